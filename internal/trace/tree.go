@@ -1,0 +1,65 @@
+package trace
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Assemble groups spans by trace id, puts each trace's root first and its other spans
+// in order of start, and orders the traces by the start of their roots. Spans that
+// start together keep their order.
+func Assemble(spans []Span) []Trace {
+	spans = slices.Clone(spans)
+	slices.SortStableFunc(spans, func(a, b Span) int {
+		return cmp.Or(cmp.Compare(min(len(a.ParentID), 1), min(len(b.ParentID), 1)), cmp.Compare(a.StartNS, b.StartNS))
+	})
+	var traces []Trace
+	place := map[string]int{}
+	for _, span := range spans {
+		i, seen := place[span.TraceID]
+		if !seen {
+			i = len(traces)
+			place[span.TraceID] = i
+			traces = append(traces, Trace{ID: span.TraceID})
+		}
+		traces[i].Spans = append(traces[i].Spans, span)
+	}
+	return traces
+}
+
+// Subject returns the span that stands for the row: the reviewed span of a OneSpan
+// row, else the root of the last trace. It is nil for a row without spans.
+func (c Content) Subject() *Span {
+	if len(c.Traces) == 0 {
+		return nil
+	}
+	spans := c.Traces[len(c.Traces)-1].Spans
+	if len(spans) == 0 {
+		return nil
+	}
+	if i := slices.IndexFunc(spans, func(s Span) bool { return s.ID == c.SpanID }); c.SpanID != "" && i >= 0 {
+		return &spans[i]
+	}
+	return &spans[0]
+}
+
+// AppOutput returns what the app finally produced for the row.
+func (c Content) AppOutput() string {
+	span := c.Subject()
+	if c.Output != "" || span == nil {
+		return c.Output
+	}
+	if value, ok := span.Output["value"].(string); ok && value != "" {
+		return value
+	}
+	messages, _ := span.Output["messages"].([]any)
+	var lines []string
+	for _, m := range messages {
+		message, _ := m.(map[string]any)
+		if text, ok := message["content"].(string); ok {
+			lines = append(lines, text)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
