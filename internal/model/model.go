@@ -1,12 +1,14 @@
 // Package model is the one way to a language model. A Provider makes a single
 // attempt; a Client adds stored replies, retries, rate control and the budget, and
-// is the Caller that the judge and the writer use.
+// is the Caller that the judge and the writer use. Start with Providers.Open, NewMeter
+// and NewClient.
 package model
 
 import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 )
 
 // Request is everything that is sent for one reply.
@@ -41,6 +43,9 @@ type Reply struct {
 	Usage Usage  `json:"usage"`
 	// Temperature is what was sent, and nil when none was.
 	Temperature *float64 `json:"temperature,omitempty"`
+	// Pause is how long the provider's rate headers ask every call to wait. It passes
+	// from a Provider to the Client, and is zero in what a Caller returns.
+	Pause time.Duration `json:"-"`
 }
 
 // Usage counts tokens. Input leaves out the cached ones.

@@ -1,0 +1,179 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/store"
+)
+
+// Options are what a Client is built from.
+type Options struct {
+	// Config is what the provider was opened with. Its Getenv gives JUDGEFIT_TIMEOUT, and may be nil.
+	Config
+	// Replies is the log of paid replies. Clients may share one.
+	Replies *store.Log
+	// Meter is shared by all Clients of a run.
+	Meter *Meter
+	// Concurrency caps the calls in flight. With 0, the provider's limit is the only one.
+	Concurrency int
+}
+
+// Client gets replies from one model. Use one Client for both roles when they share a
+// model, so that they share its limit too. It is safe for concurrent use.
+type Client struct {
+	provider Provider
+	traits   Traits
+	name     string
+	url      string
+	price    *Price
+	replies  *store.Log
+	meter    *Meter
+
+	limiter  *limiter
+	clock    *clock
+	health   *health
+	prefixes prefixes
+	outputs  outputSizes
+
+	// alive ends, with the reason as its cause, when further calls are pointless.
+	alive context.Context
+	halt  context.CancelCauseFunc
+
+	mu     sync.Mutex
+	asking map[string]chan struct{} // by key; closed when the call has ended
+}
+
+// NewClient returns a client of the provider.
+func NewClient(provider Provider, opts Options) (*Client, error) {
+	c := &Client{
+		provider: provider,
+		name:     opts.Name,
+		price:    opts.Meter.prices.lookup(opts.Name),
+		replies:  opts.Replies,
+		meter:    opts.Meter,
+		health:   newHealth(),
+		asking:   map[string]chan struct{}{},
+	}
+	if c.price == nil && opts.Meter.limits.MaxCost > 0 {
+		return nil, problem.New(problem.Usage, "--max-cost needs the price of %s, which is not known", c.name).
+			Try("give dollars per million tokens with --price %s=IN,OUT, or use --max-calls", c.name)
+	}
+	if p, ok := provider.(interface{ Traits() Traits }); ok {
+		c.traits = p.Traits()
+	}
+	var err error
+	if c.clock, err = newClock(opts.Getenv, c.traits.Hosted); err != nil {
+		return nil, err
+	}
+	c.url = strings.TrimRight(cmp.Or(c.traits.URL, opts.BaseURL), "/")
+	c.limiter = newLimiter(c.traits.Slots, opts.Concurrency)
+	c.alive, c.halt = context.WithCancelCause(context.Background())
+	return c, nil
+}
+
+// As returns a Caller whose calls are counted under role.
+func (c *Client) As(role Role) Caller { return caller{c, role} }
+
+// Width is how many calls may be in flight just now. It grows only while it is being
+// used, so keep at least that many calls going.
+func (c *Client) Width() int { return c.limiter.width() }
+
+type caller struct {
+	client *Client
+	role   Role
+}
+
+// call is a request with what the log needs to file its reply.
+type call struct {
+	Request
+	role Role
+	key  string
+}
+
+func (r caller) Call(ctx context.Context, req Request, sample int) (Reply, error) {
+	c := r.client
+	call := call{req, r.role, c.key(req, sample)}
+	done, err := c.takeTurn(ctx, call.key)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer done()
+
+	var stored entry
+	found, err := c.replies.Get(call.key, &stored)
+	if err != nil {
+		return Reply{}, err
+	}
+	if found {
+		c.meter.countCached()
+		c.noteAnswer(req, stored.Reply)
+		return stored.Reply, nil
+	}
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(c.alive, func() { cancel(context.Cause(c.alive)) })()
+	return c.ask(ctx, call)
+}
+
+// takeTurn lets equal calls through one at a time, so that all but the first find the
+// reply stored, and one that is cancelled takes no other with it.
+func (c *Client) takeTurn(ctx context.Context, key string) (done func(), err error) {
+	for ctx.Err() == nil {
+		c.mu.Lock()
+		ended, taken := c.asking[key]
+		if !taken {
+			ended = make(chan struct{})
+			c.asking[key] = ended
+		}
+		c.mu.Unlock()
+		if !taken {
+			return func() {
+				c.mu.Lock()
+				defer c.mu.Unlock()
+				delete(c.asking, key)
+				close(ended)
+			}, nil
+		}
+		select {
+		case <-ended:
+		case <-ctx.Done():
+		}
+	}
+	return nil, ctx.Err()
+}
+
+// key identifies a reply by everything that decides it. Changing it makes users pay for
+// their stored replies again. It also has to be a valid id in the providers' batches.
+func (c *Client) key(req Request, sample int) string {
+	h := sha256.New()
+	parts := []string{c.name, c.url, req.System, req.User, string(req.Schema), req.SchemaName}
+	_, _ = fmt.Fprintf(h, "%d %d", req.MaxTokens, sample)
+	for _, part := range parts {
+		_, _ = fmt.Fprintf(h, " %d:", len(part))
+		_, _ = io.WriteString(h, part)
+	}
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}
+
+// record counts a paid call and puts it on disk.
+func (c *Client) record(key string, role Role, reply Reply, cost *float64) error {
+	e := entry{Reply: reply, Role: role, Run: c.meter.runTag(), Cost: cost}
+	c.meter.count(e)
+	return c.replies.Put(key, e)
+}
+
+// noteAnswer learns from a request that the model has answered, now or earlier.
+func (c *Client) noteAnswer(req Request, reply Reply) {
+	c.outputs.add(req.MaxTokens, reply.Usage.Output)
+	c.health.answered(req)
+	c.prefixes.of(req).answered.Store(true)
+}

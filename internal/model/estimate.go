@@ -1,0 +1,114 @@
+package model
+
+import (
+	"sync"
+	"unicode/utf8"
+
+	"github.com/judgefit/judgefit/internal/problem"
+)
+
+const (
+	// framingTokens covers what a provider wraps around our text: roles, and its own
+	// instructions for structured output.
+	framingTokens = 600
+	// reserveMargin allows for rows longer than the sample, and for a rubric that grows.
+	reserveMargin = 1.5
+)
+
+// Estimate returns the likely cost in US dollars of that many calls like the sample, or
+// nil when the model's price is unknown. It counts on no discount from a prefix cache.
+func (c *Client) Estimate(calls int, like Request) *float64 {
+	cost := c.price.cost(c.likelyUsage(like))
+	if cost != nil {
+		*cost *= float64(calls)
+	}
+	return cost
+}
+
+// Reserve keeps back enough of the limits for that many calls like the sample: until
+// Release, every Client of the meter gets ErrBudget rather than eat into them. It
+// replaces an earlier reserve, and fails if the limits could not cover even those calls.
+func (c *Client) Reserve(calls int, like Request) error {
+	// Worked out afresh each time, since the estimate improves as replies come in.
+	reserve := func() charge {
+		need := charge{calls: calls}
+		if likely := c.Estimate(calls, like); likely != nil && calls > 0 {
+			// The last of the calls is let through only if its worst case fits.
+			need.cost = *likely*reserveMargin + c.worstCase(like).cost
+		}
+		return need
+	}
+	need, limits := reserve(), c.meter.limits
+	if limits.allow(need) {
+		c.meter.setReserve(reserve)
+		return nil
+	}
+	if limits.MaxCalls > 0 && calls > limits.MaxCalls {
+		return problem.New(problem.Usage, "--max-calls %d does not cover the %d calls of the final measurement", limits.MaxCalls, calls).
+			Try("raise --max-calls, or lower --runs")
+	}
+	return problem.New(problem.Usage, "--max-cost %g does not cover the $%.2f kept back for the final measurement", limits.MaxCost, need.cost).
+		Try("raise --max-cost, lower --runs, or choose a cheaper model")
+}
+
+// Release frees what Reserve kept back.
+func (c *Client) Release() { c.meter.setReserve(nil) }
+
+// worstCase is the most that a request can cost: a token for every byte, all of them
+// written to the cache, and a reply that uses all of its room.
+func (c *Client) worstCase(req Request) charge {
+	worst := charge{calls: 1}
+	if cost := c.price.cost(Usage{CacheWrite: req.size() + framingTokens, Output: req.MaxTokens + c.traits.Thinking}); cost != nil {
+		worst.cost = *cost
+	}
+	return worst
+}
+
+func (c *Client) likelyUsage(req Request) Usage {
+	output, ok := c.outputs.mean(req.MaxTokens)
+	if !ok {
+		output = req.MaxTokens/4 + c.traits.Thinking/32
+	}
+	return Usage{Input: Tokens(req.System) + Tokens(req.User) + len(req.Schema)/4, Output: output}
+}
+
+func (r Request) size() int { return len(r.System) + len(r.User) + len(r.Schema) }
+
+// Tokens is a rough count of the tokens in text: one for four ASCII characters, and one
+// for each other character.
+func Tokens(text string) int {
+	quarters := 0
+	for _, r := range text {
+		if r < utf8.RuneSelf {
+			quarters++
+		} else {
+			quarters += 4
+		}
+	}
+	return quarters / 4
+}
+
+// outputSizes learns how long replies are. Requests with the same MaxTokens are taken to be alike.
+type outputSizes struct {
+	mu   sync.Mutex
+	seen map[int]struct{ replies, tokens int }
+}
+
+func (o *outputSizes) add(maxTokens, tokens int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.seen == nil {
+		o.seen = map[int]struct{ replies, tokens int }{}
+	}
+	s := o.seen[maxTokens]
+	s.replies++
+	s.tokens += tokens
+	o.seen[maxTokens] = s
+}
+
+func (o *outputSizes) mean(maxTokens int) (int, bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	s, ok := o.seen[maxTokens]
+	return s.tokens / max(s.replies, 1), ok
+}
