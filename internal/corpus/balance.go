@@ -1,0 +1,240 @@
+package corpus
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/stats"
+	"github.com/judgefit/judgefit/internal/trace"
+)
+
+const (
+	minNumericRows   = 10
+	minNumericValues = 3
+	// smallClass is the size under which the interval swallows most gains.
+	smallClass = 8
+	// lowAlpha is Krippendorff's own lowest limit for drawing conclusions.
+	lowAlpha = 0.667
+)
+
+// Balance is what one label has to offer.
+type Balance struct {
+	Name   string     `json:"name"`
+	Type   label.Type `json:"type"`
+	Usable int        `json:"usable"`
+	// Classes counts the usable rows by class. It is empty for numbers and text.
+	Classes map[string]int `json:"classes"`
+	// Excluded counts the other rows by cause. It always has pending, empty and contested.
+	Excluded map[string]int `json:"excluded"`
+	// Assessments counts the rows whose reviewers agree on pass, and on fail.
+	Assessments map[string]int  `json:"assessments,omitempty"`
+	Numeric     *NumericSummary `json:"numeric,omitempty"`
+	// Raters is the number of named reviewers.
+	Raters int `json:"raters"`
+	// Alpha is Krippendorff's agreement, with the contested rows still in.
+	Alpha *float64 `json:"alpha"`
+	// Reasons counts the usable rows that have a reviewer's reason.
+	Reasons int `json:"reasons"`
+	// ExpectedDisagrees counts the rows whose expected output is not what the reviewers said.
+	ExpectedDisagrees int `json:"expected_disagrees"`
+	// AppLabels counts, for a corrector, the usable rows whose output reads as a label.
+	AppLabels         int            `json:"app_labels,omitempty"`
+	ClassesBelowFloor map[string]int `json:"classes_below_floor"`
+	// Gate is why no judge can be fitted, or empty when one can.
+	Gate     string   `json:"gate"`
+	Warnings []string `json:"warnings"`
+}
+
+// NumericSummary describes the usable values of a numeric label.
+type NumericSummary struct {
+	Min      float64 `json:"min"`
+	Max      float64 `json:"max"`
+	Mean     float64 `json:"mean"`
+	Distinct int     `json:"distinct"`
+}
+
+// Survey describes one label from its ratings alone. With no framing it describes the
+// values, and passes the gate if either they or the assessments would.
+func Survey(ds *trace.Dataset, schema label.Schema, opts Options) Balance {
+	t := newTarget(ds, schema, opts)
+	b := t.balance(ds, t.settleAll(ds))
+	if b.Gate != "" && opts.Framing == "" && len(b.Assessments) == 2 {
+		b.Warnings = []string{fmt.Sprintf("only the pass and fail assessments can be fitted, with --framing grader: %s", b.Gate)}
+		b.Gate = ""
+	}
+	return b
+}
+
+func (t target) balance(ds *trace.Dataset, outcomes []outcome) Balance {
+	b := Balance{Name: t.schema.Name, Type: t.predicted().Type, Excluded: noExclusions()}
+	values, assessments := t, t
+	values.assessed, assessments.assessed = false, true
+	assessed := hasAssessments(ds, t.schema)
+	if assessed {
+		b.Assessments = map[string]int{}
+	}
+	truths := make([]Truth, 0, len(outcomes))
+	answers := make([][]label.Value, len(outcomes))
+	raters := map[string]bool{}
+	for i, o := range outcomes {
+		row := &ds.Rows[i]
+		answers[i] = o.answers
+		if o.cause == "" {
+			truths = append(truths, o.truth)
+		} else {
+			b.Excluded[o.cause]++
+		}
+		for _, r := range row.Ratings[t.schema.Name] {
+			raters[r.Rater] = true
+		}
+		if assessed {
+			switch assessments.settle(row).truth.Value {
+			case label.Bool(true):
+				b.Assessments[string(label.Pass)]++
+			case label.Bool(false):
+				b.Assessments[string(label.Fail)]++
+			}
+		}
+		if expected := readLabel(t.schema, row.ExpectedOutput, ""); !expected.IsZero() {
+			if value := values.settle(row).truth.Value; !value.IsZero() && !t.agree(value, expected) {
+				b.ExpectedDisagrees++
+			}
+		}
+	}
+	delete(raters, "")
+	b.Raters = len(raters)
+	if alpha, ok := stats.Alpha(answers); ok && b.Type != label.Text {
+		b.Alpha = &alpha
+	}
+	b.count(truths)
+	return b
+}
+
+// count sets everything that depends on which rows are still usable.
+func (b *Balance) count(truths []Truth) {
+	b.Usable, b.Reasons, b.AppLabels, b.Numeric = len(truths), 0, 0, nil
+	b.Classes, b.ClassesBelowFloor = map[string]int{}, map[string]int{}
+	var numbers []float64
+	var sum float64
+	for _, truth := range truths {
+		if truth.Reason != "" {
+			b.Reasons++
+		}
+		if !truth.App.IsZero() {
+			b.AppLabels++
+		}
+		if b.Type == label.Numeric {
+			numbers, sum = append(numbers, truth.Value.Float()), sum+truth.Value.Float()
+		} else if b.Type != label.Text {
+			b.Classes[truth.Value.String()]++
+		}
+	}
+	if len(numbers) > 0 {
+		slices.Sort(numbers)
+		distinct := slices.Compact(numbers)
+		b.Numeric = &NumericSummary{Min: distinct[0], Max: distinct[len(distinct)-1], Mean: sum / float64(b.Usable), Distinct: len(distinct)}
+	}
+	for class, rows := range b.Classes {
+		if rows < stats.ClassFloor {
+			b.ClassesBelowFloor[class] = rows
+		}
+	}
+	b.Gate, b.Warnings = b.gate(), []string{}
+	if b.Gate == "" {
+		b.warn()
+	}
+}
+
+func (b Balance) gate() string {
+	switch {
+	case b.Type == label.Text:
+		return "free text cannot be a target"
+	case b.Usable == 0:
+		return "no row has a usable label"
+	case b.Type == label.Numeric && (b.Usable < minNumericRows || b.Numeric.Distinct < minNumericValues):
+		return fmt.Sprintf("a numeric label needs %d rows and %d distinct values, and this has %d and %d",
+			minNumericRows, minNumericValues, b.Usable, b.Numeric.Distinct)
+	case len(b.Classes) == 1:
+		return "every row is labelled " + byCount(b.Classes)[0]
+	}
+	return ""
+}
+
+// nextStep says how to get past the gate.
+func (b Balance) nextStep() string {
+	step := "label more rows"
+	switch {
+	case len(b.Classes) == 1:
+		step = "label some rows of another class: a judge needs to see both sides"
+	case b.Numeric != nil && b.Numeric.Distinct == minNumericValues-1:
+		step += ", or read the two values as classes with --type categorical"
+	}
+	switch {
+	case b.Excluded[Unresolvable] > 0:
+		step += "; --content FILE supplies content that can no longer be retrieved"
+	case b.Excluded[Unrenderable] > 0:
+		step += "; --evidence FILE supplies a map that finds the evidence in more rows"
+	case b.Excluded[Contested] > 0 && b.Type == label.Numeric:
+		step += "; --tolerance lets close ratings agree"
+	case b.Excluded[Contested] > 0:
+		step += "; rows on which reviewers disagree count once they agree"
+	case b.Excluded[Empty] > 0 && b.Type == label.MultiSelect:
+		step += `; --empty-is-none reads an empty selection as "none of these"`
+	}
+	return step
+}
+
+func (b *Balance) warn() {
+	add := func(format string, args ...any) { b.Warnings = append(b.Warnings, fmt.Sprintf(format, args...)) }
+	if classes := byCount(b.Classes); len(classes) > 0 {
+		if rarest := classes[len(classes)-1]; b.Classes[rarest] < smallClass {
+			add("the smallest class, %s, has %d of the %d rows, so the interval will swallow most gains; label at least %d more of it first",
+				rarest, b.Classes[rarest], b.Usable, smallClass-b.Classes[rarest])
+		}
+	}
+	if len(b.ClassesBelowFloor) > 0 {
+		add("%s", stats.FloorWarning(b.ClassesBelowFloor))
+	}
+	if contested := b.Excluded[Contested]; contested > 0 {
+		add("reviewers disagree on %d of %d rows; leaving those out makes the test easier than live traffic", contested, contested+b.Usable)
+	}
+	if b.Alpha != nil && *b.Alpha < lowAlpha {
+		add("agreement among reviewers is low (Krippendorff's alpha %.2f), which caps what a judge can reach", *b.Alpha)
+	}
+	if b.ExpectedDisagrees > 0 {
+		add("the expected output differs from the reviewers on %d of the rows; the reviewers are taken as right", b.ExpectedDisagrees)
+	}
+	if b.AppLabels > 0 && b.AppLabels < b.Usable {
+		add("the app's output does not read as a label on %d of %d rows", b.Usable-b.AppLabels, b.Usable)
+	}
+}
+
+// String gives the balance in one line, such as "13 labelled: 10 true, 3 false; 6 pending".
+func (b Balance) String() string {
+	const shown = 8
+	var classes, excluded []string
+	for _, class := range byCount(b.Classes) {
+		classes = append(classes, fmt.Sprintf("%d %s", b.Classes[class], class))
+	}
+	if len(classes) > shown+1 {
+		classes = append(classes[:shown], fmt.Sprintf("and %d more classes", len(classes)-shown))
+	}
+	text := fmt.Sprintf("%d labelled", b.Usable)
+	if n := b.Numeric; n != nil {
+		text += fmt.Sprintf(": from %s to %s, mean %.2f", label.Number(n.Min), label.Number(n.Max), n.Mean)
+	} else if len(classes) > 0 {
+		text += ": " + strings.Join(classes, ", ")
+	}
+	causes := maps.Clone(b.Excluded)
+	maps.DeleteFunc(causes, func(_ string, rows int) bool { return rows == 0 })
+	for _, cause := range byCount(causes) {
+		excluded = append(excluded, fmt.Sprintf("%d %s", causes[cause], cause))
+	}
+	if len(excluded) > 0 {
+		text += "; " + strings.Join(excluded, ", ")
+	}
+	return text
+}

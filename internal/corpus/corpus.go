@@ -1,0 +1,218 @@
+// Package corpus decides which rows of a source are usable, what their truth is, and
+// which side of the split each is on. It never edits or guesses a label: a row is used
+// as the reviewers left it, or left out and counted. Start at Survey, for a look at one
+// label, then Build and Corpus.Split.
+package corpus
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/trace"
+)
+
+// The causes for which a row is left out.
+const (
+	Pending      = "pending"      // nobody has rated it
+	Empty        = "empty"        // it was rated without an answer
+	Contested    = "contested"    // its reviewers disagree
+	Unresolvable = "unresolvable" // its content is gone
+	Unrenderable = "unrenderable" // the evidence map finds nothing in it
+)
+
+// Options are the user's answers about the labels.
+type Options struct {
+	// Labels names the labels to fit. It may be empty when the source has only one.
+	Labels  []string      `json:"labels"`
+	Framing label.Framing `json:"framing"`
+	// Tolerance is how far apart numeric ratings may be and still agree, on their median.
+	Tolerance *float64 `json:"tolerance,omitempty"`
+	// EmptyIsNone makes an empty multi-select rating mean "none of these".
+	EmptyIsNone bool `json:"empty_is_none,omitempty"`
+	// OutputPaths says, by label, where a corrector finds the app's own label in its JSON output.
+	OutputPaths map[string]string `json:"output_paths,omitempty"`
+}
+
+// Truth is what the reviewers said about one row for one label.
+type Truth struct {
+	// Value is zero when the row is left out for this label.
+	Value  label.Value `json:"value"`
+	Reason string      `json:"reason,omitempty"`
+	Raters []string    `json:"raters,omitempty"`
+	// App is the app's own label, for a corrector. It is zero where the output is no label.
+	App label.Value `json:"app,omitzero"`
+}
+
+// Row is a row that is usable for at least one label.
+type Row struct {
+	ID        string `json:"id"`
+	ContentID string `json:"content_id,omitempty"`
+	// Group is shared by all rows related through a conversation, a trace or their content.
+	Group   string        `json:"group,omitempty"`
+	Content trace.Content `json:"content"`
+	// Truth is parallel to Corpus.Labels.
+	Truth     []Truth `json:"truth"`
+	Suggested bool    `json:"suggested,omitempty"`
+	// Keys are the hashes under which an Assignment knows the row. They are taken
+	// before Group replaces the source's own group.
+	Keys []string `json:"keys,omitempty"`
+}
+
+// Corpus is the usable rows of a source, in its order.
+type Corpus struct {
+	// Labels are the labels as the judge predicts them: for a grader, a label with
+	// assessments is a boolean whose true is pass.
+	Labels []label.Schema `json:"labels"`
+	// Balances is parallel to Labels.
+	Balances []Balance `json:"balances"`
+	Rows     []Row     `json:"rows"`
+	// Excluded counts the rows that are usable for no label, by cause.
+	Excluded map[string]int `json:"excluded"`
+}
+
+// Build settles each row's truth and leaves out the rows that have none. It does not
+// apply the gate.
+func Build(ds *trace.Dataset, opts Options) (*Corpus, error) {
+	schemas, err := choose(ds, opts.Labels)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Tolerance != nil && !(*opts.Tolerance >= 0) {
+		return nil, problem.New(problem.Usage, "the tolerance %v is not 0 or more", *opts.Tolerance).
+			Try("--tolerance 1 lets ratings of 3 and 4 agree")
+	}
+	c := &Corpus{Excluded: noExclusions()}
+	outcomes := make([][]outcome, len(schemas))
+	for i, schema := range schemas {
+		t := newTarget(ds, schema, opts)
+		outcomes[i] = t.settleAll(ds)
+		if opts.Framing == label.Corrector {
+			if err := readAppLabels(ds, schema, opts.OutputPaths[schema.Name], outcomes[i]); err != nil {
+				return nil, err
+			}
+		}
+		c.Labels = append(c.Labels, t.predicted())
+		c.Balances = append(c.Balances, t.balance(ds, outcomes[i]))
+	}
+	// A row that no label can use is counted under the furthest step that it reached.
+	steps := []string{Pending, Empty, Contested, Unresolvable, ""}
+	for r, source := range ds.Rows {
+		row := Row{ID: source.ID, ContentID: source.ContentID, Group: source.Group, Content: source.Content, Suggested: source.Suggested}
+		furthest := 0
+		for i := range schemas {
+			row.Truth = append(row.Truth, outcomes[i][r].truth)
+			furthest = max(furthest, slices.Index(steps, outcomes[i][r].cause))
+		}
+		if cause := steps[furthest]; cause != "" {
+			c.Excluded[cause]++
+			continue
+		}
+		row.Keys = row.keys(opts.Framing)
+		c.Rows = append(c.Rows, row)
+	}
+	c.link()
+	return c, nil
+}
+
+func noExclusions() map[string]int { return map[string]int{Pending: 0, Empty: 0, Contested: 0} }
+
+// choose finds the named labels, by exact name first and then in any letter case.
+func choose(ds *trace.Dataset, names []string) ([]label.Schema, error) {
+	var targets []string
+	for _, schema := range ds.Labels {
+		if schema.Type != label.Text {
+			targets = append(targets, schema.Name)
+		}
+	}
+	hint := "choose with --label: " + strings.Join(targets, ", ")
+	switch {
+	case len(targets) == 0:
+		return nil, problem.New(problem.Usage, "%s has no boolean, categorical or numeric label", ds.Name).
+			Try("a text label cannot be a target; in a file, --type says how to read a column")
+	case len(names) == 0 && len(targets) > 1:
+		return nil, problem.New(problem.Usage, "%s has %d labels", ds.Name, len(targets)).Try("%s", hint)
+	case len(names) == 0:
+		names = targets
+	}
+	var schemas []label.Schema
+	seen := map[int]bool{}
+	for _, name := range names {
+		i := slices.IndexFunc(ds.Labels, func(s label.Schema) bool { return s.Name == name })
+		if i < 0 {
+			i = slices.IndexFunc(ds.Labels, func(s label.Schema) bool { return label.Fold(s.Name) == label.Fold(name) })
+		}
+		switch {
+		case i < 0:
+			return nil, problem.New(problem.Usage, "%s has no label %.60q", ds.Name, name).Try("%s", hint)
+		case ds.Labels[i].Type == label.Text:
+			return nil, problem.New(problem.Usage, "%s is free text, which cannot be a target", name).Try("%s", hint)
+		case !seen[i]:
+			schemas, seen[i] = append(schemas, ds.Labels[i]), true
+		}
+	}
+	return schemas, nil
+}
+
+// Drop leaves out the rows that drop picks, counts them under cause, and brings the
+// balances up to date. Apply the gate again afterwards.
+func (c *Corpus) Drop(cause string, drop func(Row) bool) {
+	var kept []Row // a new slice, since callers may hold the old one
+	for _, row := range c.Rows {
+		if !drop(row) {
+			kept = append(kept, row)
+			continue
+		}
+		c.Excluded[cause]++
+		for i, truth := range row.Truth {
+			if !truth.Value.IsZero() {
+				c.Balances[i].Excluded[cause]++
+			}
+		}
+	}
+	c.Rows = kept
+	for i := range c.Balances {
+		c.Balances[i].count(c.usable(i))
+	}
+}
+
+// Gate returns a problem when some label has too little left to fit a judge to.
+func (c *Corpus) Gate() error {
+	for _, b := range c.Balances {
+		if b.Gate != "" {
+			return problem.New(problem.Gate, "%s cannot be fitted: %s (%s)", b.Name, b.Gate, b).Try("%s", b.nextStep())
+		}
+	}
+	return nil
+}
+
+// Truths returns the values of one label on the rows that are usable for it.
+func (c *Corpus) Truths(labelIndex int) []label.Value {
+	var values []label.Value
+	for _, truth := range c.usable(labelIndex) {
+		values = append(values, truth.Value)
+	}
+	return values
+}
+
+func (c *Corpus) usable(labelIndex int) []Truth {
+	var truths []Truth
+	for _, row := range c.Rows {
+		if truth := row.Truth[labelIndex]; !truth.Value.IsZero() {
+			truths = append(truths, truth)
+		}
+	}
+	return truths
+}
+
+// byCount lists the names in counts, the largest count first.
+func byCount(counts map[string]int) []string {
+	names := make([]string, 0, len(counts))
+	for name := range counts {
+		names = append(names, name)
+	}
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) })
+	return names
+}

@@ -1,0 +1,98 @@
+package stats
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/mathext"
+
+	"github.com/judgefit/judgefit/internal/label"
+)
+
+// Comparison is two versions set against each other row by row.
+type Comparison struct {
+	// Gained and Lost are the indexes of the rows whose loss fell and rose.
+	Gained []int `json:"gained"`
+	Lost   []int `json:"lost"`
+	// P is the exact McNemar p-value of those two counts.
+	P float64 `json:"mcnemar_p"`
+}
+
+// Compare finds the rows on which after does better or worse than before. A row that
+// before answers and after does not is lost, even if that answer was wrong.
+func (s Scorer) Compare(truth, before, after []label.Value) Comparison {
+	s = s.withRange(truth, before, after)
+	var c Comparison
+	for i := range truth {
+		if before[i] == after[i] {
+			continue
+		}
+		switch fall := s.Loss(truth[i], before[i]) - s.Loss(truth[i], after[i]); {
+		case after[i].IsZero() || fall < -epsilon:
+			c.Lost = append(c.Lost, i)
+		case fall > epsilon:
+			c.Gained = append(c.Gained, i)
+		}
+	}
+	c.P = McNemar(len(c.Gained), len(c.Lost))
+	return c
+}
+
+// McNemar is the exact two-sided p-value of b changes one way and c the other, if both
+// ways are equally likely.
+func McNemar(b, c int) float64 {
+	fewer, more := float64(min(b, c)), float64(max(b, c))
+	if more-fewer <= 1 {
+		return 1
+	}
+	return min(1, 2*mathext.RegIncBeta(more, fewer+1, 0.5)) // the binomial distribution function at fewer
+}
+
+// Collapsed lists the classes whose recall falls to zero, or by over a quarter of its
+// value and at least two rows. A numeric label has no classes.
+func (s Scorer) Collapsed(truth, before, after []label.Value) []label.Value {
+	if s.Metric.numeric() {
+		return nil
+	}
+	was, now := s.perClass(truth, before), s.perClass(truth, after)
+	var collapsed []label.Value
+	for i, class := range was.classes {
+		if fall := was.hits[i] - now.hits[i]; fall > 0 && now.hits[i] == 0 || fall >= 2 && fall > was.hits[i]/4 {
+			collapsed = append(collapsed, class)
+		}
+	}
+	return collapsed
+}
+
+// ClassesOf lists the classes that a value counts towards: itself or, for a set under
+// partial credit, each of its options. The empty set is always a class of its own.
+func ClassesOf(v label.Value, partialCredit bool) []label.Value {
+	var classes []label.Value
+	if partialCredit && v.Type() == label.MultiSelect {
+		for _, option := range v.Options() {
+			classes = append(classes, label.Set(option))
+		}
+	}
+	if classes == nil {
+		return []label.Value{v}
+	}
+	return classes
+}
+
+// perClass counts one pass by the classes of ClassesOf.
+func (s Scorer) perClass(truth, pred []label.Value) *table {
+	wanted := make([][]label.Value, len(truth))
+	for i, v := range truth {
+		wanted[i] = ClassesOf(v, s.PartialCredit())
+	}
+	t := newTable(slices.Concat(wanted...))
+	for i, v := range pred {
+		for _, class := range ClassesOf(v, s.PartialCredit()) {
+			if slices.Contains(wanted[i], class) {
+				t.add(class, class, 1)
+			} else {
+				t.add(label.Value{}, class, 1)
+			}
+		}
+	}
+	return t
+}

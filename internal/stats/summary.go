@@ -1,0 +1,264 @@
+package stats
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/judgefit/judgefit/internal/label"
+)
+
+// ClassFloor is the number of rows under which a class's recall is an anecdote.
+const ClassFloor = 6
+
+// maxConfusionValues is how many distinct numbers a confusion matrix can show: 0 to 10.
+const maxConfusionValues = 11
+
+// Answer is one pass over one row. A zero Value is a pass that gave no usable answer.
+type Answer struct {
+	Value      label.Value `json:"value"`
+	Confidence *int        `json:"confidence"`
+}
+
+// Observation is one row with every pass that was made on it, in order.
+type Observation struct {
+	Truth label.Value `json:"truth"`
+	// Group is shared by related rows. An empty one is related to none.
+	Group  string   `json:"group,omitempty"`
+	Passes []Answer `json:"passes"`
+}
+
+// Summary is a score with all its doubts. Rows without an answer are left out of
+// everything but WorstCase.
+type Summary struct {
+	Metric Metric `json:"metric"`
+	// Measured is false, and there is no score, when over a fifth of the rows are unanswered.
+	Measured bool `json:"measured"`
+	// Headline scores the vote of each row's passes.
+	Headline   *float64    `json:"headline"`
+	HeadlineCI *[2]float64 `json:"headline_ci_95"`
+	// Deployable is the mean score of a single pass, which is what a deployed judge makes.
+	Deployable   *float64    `json:"deployable"`
+	DeployableCI *[2]float64 `json:"deployable_ci_95"`
+	// WorstCase is Deployable with every missing answer taken as wrong.
+	WorstCase *float64 `json:"worst_case"`
+	// Unit is the size of the metric's scale; see Scorer.Unit.
+	Unit float64 `json:"unit"`
+
+	// Constant is the score of always giving ConstantAnswer, the best such answer.
+	Constant       *float64    `json:"constant_class_baseline"`
+	ConstantAnswer label.Value `json:"constant_answer"`
+	// BeatsConstant is set when Deployable is better than Constant, and ClearsConstant
+	// when its whole interval is. For Spearman, the mark to beat is 0.
+	BeatsConstant  bool `json:"beats_constant"`
+	ClearsConstant bool `json:"clears_constant"`
+
+	RowsScored     int `json:"rows_scored"`
+	RowsUnanswered int `json:"rows_unanswered"`
+	// Groups is the number of unrelated sets of scored rows, which sets the intervals' width.
+	Groups int `json:"groups"`
+	// Passes is the number of passes made on every scored row. Only those count towards
+	// Deployable and Calibration: further ones go to hard rows, and would bias both.
+	Passes int `json:"passes"`
+	// PassesUnanswered counts those of them that gave no answer, on rows that another did.
+	PassesUnanswered int `json:"passes_unanswered"`
+	// FlipRate is the share of rows whose passes differ, where the passes made can tell.
+	FlipRate *float64 `json:"flip_rate"`
+
+	// Confusion and Classes describe the vote. A numeric label has no classes, and a
+	// confusion matrix only when it takes few values.
+	Confusion         []Cell         `json:"confusion"`
+	Classes           []Class        `json:"classes"`
+	ClassesBelowFloor map[string]int `json:"classes_below_floor"`
+	Calibration       Calibration    `json:"calibration"`
+	Warnings          []string       `json:"warnings"`
+}
+
+// Cell is one entry of a confusion matrix. Cells without rows are left out.
+type Cell struct {
+	Truth label.Value `json:"truth"`
+	Pred  label.Value `json:"pred"`
+	Rows  int         `json:"rows"`
+}
+
+// Class is how the judge does on one class, or on one option under partial credit.
+type Class struct {
+	Class    label.Value `json:"class"`
+	Support  int         `json:"support"`
+	Recall   float64     `json:"recall"`
+	RecallCI [2]float64  `json:"recall_ci_95"`
+	// Precision is nil for a class that is never predicted.
+	Precision *float64 `json:"precision"`
+	// DeployableRecall is the recall of a single pass.
+	DeployableRecall *float64 `json:"deployable_recall"`
+}
+
+// Summarize measures a judge from its passes over labelled rows.
+func (s Scorer) Summarize(rows []Observation) Summary {
+	sum := Summary{
+		Metric: s.Metric, Unit: s.Unit(),
+		Confusion: []Cell{}, Classes: []Class{}, ClassesBelowFloor: map[string]int{}, Warnings: []string{},
+	}
+	truth, votes := make([]label.Value, len(rows)), make([]label.Value, len(rows))
+	var scored []Observation
+	for i, row := range rows {
+		truth[i] = row.Truth
+		if votes[i], _ = Vote(values(row.Passes)); !votes[i].IsZero() {
+			scored = append(scored, row)
+		}
+	}
+	sum.RowsScored, sum.RowsUnanswered, sum.Groups = len(scored), len(rows)-len(scored), countGroups(scored)
+	if sum.Measured = len(scored) > 0 && 5*sum.RowsUnanswered <= len(rows); !sum.Measured {
+		sum.warn()
+		return sum
+	}
+
+	sum.Passes = len(slices.MinFunc(scored, byPasses).Passes)
+	passes := byPass(rows, sum.Passes)
+	for _, pass := range passes {
+		sum.PassesUnanswered += sum.RowsScored - len(newSample(truth, 1, pass).truth)
+	}
+	s = s.withRange(truth, votes, slices.Concat(passes...))
+	sum.Unit = s.Unit()
+	voted, single := newSample(truth, sum.rowWeight(), votes), newSample(truth, sum.rowWeight(), passes...)
+	sum.Headline, sum.HeadlineCI = s.estimate(voted)
+	sum.Deployable, sum.DeployableCI = s.estimate(single)
+	sum.WorstCase = meanScore(passes, func(pass []label.Value) (float64, bool) { return s.Score(truth, pass) })
+	s.compareConstant(&sum, voted.truth)
+	sum.FlipRate = flipRate(scored)
+	sum.Calibration = s.calibrate(scored, sum.Passes, sum.rowWeight())
+	if !s.Metric.numeric() || len(newTable(slices.Concat(voted.truth, voted.passes[0])).classes) <= maxConfusionValues {
+		sum.Confusion = confusion(voted.truth, voted.passes[0])
+	}
+	if !s.Metric.numeric() {
+		s.describeClasses(&sum, voted, single)
+	}
+	sum.warn()
+	return sum
+}
+
+func (sum Summary) rowWeight() float64 { return float64(sum.Groups) / float64(sum.RowsScored) }
+
+func (s Scorer) compareConstant(sum *Summary, truth []label.Value) {
+	answer, constant, ok := s.Constant(truth)
+	sum.ConstantAnswer = answer
+	if ok {
+		sum.Constant = &constant
+	}
+	if sum.Deployable != nil && (ok || s.Metric == Spearman) {
+		sum.BeatsConstant = s.Gain(constant, *sum.Deployable) > 0
+		sum.ClearsConstant = s.Gain(constant, sum.DeployableCI[0]) > 0 && s.Gain(constant, sum.DeployableCI[1]) > 0
+	}
+}
+
+func (s Scorer) describeClasses(sum *Summary, voted, single sample) {
+	hits, tries := map[label.Value]float64{}, map[label.Value]float64{}
+	single.eachAnswer(func(i int, pred label.Value, share float64) {
+		predicted := ClassesOf(pred, s.PartialCredit())
+		for _, class := range ClassesOf(single.truth[i], s.PartialCredit()) {
+			tries[class] += share
+			if slices.Contains(predicted, class) {
+				hits[class] += share
+			}
+		}
+	})
+	t := s.perClass(voted.truth, voted.passes[0])
+	for i, class := range t.classes {
+		sum.Classes = append(sum.Classes, Class{
+			Class:            class,
+			Support:          int(t.support[i]),
+			Recall:           t.recall(i),
+			RecallCI:         proportion(voted.weight*t.hits[i], voted.weight*t.support[i]),
+			Precision:        ratio(t.hits[i], t.predicted[i]),
+			DeployableRecall: ratio(hits[class], tries[class]),
+		})
+		if t.support[i] < ClassFloor {
+			sum.ClassesBelowFloor[class.String()] = int(t.support[i])
+		}
+	}
+}
+
+func confusion(truth, pred []label.Value) []Cell {
+	counts := map[Cell]int{}
+	for i := range truth {
+		counts[Cell{Truth: truth[i], Pred: pred[i]}]++
+	}
+	cells := slices.SortedFunc(maps.Keys(counts), func(a, b Cell) int {
+		return cmp.Or(label.Compare(a.Truth, b.Truth), label.Compare(a.Pred, b.Pred))
+	})
+	for i, cell := range cells {
+		cells[i].Rows = counts[cell]
+	}
+	return cells
+}
+
+// flipRate is nil when repeat passes went only to some rows, since those are the hard
+// ones. The exception is a vote of three that stopped when two agreed: with two possible
+// answers, the first two passes differ in exactly two thirds of the rows that would flip.
+func flipRate(rows []Observation) *float64 {
+	fewest, most := len(slices.MinFunc(rows, byPasses).Passes), len(slices.MaxFunc(rows, byPasses).Passes)
+	var flips, repeated float64
+	seen := map[label.Value]bool{}
+	for _, row := range rows {
+		passes := values(row.Passes)
+		for _, v := range passes {
+			seen[v] = true
+		}
+		if answers := slices.DeleteFunc(passes[:fewest], label.Value.IsZero); len(answers) > 1 {
+			repeated++
+			if _, flipped := Vote(answers); flipped {
+				flips++
+			}
+		}
+	}
+	delete(seen, label.Value{})
+	switch {
+	case fewest == most:
+		return ratio(flips, repeated)
+	case fewest == 2 && most == 3 && len(seen) <= 2:
+		return ratio(min(1.5*flips, repeated), repeated)
+	}
+	return nil
+}
+
+func byPasses(a, b Observation) int { return cmp.Compare(len(a.Passes), len(b.Passes)) }
+
+// byPass returns the first n passes, each with an entry for every row.
+func byPass(rows []Observation, n int) [][]label.Value {
+	passes := make([][]label.Value, n)
+	for k := range passes {
+		passes[k] = make([]label.Value, len(rows))
+		for i, row := range rows {
+			if k < len(row.Passes) {
+				passes[k][i] = row.Passes[k].Value
+			}
+		}
+	}
+	return passes
+}
+
+func values(answers []Answer) []label.Value {
+	out := make([]label.Value, len(answers))
+	for i, a := range answers {
+		out[i] = a.Value
+	}
+	return out
+}
+
+func countGroups(rows []Observation) (n int) {
+	seen := map[string]bool{}
+	for _, row := range rows {
+		if row.Group == "" || !seen[row.Group] {
+			n++
+		}
+		seen[row.Group] = true
+	}
+	return n
+}
+
+func ratio(part, whole float64) *float64 {
+	if whole == 0 {
+		return nil
+	}
+	return new(part / whole)
+}
