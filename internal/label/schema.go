@@ -44,6 +44,14 @@ type Scale struct {
 	Integer bool    `json:"integer,omitempty"`
 }
 
+// Round returns n as a person would write it on this scale.
+func (s Scale) Round(n float64) float64 {
+	if s.Integer {
+		return math.Round(n)
+	}
+	return math.Round(n*100) / 100
+}
+
 // Assessment is a reviewer's verdict on a row, or "" when none was recorded.
 type Assessment string
 

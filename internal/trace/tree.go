@@ -63,3 +63,32 @@ func (c Content) AppOutput() string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// EachText calls visit with every piece of free text in c.
+func (c Content) EachText(visit func(string)) {
+	visit(c.Input)
+	visit(c.Output)
+	for _, field := range c.Fields {
+		visit(field.Text)
+	}
+	for _, t := range c.Traces {
+		for _, span := range t.Spans {
+			eachString([]any{span.Input, span.Output, span.Metadata, span.ToolDefinitions}, visit)
+		}
+	}
+}
+
+func eachString(value any, visit func(string)) {
+	switch v := value.(type) {
+	case string:
+		visit(v)
+	case []any:
+		for _, item := range v {
+			eachString(item, visit)
+		}
+	case map[string]any:
+		for _, item := range v {
+			eachString(item, visit)
+		}
+	}
+}

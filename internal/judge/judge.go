@@ -1,0 +1,109 @@
+package judge
+
+import (
+	"context"
+	"errors"
+
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/model"
+)
+
+// Judge gives one pass on one rendered row. The same prompt, payload and pass number
+// give the same pass; another number is a fresh one.
+//
+// It returns an error only when further calls are pointless. Trouble with this one
+// row is reported in Pass.Failure. It is safe for concurrent use.
+type Judge interface {
+	Judge(ctx context.Context, prompt *Prompt, payload string, pass int) (Pass, error)
+}
+
+// Pass is one verdict, or the cause of there being none.
+type Pass struct {
+	Raw string
+	// Labels has a value for each of the prompt's labels, and is nil on a failure.
+	Labels    []label.Value
+	Reasoning string
+	// Confidence is nil when the reply gave no usable one, and ConfidenceIssue says why.
+	Confidence      *int
+	ConfidenceIssue string
+	Failure         Failure
+	// Temperature is what was sent, and nil when none was.
+	Temperature *float64
+}
+
+// Label returns the answer to the label at index i, which is zero on a failure.
+func (p Pass) Label(i int) label.Value {
+	if p.Labels == nil {
+		return label.Value{}
+	}
+	return p.Labels[i]
+}
+
+// Failure is why a pass has no verdict.
+type Failure string
+
+// The failures.
+const (
+	Unparseable  Failure = "unparseable"
+	Refused      Failure = "refused"
+	CutOff       Failure = "cut_off"
+	TooLong      Failure = "too_long"
+	Unreachable  Failure = "unreachable"
+	Unrenderable Failure = "unrenderable"
+)
+
+// ErrFieldRefused asks the caller to measure again with Form.EvidenceField.
+var ErrFieldRefused = errors.New(`the model refuses a reply field named "reasoning"`)
+
+// Model is the Judge that asks a language model.
+type Model struct{ Caller model.Caller }
+
+// Request is what the model is sent for one rendered row.
+func (p *Prompt) Request(payload string) model.Request {
+	return model.Request{System: p.System, User: payload, Schema: p.Schema, SchemaName: p.SchemaName(), MaxTokens: p.MaxTokens()}
+}
+
+// MaxTokens is room for the reply: several times what two sentences and the labels need.
+func (p *Prompt) MaxTokens() int { return 256 + 128*len(p.Labels) }
+
+// attempts is the first try and the one retry that an unreadable reply gets.
+const attempts = 2
+
+// Sample is the model.Caller sample number of a pass's first attempt.
+func Sample(pass int) int { return pass * attempts }
+
+// Judge implements the interface of that name.
+func (m Model) Judge(ctx context.Context, prompt *Prompt, payload string, number int) (Pass, error) {
+	var pass Pass
+	for attempt := range attempts {
+		reply, err := m.Caller.Call(ctx, prompt.Request(payload), Sample(number)+attempt)
+		if err != nil {
+			return Pass{}, err
+		}
+		if reply.Stop == model.FieldRefused && !prompt.Form.EvidenceField {
+			return Pass{}, ErrFieldRefused
+		}
+		if pass = prompt.fromReply(reply); pass.Failure != Unparseable && pass.Failure != CutOff {
+			break
+		}
+	}
+	return pass, nil
+}
+
+func (p *Prompt) fromReply(reply model.Reply) Pass {
+	pass := Pass{Raw: reply.Text}
+	switch reply.Stop {
+	case model.Done:
+		pass = p.Read(reply.Text)
+	case model.CutOff:
+		pass.Failure = CutOff
+	case model.TooLong:
+		pass.Failure = TooLong
+	case model.Unreachable:
+		pass.Failure = Unreachable
+	default:
+		pass.Failure = Refused
+	}
+	pass.Temperature = reply.Temperature
+	return pass
+}
