@@ -35,7 +35,8 @@ func FromPlaces(contentType trace.ContentType, places []Place, rationale string)
 }
 
 // Default returns the map for when no model is asked: the row's own input, every column,
-// and its own output. Where root spans lack a side, the other spans' stands in.
+// and its own output. Where root spans lack a side, the row's column of that name stands
+// in, or else that side of the other spans.
 func Default(contents []trace.Content, framing label.Framing) Map {
 	places := Places(contents, framing)
 	where := func(keep func(Place) bool) []Place {
@@ -47,7 +48,11 @@ func Default(contents []trace.Content, framing label.Framing) Map {
 		if slices.ContainsFunc(own, func(p Place) bool { return strings.HasSuffix(p.ID, "messages") && p.rows == len(contents) }) {
 			own = slices.DeleteFunc(own, func(p Place) bool { return p.field == name+".value" })
 		}
-		if own = append(own, where(func(p Place) bool { return p.column == name })...); len(own) > 0 {
+		inEveryRow := slices.ContainsFunc(own, func(p Place) bool { return p.rows == len(contents) })
+		if !inEveryRow || (Map{ContentType: own[0].contentType}).flat() {
+			own = append(own, where(func(p Place) bool { return p.column == name })...)
+		}
+		if len(own) > 0 {
 			return own
 		}
 		return where(func(p Place) bool { return p.side() == name })
