@@ -1,0 +1,141 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/label"
+)
+
+// measure scores an iteration's candidates side by side.
+func (c *climb) measure(ctx context.Context, n int, candidates []*candidate) error {
+	var g errgroup.Group
+	for _, cand := range candidates {
+		if cand.version == nil {
+			continue
+		}
+		phase := fmt.Sprintf("Iteration %d: scoring %s", n, cand.Version)
+		if earlier, ok := c.earlier(cand.Iteration); ok && earlier.Basis == Curtailed && !c.Exhaustive {
+			cand.Bound, cand.RowsScored = earlier.Bound, earlier.RowsScored
+			continue
+		}
+		g.Go(func() error {
+			if c.Exhaustive {
+				return c.scoreAll(ctx, phase, cand.version, c.rows, complete(c.Runs), 0)
+			}
+			return c.race(ctx, phase, cand)
+		})
+	}
+	return g.Wait()
+}
+
+// race scores a candidate on the rows most likely to decide its fate first, and stops
+// once it cannot match the best even with every other row right.
+func (c *climb) race(ctx context.Context, phase string, cand *candidate) (err error) {
+	v, b := cand.version, c.newBound(cand.target)
+	order := c.order(cand.target)
+	c.Observer.Progress(phase, 0, len(order))
+	v.Rows = c.rows.rows
+	v.Passes, err = scoring{
+		judge: c.Judge, prompt: v.Prompt, rows: c.rows.rows, plan: screening(c.Runs, c.Best), order: order,
+		window: func() int { return min(c.fullWindow(), b.lookAhead()) },
+		done: func(row int, passes []judge.Pass) bool {
+			answer, _ := vote(passes, cand.target)
+			b.settle(row, answer)
+			c.Observer.Progress(phase, b.settled, len(order))
+			return !b.hopeless() || b.settled == len(order)
+		},
+	}.run(ctx)
+	switch {
+	case err != nil:
+	case v.Passes == nil:
+		cand.Bound, cand.RowsScored = &b.value, b.settled
+	default:
+		c.rows.summarize(v)
+	}
+	return err
+}
+
+// order puts the best version's errors first, since only they can gain. Then come the
+// likeliest and dearest losses: fragile rows, then the rest, rarest class first.
+func (c *climb) order(target int) []int {
+	const isError, isFragile, isSteady, isUnlabelled = 0, 1, 2, 3
+	rows := c.rows.rows
+	order, tier, support := make([]int, len(rows)), make([]int, len(rows)), map[label.Value]int{}
+	for r, row := range rows {
+		order[r], tier[r] = r, isSteady
+		if truth := row.Truth[target].Value; truth.IsZero() {
+			tier[r] = isUnlabelled
+		} else if support[truth]++; c.fragile[r] {
+			tier[r] = isFragile
+		}
+	}
+	for _, r := range c.rows.errors(c.Best, target) {
+		tier[r] = isError
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Or(tier[a]-tier[b], support[rows[a].Truth[target].Value]-support[rows[b].Truth[target].Value])
+	})
+	return order
+}
+
+// bound is the best score that a candidate can still reach on one label. It takes rows
+// not yet scored as right, and unanswered rows too: then it holds in whatever order
+// rows finish, and no verdict depends on timing.
+type bound struct {
+	column
+	entry map[int]int // of a sheet row, in the column
+	// before is the best version's answers, and hoped the candidate's, or the truth.
+	before, hoped []label.Value
+	best, value   float64
+	exact         bool
+	settled       int
+	// slack is about how many more rows the candidate can get wrong and still match the best.
+	slack int
+	// worsened is set once any row is worse than before; until then the bound cannot fail.
+	worsened bool
+}
+
+func (c *climb) newBound(target int) *bound {
+	col := c.rows.columns[target]
+	b := &bound{column: col, entry: make(map[int]int, len(col.at)), before: c.rows.answers(c.Best, target), hoped: slices.Clone(col.truth)}
+	for n, r := range col.at {
+		b.entry[r] = n
+	}
+	b.best, b.slack = col.score(b.before), len(c.rows.errors(c.Best, target))
+	b.value, b.exact = b.best, col.BoundIsExact(b.best)
+	return b
+}
+
+func (b *bound) settle(row int, answer label.Value) {
+	b.settled++
+	n, counts := b.entry[row]
+	if !counts || answer.IsZero() || answer == b.truth[n] {
+		return
+	}
+	b.hoped[n] = answer
+	b.slack--
+	if b.worsened = b.worsened || answer != b.before[n]; b.worsened && b.exact {
+		b.value = b.score(b.hoped)
+	}
+}
+
+// epsilon absorbs rounding, so that equal scores reached by other sums tie.
+const epsilon = 1e-12
+
+func (b *bound) hopeless() bool { return b.Gain(b.best, b.value) < -epsilon }
+
+// lookAhead is how many rows may be in flight. Rows in flight when the bound fails are
+// wasted, so it is wide while the candidate has slack, and widens as the rows survived
+// make both a failure less likely and the waste a smaller share.
+func (b *bound) lookAhead() int {
+	if !b.exact {
+		return len(b.truth)
+	}
+	return 8 + 2*max(b.slack, 0) + b.settled/2
+}

@@ -1,0 +1,65 @@
+package wordcount
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/writer"
+)
+
+// Writer is the writer.Writer for Judge. It drafts from each class's most telling
+// words, and mends a bucket with the words that its rows share with their class.
+type Writer struct{}
+
+const (
+	draftWords  = 12
+	changeWords = 4
+)
+
+// Draft implements writer.Writer. A second draft counts more words.
+func (Writer) Draft(_ context.Context, task writer.Task, examples []writer.Example, flaw string) (judge.Criteria, error) {
+	criteria, c, n := task.Blank(), count(examples), draftWords
+	if flaw != "" {
+		n *= 2
+	}
+	for _, class := range c.commonestFirst() {
+		cues := c.cues(class)
+		criteria.Rules = append(criteria.Rules, rule(c.classes[class], cues[:min(len(cues), n)]))
+	}
+	return criteria, nil
+}
+
+// Diagnose implements writer.Writer. Word counts cannot read, so the buckets are the directions of error.
+func (Writer) Diagnose(_ context.Context, task writer.Task, _ judge.Criteria, mistakes []writer.Mistake) (writer.Diagnosis, error) {
+	return writer.ByDirection(task, mistakes), nil
+}
+
+// Revise implements writer.Writer.
+func (Writer) Revise(_ context.Context, task writer.Task, r writer.Revision) (writer.Change, error) {
+	examples, missed := r.Examples(), map[string]bool{}
+	for _, note := range r.Diagnosis.Buckets[r.Target].Rows {
+		missed[note.ID] = true
+	}
+	c, class, inMissed := count(examples), 0, map[string]bool{}
+	for _, e := range examples {
+		if missed[e.ID] {
+			class = slices.Index(c.classes, e.Truth)
+			for _, word := range words(e.Payload) {
+				inMissed[word] = true
+			}
+		}
+	}
+	used := strings.Join(slices.Concat(r.Criteria.Rules, r.Attempts), "\n")
+	cues := slices.DeleteFunc(c.cues(class), func(c cue) bool {
+		return !inMissed[c.word] || strings.Contains(used, fmt.Sprintf(" %s %.1f", c.word, c.weight))
+	})
+	if len(cues) == 0 {
+		return writer.Change{}, fmt.Errorf("%w (no further word sets these rows apart)", writer.ErrUseless)
+	}
+	change := writer.Change{Criteria: r.Criteria.Clone(), Evidence: r.Evidence, Action: "added a rule", Text: rule(c.classes[class], cues[:min(len(cues), changeWords)])}
+	change.Criteria.Rules = append(change.Criteria.Rules, change.Text)
+	return change, nil
+}
