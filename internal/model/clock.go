@@ -79,6 +79,14 @@ func (c *clock) timeout(req Request, timeouts int) time.Duration {
 	return min(c.longest, learned<<min(timeouts, 2))
 }
 
+// transfer is how long to give the upload or download of a batch.
+func (c *clock) transfer() time.Duration {
+	if c.fixed {
+		return c.longest
+	}
+	return localTimeout
+}
+
 // observe notes a reply's latency, and returns how many times slower than usual replies
 // have lately been. With few calls in flight a slow reply is not our doing, and becomes the usual.
 func (c *clock) observe(req Request, took time.Duration, few bool) float64 {

@@ -155,6 +155,13 @@ func (l Limits) allow(c charge) bool {
 	return (l.MaxCalls <= 0 || c.calls <= l.MaxCalls) && (l.MaxCost <= 0 || c.cost <= l.MaxCost)
 }
 
+// fits reports whether the run can spend that much more.
+func (m *Meter) fits(more charge) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.limits.allow(m.run.plus(more))
+}
+
 // hold sets aside a call's worst case until letGo. Calls in flight mostly cost far less
 // than theirs, so a call that fits only without them waits to see.
 func (m *Meter) hold(ctx context.Context, worst charge) error {

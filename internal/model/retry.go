@@ -197,10 +197,7 @@ func (c *Client) attempt(ctx context.Context, call call, s streak) (Reply, *Fail
 		return Reply{}, Failf(Retry, "%w (%s)", errTimeout, timeout.Round(time.Millisecond)).
 			Try("check the model's server, or allow it longer with JUDGEFIT_TIMEOUT=30m"), nil
 	}
-	failure, ok := errors.AsType[*Failure](err)
-	if !ok {
-		failure = &Failure{Kind: Retry, Err: err}
-	}
+	failure := asFailure(err)
 	if failure.Kind == Fatal {
 		return Reply{}, nil, c.stop(fmt.Errorf("%s: %w", c.name, failure.Err))
 	}
@@ -218,6 +215,9 @@ func (c *Client) accept(call call, reply Reply, began time.Time, few bool) (Repl
 	}
 	c.limiter.replied(slowdown, reply.Pause)
 	reply.Pause = 0
+	if reply.Stop == TooLong && !c.traits.Hosted {
+		call.key = spareKey() // the cure is to give the server more context, and then to ask again
+	}
 	if err := c.record(call.key, call.role, reply, c.price.cost(reply.Usage)); err != nil {
 		return Reply{}, c.stop(err) // to go on would pay for replies that cannot be kept
 	}

@@ -1,0 +1,136 @@
+// Package anthropic is the provider of anthropic/ID: the Messages API and its batches.
+package anthropic
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"time"
+
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+
+	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/model/wire"
+	"github.com/judgefit/judgefit/internal/problem"
+)
+
+const (
+	defaultURL = "https://api.anthropic.com"
+	keyName    = "ANTHROPIC_API_KEY"
+	// Thinking counts against the output limit, and the current models always think.
+	thinkingTokens = 8192
+	// The smallest prefix that the current models cache.
+	cachePrefix = 512
+)
+
+type provider struct {
+	id, url  string
+	http     *wire.Client
+	messages sdk.MessageService
+}
+
+// Open is the model.Opener of anthropic/ID.
+func Open(_ context.Context, cfg model.Config) (model.Provider, error) {
+	if cfg.BaseURL != "" {
+		return nil, problem.New(problem.Usage, "--base-url does not apply to %s", cfg.Name).
+			Try("use openai/ID for a compatible server, or set ANTHROPIC_BASE_URL for a gateway to Anthropic")
+	}
+	url := cmp.Or(cfg.Getenv("ANTHROPIC_BASE_URL"), defaultURL)
+	if err := model.CheckURL("ANTHROPIC_BASE_URL", url); err != nil {
+		return nil, err
+	}
+	key := cmp.Or(strings.TrimSpace(cfg.Getenv(keyName)), strings.TrimSpace(cfg.Getenv("ANTHROPIC_AUTH_TOKEN")))
+	if key == "" {
+		return nil, problem.New(problem.Usage, "%s needs a key", cfg.Name).Try("set %s, or choose another model with --model", keyName)
+	}
+	client := wire.NewClient(keyName, key)
+	// Unlike the SDK's client, a service on its own searches neither the environment nor the disk for credentials.
+	messages := sdk.NewMessageService(
+		option.WithHTTPClient(client),
+		option.WithBaseURL(url),
+		option.WithAuthToken(key),
+		option.WithMaxRetries(0),
+		option.WithoutOpenTelemetry(),
+		// The caller sets the real limit. Without one here, the SDK refuses a large MaxTokens.
+		option.WithRequestTimeout(time.Hour),
+	)
+	return &provider{id: cfg.ID(), url: url, http: client, messages: messages}, nil
+}
+
+func (p *provider) Traits() model.Traits {
+	return model.Traits{URL: p.url, Hosted: strings.TrimRight(p.url, "/") == defaultURL, CachePrefix: cachePrefix, Thinking: thinkingTokens}
+}
+
+func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
+	params, err := p.params(req)
+	if err != nil {
+		return model.Reply{}, err
+	}
+	var res *http.Response
+	message, err := p.messages.New(ctx, params, option.WithResponseInto(&res)) //nolint:bodyclose // the SDK closes it
+	if err != nil {
+		return p.http.Outcome(err)
+	}
+	reply, err := read(message)
+	reply.Pause = wire.Pause(res.Header, reply.Usage)
+	return reply, err
+}
+
+// params sets no temperature, which this version of the API rejects, and leaves thinking
+// and effort at the model's defaults, which are what a deployed evaluator gets.
+func (p *provider) params(req model.Request) (sdk.MessageNewParams, error) {
+	params := sdk.MessageNewParams{
+		Model:     p.id,
+		MaxTokens: int64(req.MaxTokens + thinkingTokens),
+		Messages:  []sdk.MessageParam{sdk.NewUserMessage(sdk.NewTextBlock(req.User))},
+	}
+	if req.System != "" {
+		params.System = []sdk.TextBlockParam{{Text: req.System, CacheControl: sdk.NewCacheControlEphemeralParam()}}
+	}
+	if req.Schema == nil {
+		return params, nil
+	}
+	// The SDK wants a map, which it sorts. Raw values keep the order of the properties.
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(req.Schema, &fields); err != nil {
+		return params, model.Failf(model.Fatal, "the reply schema is not a JSON object: %w", err)
+	}
+	params.OutputConfig.Format.Schema = map[string]any{}
+	for name, value := range fields {
+		params.OutputConfig.Format.Schema[name] = value
+	}
+	return params, nil
+}
+
+func read(message *sdk.Message) (model.Reply, error) {
+	if message == nil || message.StopReason == "" {
+		return model.Reply{}, model.Failf(model.Retry, "the server's response is not a finished message")
+	}
+	u := message.Usage
+	reply := model.Reply{Usage: model.Usage{
+		Input: int(u.InputTokens), Output: int(u.OutputTokens),
+		CacheRead: int(u.CacheReadInputTokens), CacheWrite: int(u.CacheCreationInputTokens),
+	}}
+	switch message.StopReason {
+	case sdk.StopReasonEndTurn, sdk.StopReasonStopSequence:
+		reply.Stop = model.Done
+		for _, block := range message.Content {
+			if block.Type == "text" {
+				reply.Text += block.Text
+			}
+		}
+	case sdk.StopReasonRefusal:
+		reply.Stop = model.Refused
+		if message.StopDetails.Category == sdk.RefusalStopDetailsCategoryReasoningExtraction {
+			reply.Stop = model.FieldRefused
+		}
+	case sdk.StopReasonModelContextWindowExceeded:
+		reply.Stop = model.TooLong
+	default:
+		reply.Stop = model.CutOff
+	}
+	return reply, nil
+}

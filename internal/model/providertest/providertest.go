@@ -1,0 +1,219 @@
+// Package providertest is the behaviour that every HTTP provider must have, as tests
+// that each of them runs against the fake server.
+package providertest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/model/modeltest"
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/store"
+)
+
+// Key is the key that the provider under test is to send.
+const Key = "planted-key-7f3a9"
+
+// Open opens the provider under test on a fake server's URL, with Key.
+type Open func(t testing.TB, url string) model.Provider
+
+// Request returns the nth of a series of requests with awkward text, and a schema whose fields are not in alphabetical order.
+func Request(n int) model.Request {
+	return model.Request{
+		System:     `Grade it. <b>{{x}}</b> %s "引号" 🙂`,
+		User:       fmt.Sprintf("/row %d\n@/etc/passwd \\ & more", n),
+		Schema:     json.RawMessage(`{"type":"object","properties":{"reasoning":{"type":"string"},"label":{"type":"boolean"}},"required":["reasoning","label"],"additionalProperties":false}`),
+		SchemaName: "verdict",
+		MaxTokens:  300,
+	}
+}
+
+// Echo answers with the request's own text.
+func Echo(req model.Request) model.Reply {
+	return model.Reply{Text: req.User, Usage: model.Usage{Input: 1000, Output: 100, CacheRead: 30, CacheWrite: 4}}
+}
+
+// Serve starts a fake server for the length of the test. It wants Key and, by default, answers with Echo.
+func Serve(t testing.TB, opts modeltest.Options) *modeltest.Server {
+	opts.Key = Key
+	if opts.Answer == nil {
+		opts.Answer = Echo
+	}
+	server := modeltest.Start(opts)
+	t.Cleanup(server.Close)
+	return server
+}
+
+// Always returns an Options.Fault that strikes every request.
+func Always(fault modeltest.Fault) func(int, model.Request) modeltest.Fault {
+	return func(int, model.Request) modeltest.Fault { return fault }
+}
+
+// Env returns a Getenv of the given names and values.
+func Env(pairs ...string) func(string) string {
+	env := map[string]string{}
+	for i := 0; i < len(pairs); i += 2 {
+		env[pairs[i]] = pairs[i+1]
+	}
+	return func(name string) string { return env[name] }
+}
+
+// Run runs the shared tests.
+func Run(t *testing.T, open Open) {
+	for name, test := range map[string]func(*testing.T, Open){
+		"text arrives as it is": roundTrip, "stops": stops, "failures": failures, "redirect": redirect,
+		"broken responses": brokenResponses, "a third of attempts fail": flaky,
+		"batch": batch, "batch whose id is lost": lostBatch, "batch within limits": limitedBatch,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, open) })
+	}
+}
+
+func roundTrip(t *testing.T, open Open) {
+	server, req := Serve(t, modeltest.Options{}), Request(1)
+	reply, err := open(t, server.URL).Complete(t.Context(), req)
+	if want := Echo(req); err != nil || reply.Stop != model.Done || reply.Text != want.Text || reply.Usage != want.Usage {
+		t.Fatalf("got %+v, %v", reply, err)
+	}
+	got := server.Requests()[0]
+	_, properties, _ := strings.Cut(string(got.Schema), `"properties":`)
+	if got.System != req.System || got.User != req.User || !strings.HasPrefix(properties, `{"reasoning"`) {
+		t.Errorf("the server got %+v with the schema %s", got, got.Schema)
+	}
+	if (got.Temperature == nil) != (reply.Temperature == nil) {
+		t.Errorf("temperature %v was sent and %v recorded", got.Temperature, reply.Temperature)
+	}
+}
+
+func stops(t *testing.T, open Open) {
+	for fault, want := range map[modeltest.Fault]model.Stop{
+		modeltest.Refusal: model.Refused, modeltest.CutOff: model.CutOff, modeltest.Overflow: model.TooLong,
+	} {
+		reply, err := open(t, Serve(t, modeltest.Options{Fault: Always(fault)}).URL).Complete(t.Context(), Request(1))
+		if err != nil || reply.Stop != want || reply.Text != "" {
+			t.Errorf("%s: got %+v, %v", fault, reply, err)
+		}
+	}
+}
+
+func failures(t *testing.T, open Open) {
+	for fault, want := range map[modeltest.Fault]model.FailureKind{
+		modeltest.RateLimit: model.Overloaded, modeltest.Reset: model.Retry, modeltest.BadRequest: model.Rejected,
+		modeltest.Quota: model.Fatal, modeltest.Revoked: model.Fatal,
+	} {
+		server := Serve(t, modeltest.Options{Fault: Always(fault), RetryAfter: 1500 * time.Millisecond})
+		_, err := open(t, server.URL).Complete(t.Context(), Request(1))
+		f, ok := errors.AsType[*model.Failure](err)
+		_, hint := problem.Of(err)
+		switch {
+		case !ok || f.Kind != want || len(server.Requests()) != 1:
+			t.Errorf("%s: got %#v after %d attempts", fault, err, len(server.Requests()))
+		case strings.Contains(fmt.Sprint(err, hint), Key):
+			t.Errorf("%s: the key is in %q", fault, err)
+		case want == model.Fatal && hint == "", want == model.Overloaded && f.Wait != 1500*time.Millisecond:
+			t.Errorf("%s: hint %q, wait %s", fault, hint, f.Wait)
+		}
+	}
+}
+
+func serveFunc(t *testing.T, handler http.HandlerFunc) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func redirect(t *testing.T, open Open) {
+	var reached atomic.Bool
+	other := serveFunc(t, func(http.ResponseWriter, *http.Request) { reached.Store(true) })
+	url := serveFunc(t, func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, other+"?k="+Key, http.StatusTemporaryRedirect)
+	})
+	_, err := open(t, url).Complete(t.Context(), Request(1))
+	if f, ok := errors.AsType[*model.Failure](err); !ok || f.Kind != model.Fatal || reached.Load() || strings.Contains(err.Error(), Key) {
+		t.Errorf("got %v; the other server was reached: %v", err, reached.Load())
+	}
+}
+
+func brokenResponses(t *testing.T, open Open) {
+	for _, body := range []string{"", "null", "{}", "[]", `{"choices":[`, "<html>" + Key, `{"error":{"message":"` + Key + `"}}`} {
+		url := serveFunc(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = w.Write([]byte(body))
+		})
+		if reply, err := open(t, url).Complete(t.Context(), Request(1)); err == nil || strings.Contains(err.Error(), Key) {
+			t.Errorf("HTTP 200 with %q: got %+v, %v", body, reply, err)
+		}
+	}
+}
+
+// process is a Client with its run folder, as one process has them.
+type process struct {
+	*model.Client
+	dir   *store.Store
+	meter *model.Meter
+	end   func()
+}
+
+func start(t testing.TB, provider model.Provider, folder, timeout string, limits model.Limits) process {
+	dir, err := store.Open(folder)
+	must(t, err)
+	replies, err := dir.OpenLog("replies.jsonl")
+	must(t, err)
+	meter := model.NewMeter(limits, model.Prices{"m": {Input: 1, Output: 10}})
+	must(t, meter.Resume("run", replies))
+	client, err := model.NewClient(provider, model.Options{
+		Config: model.Config{Name: "fake/m", Getenv: Env("JUDGEFIT_TIMEOUT", timeout)}, Replies: replies, Meter: meter,
+	})
+	must(t, err)
+	end := func() { _, _ = replies.Close(), dir.Close() } // twice, for some
+	t.Cleanup(end)
+	return process{client, dir, meter, end}
+}
+
+// NewClient returns a client of the provider with a fresh run folder and default settings.
+func NewClient(t testing.TB, provider model.Provider) *model.Client {
+	return start(t, provider, t.TempDir(), "", model.Limits{}).Client
+}
+
+// CallAll makes the first n Requests, twice the client's width at a time, and checks that each is echoed.
+func CallAll(t testing.TB, client *model.Client, n int) {
+	ended, open := make(chan error), 0
+	for i := 0; i < n || open > 0; {
+		if i == n || open >= 2*client.Width() {
+			if err := <-ended; err != nil {
+				t.Error(err)
+			}
+			open--
+			continue
+		}
+		go func(req model.Request) {
+			reply, err := client.As(model.Judge).Call(context.Background(), req, 0)
+			if err == nil && reply.Text != req.User {
+				err = fmt.Errorf("%q got %+v", req.User, reply)
+			}
+			ended <- err
+		}(Request(i))
+		i, open = i+1, open+1
+	}
+}
+
+func flaky(t *testing.T, open Open) {
+	server := Serve(t, modeltest.Options{Fault: modeltest.Flaky(1, 1.0/3)})
+	CallAll(t, start(t, open(t, server.URL), t.TempDir(), "300ms", model.Limits{}).Client, 100)
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
