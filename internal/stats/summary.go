@@ -132,6 +132,7 @@ func (s Scorer) Summarize(rows []Observation) Summary {
 	}
 	if !s.Metric.numeric() {
 		s.describeClasses(&sum, voted, single)
+		sum.ClassesBelowFloor = s.belowFloor(truth, votes)
 	}
 	sum.warn()
 	return sum
@@ -172,10 +173,24 @@ func (s Scorer) describeClasses(sum *Summary, voted, single sample) {
 			Precision:        ratio(t.hits[i], t.predicted[i]),
 			DeployableRecall: ratio(hits[class], tries[class]),
 		})
-		if t.support[i] < ClassFloor {
-			sum.ClassesBelowFloor[class.String()] = int(t.support[i])
+	}
+}
+
+// belowFloor counts the scored rows of each class that has too few. A class whose rows
+// all went unanswered has 0: it is in no average, and must not vanish unseen.
+func (s Scorer) belowFloor(truth, votes []label.Value) map[string]int {
+	scored := map[string]int{}
+	for i, v := range truth {
+		rows := 1
+		if votes[i].IsZero() {
+			rows = 0
+		}
+		for _, class := range ClassesOf(v, s.PartialCredit()) {
+			scored[class.String()] += rows
 		}
 	}
+	maps.DeleteFunc(scored, func(_ string, rows int) bool { return rows >= ClassFloor })
+	return scored
 }
 
 func confusion(truth, pred []label.Value) []Cell {
