@@ -1,0 +1,231 @@
+package source
+
+import (
+	"iter"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/source/table"
+	"github.com/judgefit/judgefit/internal/trace"
+)
+
+// The limits on a source that is held in memory.
+const (
+	maxLines = 2_000_000
+	maxCells = 40_000_000
+)
+
+// grid is every file of a source under one set of columns. Columns of the same name
+// are one column, whichever file they come from.
+type grid struct {
+	name, format string
+	columns      []*column
+	lines        iter.Seq2[line, error]
+	count        int
+	decimalComma bool
+	// declared holds the labels of a platform's export, with their types where it states them.
+	declared map[string]label.Type
+	// contents is what the lines point to, when that comes from elsewhere.
+	contents map[string]trace.Content
+	skipped  map[string]int
+
+	byName, byKey map[string]int
+	whole         map[string]bool
+}
+
+// column is one column of a grid, with a tally of what it holds.
+type column struct {
+	name, key string
+	tally
+}
+
+// line is one record, with its cells in the grid's order.
+type line struct {
+	place table.Place
+	cells []string
+}
+
+// absent is the index of a column that the source does not have.
+const absent = -1
+
+func (l line) cell(i int) string {
+	if i == absent || i >= len(l.cells) {
+		return ""
+	}
+	return l.cells[i]
+}
+
+func (l line) trimmed(i int) string { return strings.TrimSpace(l.cell(i)) }
+
+// openGrid reads the files once, to learn their columns and what each holds.
+func openGrid(paths []string, opts Options, streaming bool) (*grid, error) {
+	if len(paths) == 0 {
+		return nil, problem.New(problem.Usage, "no file to read").Try("give the path of a CSV, TSV, XLSX, JSON or JSON Lines file")
+	}
+	g := &grid{byName: map[string]int{}, byKey: map[string]int{}, whole: wholeKeys(opts), skipped: map[string]int{}}
+	var files []*table.File
+	var names []string
+	for _, path := range paths {
+		f, err := table.Open(path, table.Options{Sheet: opts.Sheet, Stdin: opts.Stdin, Expected: expectedKeys(opts)})
+		if err == nil && !streaming {
+			err = f.CheckSize()
+		}
+		if err != nil {
+			return nil, err
+		}
+		files, names = append(files, f), append(names, filepath.Base(f.Name))
+		g.decimalComma = g.decimalComma || f.DecimalComma
+	}
+	g.name, g.format = strings.Join(names, ", "), files[0].Format
+	files, err := g.importExports(files, opts)
+	if err != nil {
+		return nil, err
+	}
+	g.lines = g.align(files)
+	return g, g.survey(!streaming)
+}
+
+// survey tallies every column and, if asked, keeps the lines so that no file is read twice.
+func (g *grid) survey(hold bool) error {
+	var held []line
+	cells := 0
+	for ln, err := range g.lines {
+		if err != nil {
+			return err
+		}
+		g.count++
+		for i, cell := range ln.cells {
+			g.columns[i].add(cell, ln.place, 1)
+		}
+		if !hold {
+			continue
+		}
+		if cells += len(ln.cells); g.count > maxLines || cells > maxCells {
+			return ln.place.Damaged("over the limit of %d lines or %d cells", maxLines, maxCells).Try("keep the labelled rows in a file of their own")
+		}
+		held = append(held, ln)
+	}
+	if g.count == 0 {
+		return problem.New(problem.Failed, "%s has no rows", g.name).Try("a table needs a header line, and a line for each item below it")
+	}
+	if hold {
+		g.lines = func(yield func(line, error) bool) {
+			for _, ln := range held {
+				if !yield(ln, nil) {
+					return
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (g *grid) align(files []*table.File) iter.Seq2[line, error] {
+	return func(yield func(line, error) bool) {
+		for _, f := range files {
+			var a aligner
+			for record, err := range f.Records {
+				var ln line
+				if err == nil {
+					ln, err = a.line(g, f, record)
+				}
+				if !yield(ln, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+// aligner puts the records of one file under the grid's columns.
+type aligner struct {
+	// places maps the file's header to the grid's columns.
+	places []int
+	// guarded is set for a table that we wrote, whose formula-like cells got an apostrophe.
+	guarded bool
+}
+
+func (a *aligner) line(g *grid, f *table.File, record table.Record) (line, error) {
+	ln := line{place: record.Place, cells: make([]string, len(g.columns))}
+	if record.JSON != "" {
+		return ln, g.spread(&ln, "", gjson.Parse(record.JSON))
+	}
+	if a.places == nil {
+		a.guarded = slices.ContainsFunc(f.Header, func(name string) bool {
+			return isPrediction(table.Key(name)) || slices.Contains(suggestedNames, table.Key(name))
+		})
+		for _, name := range f.Header {
+			i, err := g.index(a.unguard(name), ln.place)
+			if err != nil {
+				return ln, err
+			}
+			a.places = append(a.places, i)
+		}
+		ln.cells = make([]string, len(g.columns))
+	}
+	for i, cell := range record.Cells {
+		ln.cells[a.places[i]] = a.unguard(cell)
+	}
+	return ln, nil
+}
+
+func (a *aligner) unguard(cell string) string {
+	if a.guarded && len(cell) > 1 && cell[0] == '\'' && strings.IndexByte("=+-@\t\r\n", cell[1]) >= 0 {
+		return cell[1:]
+	}
+	return cell
+}
+
+// maxSpread is how many levels of nested objects become columns.
+const maxSpread = 4
+
+// spread puts an object's fields in a line, nested ones under dotted names.
+func (g *grid) spread(ln *line, prefix string, object gjson.Result) (err error) {
+	object.ForEach(func(key, value gjson.Result) bool {
+		name := prefix + key.Str
+		if value.IsObject() && strings.Count(prefix, ".") < maxSpread && !g.whole[table.Key(name)] {
+			err = g.spread(ln, name+".", value)
+		} else {
+			err = g.put(ln, name, table.Text(value))
+		}
+		return err == nil
+	})
+	return err
+}
+
+func (g *grid) put(ln *line, name, text string) error {
+	i, err := g.index(name, ln.place)
+	switch {
+	case err != nil || text == "":
+		return err
+	case len(text) > table.MaxCell:
+		return ln.place.Damaged("field %.60q is over the limit of %d MB", name, table.MaxCell>>20)
+	case ln.cell(i) != "" && ln.cell(i) != text:
+		return ln.place.Damaged("field %.60q is given twice, with different values", name).Try("give each field its own name")
+	}
+	ln.cells = append(ln.cells, make([]string, max(0, i+1-len(ln.cells)))...)
+	ln.cells[i] = text
+	return nil
+}
+
+// index returns the place of the named column, which it adds if it is new.
+func (g *grid) index(name string, at table.Place) (int, error) {
+	if i, ok := g.byName[name]; ok {
+		return i, nil
+	}
+	name, key := strings.Clone(name), table.Key(name)
+	i, ok := g.byKey[key]
+	if !ok {
+		if i = len(g.columns); i == table.MaxColumns {
+			return 0, at.Damaged("over the limit of %d columns", table.MaxColumns).Try(`write one object for each row (in pandas: orient="records")`)
+		}
+		g.columns = append(g.columns, &column{name: strings.TrimSpace(name), key: key})
+	}
+	g.byName[name], g.byKey[key] = i, i
+	return i, nil
+}

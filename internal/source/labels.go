@@ -1,0 +1,366 @@
+package source
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/source/table"
+	"github.com/judgefit/judgefit/internal/trace"
+)
+
+const (
+	// maxClasses is the most classes or options of a column that nobody named as a label.
+	maxClasses = 100
+	// maxClassWords is the mean length past which a column's cells are sentences.
+	maxClassWords = 6
+)
+
+// labelReader reads one label's cells as values, and grows its schema as it does.
+type labelReader struct {
+	label.Schema
+	slots []slot
+	// tally counts the cells of every slot, after aliases.
+	tally
+	aliases map[string]string
+	// separator parts the options of a multi-select cell that is not a list.
+	separator string
+	// options maps a folded class to the spelling that stands for it.
+	options map[string]string
+	values  map[string]label.Value
+}
+
+func (l *labelReader) reads(column int) bool {
+	return slices.ContainsFunc(l.slots, func(s slot) bool { return s.value == column })
+}
+
+// typeLabels gives each label its type and, when none was chosen, adds every column
+// that looks like one.
+func (p *plan) typeLabels() error {
+	if p.isQueueExport() {
+		p.grid.format = "datadog"
+		if i := p.grid.byKey["type"]; p.free(i) {
+			p.assign(i, trace.RoleUnused, "")
+		}
+		if p.grid.contents == nil {
+			p.warn("Datadog's CSV export holds only summaries of input and output; for whole traces, read the queue itself or add --content")
+		}
+	}
+	for _, l := range p.labels {
+		if err := p.infer(l); err != nil {
+			return err
+		}
+	}
+	if len(p.opts.Labels) == 0 && p.grid.declared == nil {
+		if err := p.discoverLabels(); err != nil {
+			return err
+		}
+	}
+	for name := range p.opts.Types {
+		if name != "" && !p.lenient && !slices.ContainsFunc(p.labels, func(l *labelReader) bool { return table.Key(l.Name) == table.Key(name) }) {
+			return problem.New(problem.Usage, "--type names %q, which is not a label being read", name).Try("add --label %q", name)
+		}
+	}
+	for _, l := range p.labels {
+		if err := p.checkSpellings(l); err != nil {
+			return err
+		}
+	}
+	p.reasonFromText()
+	return nil
+}
+
+func (p *plan) discoverLabels() error {
+	for i, c := range p.grid.columns {
+		_, typed := p.statedType(c.name)
+		if !p.free(i) || !typed && (c.filled == 0 || bookkeeping.MatchString(c.key) || isCompanion(c.key) && p.hasStem(c.key)) {
+			continue
+		}
+		trial := &labelReader{Schema: label.Schema{Name: c.name}, slots: []slot{{value: i, assessment: absent}}}
+		trial.count(p)
+		trial.Type = trial.guessType()
+		if !typed && !trial.plausible(c.key) {
+			continue
+		}
+		l := p.newLabel(c.name, []int{i}, nil)
+		if err := p.infer(l); err != nil {
+			return err
+		}
+		p.labels = append(p.labels, l)
+	}
+	return nil
+}
+
+// reasonFromText takes a format's only text label as the reason, when there is no other.
+func (p *plan) reasonFromText() {
+	var texts []*labelReader
+	for _, l := range p.labels {
+		if l.Type == label.Text {
+			texts = append(texts, l)
+		}
+	}
+	if len(texts) != 1 || len(p.opts.Labels) > 0 || p.reason != absent {
+		return
+	}
+	for _, l := range p.labels {
+		if l != texts[0] {
+			l.borrowReasons(texts[0])
+		}
+	}
+}
+
+func (l *labelReader) borrowReasons(text *labelReader) {
+	for i, s := range l.slots {
+		for _, t := range text.slots {
+			if s.reason == absent && s.rater == t.rater {
+				l.slots[i].reason = t.value
+			}
+		}
+	}
+}
+
+func (p *plan) statedType(name string) (label.Type, bool) {
+	for key, typ := range p.opts.Types {
+		if key != "" && table.Key(key) == table.Key(name) {
+			return typ, true
+		}
+	}
+	return "", false
+}
+
+func (p *plan) infer(l *labelReader) error {
+	l.count(p)
+	stated, _ := p.statedType(l.Name)
+	var declared label.Type
+	if len(l.slots) == 1 {
+		declared = p.grid.declared[p.grid.columns[l.slots[0].value].name]
+	}
+	l.Type = cmp.Or(stated, p.opts.Types[""], declared, l.guessType())
+	switch l.Type {
+	case label.Boolean:
+		l.TrueIsPass = slices.ContainsFunc(l.spellings, func(s spelling) bool { return label.Fold(s.text) == "pass" || label.Fold(s.text) == "fail" })
+	case label.MultiSelect:
+		l.separator = cmp.Or(l.guessSeparator(), l.anySeparator())
+	case label.Categorical:
+		if separator := l.anySeparator(); separator != "" && stated == "" && p.opts.Types[""] == "" {
+			p.warn("some cells of %q hold %q and were read as one class each; if they list several options, add --type multi_select", l.Name, separator)
+		}
+	case label.Numeric, label.Text:
+	default:
+		return problem.New(problem.Usage, "%q is not a type of label", l.Type).Try("--type takes boolean, categorical, multi_select or numeric")
+	}
+	// The commonest spelling stands for its class, so that the order of lines does not matter.
+	classes := l.classes()
+	l.options, l.values = map[string]string{}, map[string]label.Value{}
+	for _, s := range slices.SortedStableFunc(slices.Values(classes.spellings), func(a, b spelling) int {
+		return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(b.text, a.text))
+	}) {
+		l.option(s.text)
+	}
+	return nil
+}
+
+// count tallies the label's cells over all of its columns.
+func (l *labelReader) count(p *plan) {
+	l.aliases = map[string]string{}
+	for from, to := range p.opts.Aliases {
+		l.aliases[label.Fold(from)] = strings.TrimSpace(to)
+	}
+	for _, s := range l.slots {
+		c := p.grid.columns[s.value]
+		for _, cell := range c.spellings {
+			l.add(l.meant(cell.text), cell.first, cell.count)
+		}
+		l.filled += c.filled - c.counted()
+		l.prose += c.prose
+		l.HasAssessment = l.HasAssessment || s.assessment != absent && p.grid.columns[s.assessment].filled > 0
+	}
+}
+
+func (l *labelReader) meant(text string) string {
+	if to, ok := l.aliases[label.Fold(text)]; ok {
+		return to
+	}
+	return text
+}
+
+// guessType reads the type from the spellings. A few strays do not change it: they are
+// asked about, unless the user has confirmed one as a class.
+func (l *labelReader) guessType() label.Type {
+	mostly := func(match func(string) bool) bool {
+		yes, no := l.split(match)
+		return no.filled < yes.filled && !slices.ContainsFunc(no.spellings, func(s spelling) bool {
+			return l.confirmed(s.text) || !isStray(s, yes)
+		}) && (len(no.spellings) <= 1 || no.filled*5 <= yes.filled)
+	}
+	lists, _ := l.split(func(text string) bool { _, ok := parseList(text); return ok })
+	numbers, others := l.split(isNumber)
+	booleans, _ := l.split(isBool)
+	switch {
+	case l.filled == 0:
+		return label.Boolean
+	case l.prose*10 > l.filled:
+		return label.Text
+	case lists.filled > 0:
+		return label.MultiSelect
+	case others.filled == 0 && booleans.filled < numbers.filled:
+		return label.Numeric
+	case mostly(isBool):
+		return label.Boolean
+	case l.guessSeparator() != "":
+		return label.MultiSelect
+	case mostly(isNumber):
+		return label.Numeric
+	case l.meanWords() > maxClassWords && len(l.spellings)*2 > l.counted(), len(l.spellings) == maxSpellings:
+		return label.Text
+	}
+	return label.Categorical
+}
+
+// meanWords estimates the length of a cell, taking eight bytes as a word in a script without spaces.
+func (t *tally) meanWords() int {
+	words := 0
+	for _, s := range t.spellings {
+		words += s.count * max(strings.Count(s.text, " ")+1, len(s.text)/8)
+	}
+	return words / max(t.counted(), 1)
+}
+
+// plausible reports whether a column that nobody named could be a label.
+func (l *labelReader) plausible(key string) bool {
+	named, rows := labelLike.MatchString(key), l.counted()
+	switch l.Type {
+	case label.Boolean:
+		return l.filled > 0
+	case label.Numeric:
+		return named || len(l.spellings) > 1 && !l.isCounter()
+	case label.Text:
+		return false
+	}
+	if l.Type == label.MultiSelect {
+		l.separator = l.guessSeparator()
+	}
+	classes := l.classes()
+	distinct := map[string]bool{}
+	for _, s := range classes.spellings {
+		distinct[label.Fold(s.text)] = true
+	}
+	n := len(distinct)
+	repeats := n*2 <= max(rows, classes.filled) || n < max(rows, classes.filled) && n <= 6
+	return named || n > 1 && n <= maxClasses && repeats && classes.meanWords() <= maxClassWords
+}
+
+// isCounter recognises row numbers and timestamps: whole numbers that never repeat, and
+// either rise by one or are too large for a score.
+func (l *labelReader) isCounter() bool {
+	rising, large, last := len(l.spellings) > 3, true, 0.0
+	for i, s := range l.spellings {
+		n, _ := parseNumber(s.text)
+		rising = rising && s.count == l.spellings[0].count && (i == 0 || n == last+1)
+		large, last = large && n > 10_000, n
+	}
+	return large || rising && (l.spellings[0].count == 1 || len(l.spellings) > 11)
+}
+
+// classes tallies the classes of a categorical label, or the options of a multi-select one.
+func (l *labelReader) classes() (t tally) {
+	if l.Type == label.Categorical || l.Type == label.MultiSelect {
+		for _, s := range l.spellings {
+			for _, item := range l.items(s.text) {
+				t.add(item, s.first, s.count)
+			}
+		}
+	}
+	return t
+}
+
+// items cuts a cell into its classes. Only a multi-select label, or a list, has several.
+func (l *labelReader) items(text string) []string {
+	items, isList := parseList(text)
+	if !isList && l.separator == "" {
+		return []string{text}
+	}
+	if !isList {
+		items = splitList(text, l.separator)
+	}
+	for i, item := range items {
+		items[i] = l.meant(item)
+	}
+	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
+}
+
+func (l *labelReader) option(text string) string {
+	option, ok := l.options[label.Fold(text)]
+	if !ok {
+		option = text
+		l.options[label.Fold(text)] = option
+		l.Options = append(l.Options, option)
+	}
+	return option
+}
+
+// value reads a cell. A blank one gives the zero Value and false.
+func (l *labelReader) value(cell string, at table.Place) (label.Value, bool, error) {
+	if v, ok := l.values[cell]; ok {
+		return v, true, nil
+	}
+	text := l.meant(cell)
+	if text == "" {
+		return label.Value{}, false, nil
+	}
+	v, ok := l.parse(text)
+	if !ok {
+		return v, false, l.misfit(spelling{text: text, first: at})
+	}
+	if len(l.values) < maxSpellings {
+		l.values[strings.Clone(cell)] = v
+	}
+	return v, true, nil
+}
+
+func (l *labelReader) parse(text string) (label.Value, bool) {
+	if l.Type == label.Text {
+		return label.Words(text), true
+	}
+	items := l.items(text)
+	if l.Type == label.MultiSelect {
+		for i, item := range items {
+			items[i] = l.option(item)
+		}
+		return label.Set(items...), true
+	}
+	if len(items) != 1 {
+		return label.Value{}, len(items) == 0
+	}
+	switch l.Type {
+	case label.Boolean:
+		b, ok := parseBool(items[0])
+		return label.Bool(b), ok
+	case label.Numeric:
+		n, ok := parseNumber(items[0])
+		if ok {
+			l.widen(n)
+		}
+		return label.Number(n), ok
+	default:
+		return label.Choice(l.option(items[0])), true
+	}
+}
+
+func (l *labelReader) widen(n float64) {
+	if l.Scale == nil {
+		l.Scale = &label.Scale{Min: n, Max: n, Integer: true}
+	}
+	*l.Scale = label.Scale{Min: min(l.Scale.Min, n), Max: max(l.Scale.Max, n), Integer: l.Scale.Integer && n == math.Trunc(n)}
+}
+
+func (p *plan) schemas() (schemas []label.Schema) {
+	for _, l := range p.labels {
+		slices.Sort(l.Options)
+		schemas = append(schemas, l.Schema)
+	}
+	return schemas
+}

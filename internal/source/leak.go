@@ -1,0 +1,243 @@
+package source
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/trace"
+)
+
+const (
+	// leakSample is the most labelled rows that the guard reads.
+	leakSample = 2000
+	// leakRows is the fewest rows in which a pattern can be told from chance.
+	leakRows = 8
+)
+
+// afterTheFact matches columns that, by their name, were written with the label in mind.
+var afterTheFact = regexp.MustCompile(`(^|[_.])(corrected|corrections?|critique|rationale|justification|(rater|annotator|reviewer|labell?er)s?\d*)([_.]|$)`)
+
+// evidence is a column's cells beside one label's values, on the labelled rows.
+type evidence struct {
+	label          *labelReader
+	values         []label.Value
+	cells, outputs []string
+}
+
+// withholdLeaks names each column that gives a label away, and takes it from the judge.
+// The input and output are the thing being judged, and are never suspected.
+func (p *plan) withholdLeaks(rows []trace.Row, lines []line) {
+	samples := make([][]int, len(p.labels))
+	for n, l := range p.labels {
+		samples[n] = sampleRated(rows, l.Name)
+	}
+	withheld := map[string]bool{}
+	for i, c := range p.roles {
+		suspect := c.Role == trace.RoleContext || c.Role == trace.RoleUnused && c.Why == "" && len(p.labels) <= maxClasses
+		if !suspect || p.grid.columns[i].filled == 0 {
+			continue
+		}
+		why := p.leak(i, rows, lines, samples)
+		if why == "" {
+			continue
+		}
+		p.assign(i, trace.RoleWithheld, why)
+		if c.Role == trace.RoleContext {
+			withheld[c.Name] = true
+			p.warn("column %q is kept from the judge: %s", c.Name, why)
+		}
+	}
+	if len(withheld) > 0 {
+		for i := range rows {
+			rows[i].Content.Fields = slices.DeleteFunc(rows[i].Content.Fields, func(f trace.Field) bool { return withheld[f.Name] })
+		}
+	}
+}
+
+// sampleRated picks labelled rows evenly, since a file may be sorted by its label.
+func sampleRated(rows []trace.Row, name string) (sample []int) {
+	var rated []int
+	for i := range rows {
+		if ratings := rows[i].Ratings[name]; len(ratings) > 0 && !ratings[0].Value.IsZero() {
+			rated = append(rated, i)
+		}
+	}
+	size := min(len(rated), leakSample)
+	for n := range size {
+		sample = append(sample, rated[n*len(rated)/size])
+	}
+	return sample
+}
+
+func (p *plan) leak(column int, rows []trace.Row, lines []line, samples [][]int) string {
+	key := p.grid.columns[column].key
+	if afterTheFact.MatchString(key) {
+		return "its name marks it as a reviewer's own work"
+	}
+	for n, l := range p.labels {
+		if len(samples[n]) < leakRows || l.Type == label.Text {
+			continue
+		}
+		e := evidence{label: l}
+		for _, i := range samples[n] {
+			e.values = append(e.values, rows[i].Ratings[l.Name][0].Value)
+			e.cells = append(e.cells, label.Fold(lines[i].cell(column)))
+			e.outputs = append(e.outputs, label.Fold(lines[i].cell(p.output)))
+		}
+		switch {
+		case e.filledOnOneSide():
+			return fmt.Sprintf("whether it is filled in gives %q away", l.Name)
+		case e.agrees():
+			return fmt.Sprintf("it tracks %q closely, as another reviewer's or evaluator's ratings would", l.Name)
+		case e.determines(func(i int) string { return e.cells[i] }), e.determines(func(i int) string { return firstWord(e.cells[i]) }):
+			return fmt.Sprintf("its value all but determines %q", l.Name)
+		// A reference that equals the right answers is the honest evidence for them.
+		case !slices.Contains(contextNames, leaf(key)) && e.determines(func(i int) string { return fmt.Sprint(e.cells[i] == e.outputs[i]) }):
+			return fmt.Sprintf("whether it differs from the output gives %q away, as a corrected answer would", l.Name)
+		}
+	}
+	return ""
+}
+
+func firstWord(text string) string {
+	if i := strings.IndexFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }); i > 0 {
+		return text[:i]
+	}
+	return text
+}
+
+func countValues(values []label.Value) (counts map[label.Value]int, most int) {
+	counts = map[label.Value]int{}
+	for _, v := range values {
+		counts[v]++
+		most = max(most, counts[v])
+	}
+	return counts, most
+}
+
+// determines reports whether a feature with few values removes nine tenths of the errors
+// that the best constant answer makes. One with many values would do so by chance.
+func (e evidence) determines(feature func(int) string) bool {
+	classes, most := countValues(e.values)
+	limit := min(len(e.values)/3, 3*len(classes))
+	groups := map[string][]label.Value{}
+	for i, v := range e.values {
+		f := feature(i)
+		if groups[f] = append(groups[f], v); len(groups) > limit {
+			return false
+		}
+	}
+	wrong := len(e.values)
+	for _, values := range groups {
+		_, right := countValues(values)
+		wrong -= right
+	}
+	constant := len(e.values) - most
+	return constant >= 3 && wrong*10 <= constant
+}
+
+// filledOnOneSide reports whether the filled cells keep to one class, to all but the
+// commonest class, or to one end of a scale, far more than chance would have it.
+func (e evidence) filledOnOneSide() bool {
+	var filled []label.Value
+	for i, cell := range e.cells {
+		if cell != "" && cell != "-" && cell != "n/a" {
+			filled = append(filled, e.values[i])
+		}
+	}
+	if len(filled) < 3 || len(filled) == len(e.values) {
+		return false
+	}
+	slices.SortFunc(filled, label.Compare)
+	slack := len(filled) / 20
+	all, most := countValues(e.values)
+	middle, low, high := filled[len(filled)/2], filled[slack], filled[len(filled)-1-slack]
+	sides := []func(label.Value) bool{func(v label.Value) bool { return v == middle }, func(v label.Value) bool { return all[v] < most }}
+	if e.label.Type == label.Numeric {
+		sides = []func(label.Value) bool{func(v label.Value) bool { return v.Float() <= high.Float() }, func(v label.Value) bool { return v.Float() >= low.Float() }}
+	}
+	for _, side := range sides {
+		inside, room := countWhere(filled, side), countWhere(e.values, side)
+		// The chance that so many rows, drawn at random, all fall on this side.
+		chance := 1.0
+		for n := range inside {
+			chance *= float64(room-n) / float64(len(e.values)-n)
+		}
+		outside := float64(len(filled)-inside) / float64(max(len(e.values)-room, 1))
+		if inside >= len(filled)-slack && chance < 0.005 && outside*5 < float64(inside)/float64(room) && room*10 <= len(e.values)*9 {
+			return true
+		}
+	}
+	return false
+}
+
+func countWhere(values []label.Value, match func(label.Value) bool) (n int) {
+	for _, v := range values {
+		if match(v) {
+			n++
+		}
+	}
+	return n
+}
+
+// agrees reports whether the cells read as the label's own values and follow them: a
+// correlation of 0.7 for numbers, and Cohen's kappa of 0.5 for classes.
+func (e evidence) agrees() bool {
+	var xs, ys []float64
+	var ours, theirs []label.Value
+	// A scratch reader, so that a stranger's cells add nothing to the label's schema.
+	reader := labelReader{Schema: label.Schema{Type: e.label.Type}, separator: e.label.separator, options: map[string]string{}}
+	for _, option := range e.label.Options {
+		reader.option(option)
+	}
+	for i, cell := range e.cells {
+		if cell == "" || len(cell) > maxSpelling {
+			continue
+		}
+		if v, ok := reader.parse(cell); ok {
+			ours, theirs = append(ours, e.values[i]), append(theirs, v)
+		}
+		if n, ok := parseNumber(cell); ok {
+			y := e.values[i].Float()
+			if e.values[i] == label.Bool(true) {
+				y = 1
+			}
+			xs, ys = append(xs, n), append(ys, y)
+		}
+	}
+	return len(xs) >= leakRows && beyond(math.Abs(correlation(xs, ys)), 0.7, len(xs)) ||
+		len(ours) >= leakRows && beyond(kappa(ours, theirs), 0.5, len(ours))
+}
+
+// beyond reports whether a measure of agreement reaches a floor and is out of chance's
+// reach, which is about 1/√n for both measures.
+func beyond(measure, floor float64, n int) bool {
+	return measure >= max(floor, 2.5/math.Sqrt(float64(n)))
+}
+
+func correlation(xs, ys []float64) float64 {
+	var sx, sy, sxx, syy, sxy float64
+	for i := range xs {
+		x, y := xs[i]-xs[0], ys[i]-ys[0]
+		sx, sy, sxx, syy, sxy = sx+x, sy+y, sxx+x*x, syy+y*y, sxy+x*y
+	}
+	n := float64(len(xs))
+	return (n*sxy - sx*sy) / math.Sqrt((n*sxx-sx*sx)*(n*syy-sy*sy))
+}
+
+func kappa(a, b []label.Value) float64 {
+	counts, _ := countValues(b)
+	same, expected, n := 0.0, 0.0, float64(len(a))
+	for i, v := range a {
+		if v == b[i] {
+			same++
+		}
+		expected += float64(counts[v]) / n
+	}
+	return (same - expected) / (n - expected)
+}

@@ -1,0 +1,83 @@
+package source
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/source/table"
+)
+
+// The usual column names, as table.Key writes them, each list in order of preference.
+// An "answer" beside a "response" is more often the reference than the app's output.
+var (
+	idNames         = []string{"id"}
+	contentIDNames  = []string{"content_id", "span_id", "trace_id", "run_id"}
+	inputNames      = []string{"input", "question", "prompt", "inputs", "messages"}
+	outputNames     = []string{"output", "response", "answer", "outputs"}
+	contextNames    = []string{"context", "reference"}
+	spansNames      = []string{"spans"}
+	reasonNames     = []string{"reasoning", "reason", "comment"}
+	raterNames      = []string{"annotator", "rater", "reviewer"}
+	groupNames      = []string{"conversation_id", "session_id", "thread_id", "trace_id"}
+	expectedNames   = []string{"expected_output"}
+	suggestedNames  = []string{"suggested_because"}
+	predictionNames = []string{"judge_label", "judge_confidence", "judge_reasoning", "judge_error", "judge_version"}
+)
+
+var (
+	// bookkeeping matches columns that describe a record and are no one's judgement of it.
+	bookkeeping = regexp.MustCompile(`(^|[_.])(id|ids|uuid|index|idx|date|time|timestamp|at|latency|duration|ms|tokens|cost|url|model|version)$|^(#|no\.?|row|split|unnamed.*)$`)
+	// labelLike matches names that mark a label even when its values are few or all alike.
+	labelLike = regexp.MustCompile(`(^|[_.])(labels?|verdict|category|class|intents?|rating|grade|score)$`)
+)
+
+// isPrediction reports whether a column was written by our own judge. A joint judge
+// adds each label's name.
+func isPrediction(key string) bool {
+	return slices.Contains(predictionNames, key) || strings.HasPrefix(key, "judge_label_")
+}
+
+// keys returns the set of the names' keys.
+func keys(names ...[]string) map[string]bool {
+	set := map[string]bool{}
+	for _, name := range slices.Concat(names...) {
+		if name != "" {
+			set[table.Key(name)] = true
+		}
+	}
+	return set
+}
+
+// expectedKeys are the names that mark a header line.
+func expectedKeys(opts Options) map[string]bool {
+	return keys(idNames, contentIDNames, inputNames, outputNames, contextNames, spansNames, reasonNames, raterNames, opts.named())
+}
+
+// wholeKeys are the JSON fields that stay in one piece. Any other object is spread over
+// columns with dotted names, as is one whose inner field an option names.
+func wholeKeys(opts Options) map[string]bool {
+	whole := keys(inputNames, outputNames, contextNames, spansNames, expectedNames, opts.ContextColumns, []string{opts.InputColumn, opts.OutputColumn})
+	for key := range keys(opts.named()) {
+		for i, c := range key {
+			if c == '.' {
+				delete(whole, key[:i])
+			}
+		}
+	}
+	return whole
+}
+
+// leaf is the last part of a dotted name.
+func leaf(key string) string { return key[strings.LastIndexByte(key, '.')+1:] }
+
+// splitList cuts text at a separator, and drops outer spaces and blank items.
+func splitList(text, separator string) []string {
+	var items []string
+	for item := range strings.SplitSeq(text, separator) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}

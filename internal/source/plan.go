@@ -1,0 +1,287 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/source/table"
+	"github.com/judgefit/judgefit/internal/trace"
+)
+
+// plan says what each column of a grid is for.
+type plan struct {
+	grid *grid
+	opts Options
+	// lenient lets columns that only labelled data has be missing.
+	lenient bool
+	// roles parallels the grid's columns. An empty role is not settled yet.
+	roles []trace.Column
+
+	id, contentID, input, output, spans, reason, rater, group, expected, suggested int
+
+	context  []int
+	labels   []*labelReader
+	warnings []string
+}
+
+// newPlan settles the roles: first what can never be anything else, then what the user
+// named, then the usual names, and last the columns that look like labels.
+func newPlan(g *grid, opts Options, lenient bool) (*plan, error) {
+	p := &plan{grid: g, opts: opts, lenient: lenient, roles: make([]trace.Column, len(g.columns))}
+	for i, c := range g.columns {
+		p.roles[i].Name = c.name
+		if isPrediction(c.key) {
+			p.assign(i, trace.RoleUnused, "a judge's prediction, not a person's label")
+		}
+	}
+	p.expected = p.usual(expectedNames, trace.RoleWithheld, "an expected output is neither truth nor evidence")
+	p.suggested = p.usual(suggestedNames, trace.RoleUnused, "marks the rows that were suggested for labelling")
+	for _, step := range []func() error{p.exclude, p.claimNamed, p.claimLabels, p.claimUsual, p.claimContext, p.typeLabels, p.checkContent} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	for i := range p.roles {
+		if p.free(i) {
+			p.assign(i, trace.RoleUnused, "")
+		}
+	}
+	return p, nil
+}
+
+func (p *plan) free(i int) bool { return p.roles[i].Role == "" }
+
+func (p *plan) assign(i int, role trace.Role, why string) {
+	p.roles[i].Role, p.roles[i].Why = role, why
+}
+
+func (p *plan) warn(format string, args ...any) {
+	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
+}
+
+// find returns the column of that name or, failing that, the only nested field of that name.
+func (p *plan) find(name string) int {
+	key := table.Key(name)
+	if i, ok := p.grid.byKey[key]; ok {
+		return i
+	}
+	found := absent
+	for i, c := range p.grid.columns {
+		if leaf(c.key) == key {
+			if found != absent {
+				return absent
+			}
+			found = i
+		}
+	}
+	return found
+}
+
+// usual gives the role to the first free column with one of the names.
+func (p *plan) usual(names []string, role trace.Role, why string) int {
+	for _, nested := range []bool{false, true} {
+		for _, name := range names {
+			i := p.find(name)
+			if i == absent || !p.free(i) || nested != (p.grid.columns[i].key != name) || nested && !p.speaksForRow(i, role) {
+				continue
+			}
+			p.assign(i, role, why)
+			return i
+		}
+	}
+	return absent
+}
+
+// speaksForRow reports whether a nested field with a usual name may take that role. A
+// user.id is not the row's id, and a review.answer must not reach the judge unasked.
+func (p *plan) speaksForRow(i int, role trace.Role) bool {
+	switch role {
+	case trace.RoleID:
+		return false
+	case trace.RoleInput, trace.RoleOutput, trace.RoleContext, trace.RoleSpans:
+		parent, _, _ := strings.Cut(p.grid.columns[i].key, ".")
+		return slices.Contains([]string{"data", "fields", "item", "row", "record", "sample", "example", "vars", "request"}, parent)
+	}
+	return true
+}
+
+// claim gives the role to a column that a flag names.
+func (p *plan) claim(flag, name string, role trace.Role) (int, error) {
+	i := p.find(name)
+	switch {
+	case i == absent:
+		return absent, problem.New(problem.Usage, "%s has no column %q", p.grid.name, name).Try("%s takes one of: %s", flag, p.columnList())
+	case !p.free(i) && p.roles[i].Role != role:
+		return absent, problem.New(problem.Usage, "column %q cannot be used for %s: %s", p.roles[i].Name, flag, describe(p.roles[i])).
+			Try("choose another column; a label, a reason, a reviewer or a prediction never reaches the judge")
+	}
+	p.assign(i, role, "")
+	return i, nil
+}
+
+func describe(c trace.Column) string {
+	if c.Why != "" {
+		return c.Why
+	}
+	return fmt.Sprintf("it is the %s column", c.Role)
+}
+
+func (p *plan) columnList() string {
+	const most = 40
+	var names []string
+	for _, i := range p.shown() {
+		names = append(names, fmt.Sprintf("%.40q", p.roles[i].Name))
+	}
+	if len(names) > most {
+		names = append(names[:most], "…")
+	}
+	return strings.Join(names, ", ")
+}
+
+func (p *plan) exclude() error {
+	for _, name := range p.opts.ExcludeColumns {
+		key, found := table.Key(name), p.find(name)
+		matched := p.lenient
+		for i, c := range p.grid.columns {
+			if i == found || strings.HasPrefix(c.key, key+".") {
+				matched = true
+				p.assign(i, trace.RoleUnused, "left out by --exclude-column")
+			}
+		}
+		if !matched {
+			_, err := p.claim("--exclude-column", name, trace.RoleUnused)
+			return err
+		}
+	}
+	return nil
+}
+
+// single is a role that one column plays.
+type single struct {
+	column     *int
+	flag, name string
+	usual      []string
+	role       trace.Role
+}
+
+func (p *plan) singles() []single {
+	rater := p.opts.RaterColumn
+	if p.raterList() != nil {
+		rater = ""
+	}
+	return []single{
+		{&p.id, "--id-column", p.opts.IDColumn, idNames, trace.RoleID},
+		{&p.reason, "--reason-column", p.opts.ReasonColumn, reasonNames, trace.RoleReason},
+		{&p.rater, "--rater-column", rater, raterNames, trace.RoleRater},
+		{&p.input, "--input-column", p.opts.InputColumn, inputNames, trace.RoleInput},
+		{&p.output, "--output-column", p.opts.OutputColumn, outputNames, trace.RoleOutput},
+		{&p.spans, "", "", spansNames, trace.RoleSpans},
+	}
+}
+
+func (p *plan) claimNamed() (err error) {
+	for _, s := range p.singles() {
+		*s.column = absent
+		optional := p.lenient && s.role != trace.RoleInput && s.role != trace.RoleOutput
+		if s.name == "" || optional && p.find(s.name) == absent {
+			continue
+		}
+		if *s.column, err = p.claim(s.flag, s.name, s.role); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *plan) claimUsual() error {
+	picked := keys(p.opts.ContextColumns)
+	for _, s := range p.singles() {
+		names := s.usual
+		if s.role == trace.RoleInput || s.role == trace.RoleOutput {
+			names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return picked[name] })
+		}
+		if *s.column == absent {
+			*s.column = p.usual(names, s.role, "")
+		}
+	}
+	// A second "comment" beside the "reason" is a reviewer's words all the same.
+	for p.usual(slices.Concat(reasonNames, raterNames), trace.RoleWithheld, "it holds a reviewer's words or name") != absent {
+	}
+	p.contentID = p.first(contentIDNames)
+	return p.claimGroup()
+}
+
+// first returns the first column with one of the names, whatever its role.
+func (p *plan) first(names []string) int {
+	for _, name := range names {
+		if i := p.find(name); i != absent && p.roles[i].Role != trace.RoleUnused && p.roles[i].Role != trace.RoleLabel {
+			return i
+		}
+	}
+	return absent
+}
+
+// claimGroup comes late because a group may share its column: rows can be grouped by their input.
+func (p *plan) claimGroup() (err error) {
+	if name := p.opts.GroupColumn; name == "" {
+		p.group = p.first(groupNames)
+	} else if p.group = p.find(name); p.group == absent && !p.lenient {
+		_, err = p.claim("--group-column", name, trace.RoleGroup)
+	}
+	return err
+}
+
+func (p *plan) claimContext() error {
+	for _, name := range p.opts.ContextColumns {
+		if _, err := p.claim("--context-column", name, trace.RoleContext); err != nil {
+			return err
+		}
+	}
+	for p.usual(contextNames, trace.RoleContext, "") != absent {
+	}
+	for i, c := range p.roles {
+		if c.Role == trace.RoleContext {
+			p.context = append(p.context, i)
+		}
+	}
+	if p.group != absent && p.free(p.group) {
+		p.assign(p.group, trace.RoleGroup, "")
+	}
+	if p.contentID != absent && p.free(p.contentID) && (p.id == absent || p.grid.contents != nil) {
+		p.assign(p.contentID, trace.RoleID, "")
+	}
+	return nil
+}
+
+func (p *plan) checkContent() error {
+	if p.grid.contents != nil {
+		if p.id == absent && p.contentID == absent {
+			return problem.New(problem.Usage, "%s has no id column to join --content on", p.grid.name).Try("--id-column takes one of: %s", p.columnList())
+		}
+		return nil
+	}
+	if p.input == absent && p.output == absent && p.spans == absent && p.context == nil {
+		return problem.New(problem.Usage, "%s has no column named input, question, prompt, output, answer or response; its columns are %s", p.grid.name, p.columnList()).
+			Try("name the text with --input-column and --output-column, or give the file that holds it with --content")
+	}
+	return nil
+}
+
+// shown lists the columns that have a name or hold something.
+func (p *plan) shown() (indexes []int) {
+	for i, c := range p.grid.columns {
+		if c.filled > 0 || !strings.HasPrefix(c.name, table.Unnamed) {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+func (p *plan) columns() (columns []trace.Column) {
+	for _, i := range p.shown() {
+		columns = append(columns, p.roles[i])
+	}
+	return columns
+}

@@ -1,0 +1,98 @@
+package platform
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/judgefit/judgefit/internal/source/table"
+)
+
+// message is one turn of a chat.
+type message struct{ role, text string }
+
+// roles maps other tools' names for the speakers to the usual ones.
+var roles = map[string]string{"human": "user", "ai": "assistant", "gpt": "assistant", "model": "assistant", "bot": "assistant"}
+
+// chat reads a message, a list of messages, or an object that holds only such a list.
+// It returns nil for anything else.
+func chat(value gjson.Result) []message {
+	if value.IsObject() {
+		if fields := value.Map(); len(fields) == 1 && fields["messages"].IsArray() {
+			value = fields["messages"]
+		}
+	}
+	var messages []message
+	for _, item := range value.Array() {
+		role := text(item, "role", "from")
+		if kind := text(item, "type"); role == "" && (roles[kind] != "" || kind == "system" || kind == "tool") {
+			role = kind
+		}
+		body, calls := get(item, "content", "parts", "value", "text"), get(item, "tool_calls")
+		if role == "" || !body.Exists() && !calls.Exists() {
+			return nil
+		}
+		parts := partTexts(body)
+		for _, call := range calls.Array() {
+			parts = append(parts, table.Text(call))
+		}
+		messages = append(messages, message{cmp.Or(roles[role], role), strings.Join(parts, "\n")})
+	}
+	return messages
+}
+
+// partTexts reads a message's content. Parts that are not text, such as tool calls, stay
+// JSON; media is only named, since its bytes mean nothing to a judge.
+func partTexts(body gjson.Result) (texts []string) {
+	for _, part := range body.Array() {
+		switch kind := text(part, "type"); {
+		case part.IsObject() && (kind == "" || strings.HasSuffix(kind, "text")) && get(part, "text", "content").Exists():
+			texts = append(texts, text(part, "text", "content"))
+		case strings.Contains(kind, "image") || strings.Contains(kind, "audio") || kind == "blob":
+			texts = append(texts, "["+kind+"]")
+		case table.Text(part) != "":
+			texts = append(texts, table.Text(part))
+		}
+	}
+	return texts
+}
+
+func transcript(messages []message) string {
+	lines := make([]string, len(messages))
+	for i, m := range messages {
+		lines[i] = m.role + ": " + m.text
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Readable returns a cell as a judge should see it: a chat as "role: text" lines, and
+// anything else as it is.
+func Readable(cell string) string {
+	if messages := chat(table.Structure(cell)); messages != nil {
+		return transcript(messages)
+	}
+	return cell
+}
+
+// Exchange returns the readable input and output of a row. With split, the turns after
+// the user's last are the output, so that a judge of the input alone does not see them.
+func Exchange(input, output string, split bool) (string, string) {
+	replies := chat(table.Structure(output))
+	if messages := chat(table.Structure(input)); messages != nil {
+		end := len(messages)
+		for split && end > 1 && (messages[end-1].role == "assistant" || messages[end-1].role == "tool") {
+			end--
+		}
+		if input = transcript(messages[:end]); end < len(messages) {
+			replies = messages[end:]
+		}
+	}
+	switch len(replies) {
+	case 0:
+		return input, output
+	case 1:
+		return input, replies[0].text
+	}
+	return input, transcript(replies)
+}

@@ -1,0 +1,320 @@
+package source
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/judgefit/judgefit/internal/source/table"
+	"github.com/judgefit/judgefit/internal/trace"
+)
+
+// slot is the columns in which one rating is written.
+type slot struct {
+	value, reason, assessment int
+	// rater is set where the column itself belongs to one reviewer.
+	rater string
+}
+
+// claimLabels finds the columns of the labels that the user or the format names. The
+// reviewers of a label have one line each, or one column each.
+func (p *plan) claimLabels() error {
+	if names := p.raterList(); names != nil {
+		return p.claimRaterList(names)
+	}
+	known := p.raterColumns()
+	for _, name := range slices.Sorted(maps.Keys(p.grid.declared)) {
+		if i := p.find(name); i != absent && p.free(i) {
+			known = append(known, p.newLabel(name, []int{i}, nil))
+		}
+	}
+	if len(p.opts.Labels) == 0 {
+		p.labels = known
+		return nil
+	}
+	for _, name := range p.opts.Labels {
+		same := func(l *labelReader) bool { return table.Key(l.Name) == table.Key(name) }
+		if slices.ContainsFunc(p.labels, same) {
+			continue
+		}
+		if i := slices.IndexFunc(known, same); i >= 0 {
+			known[i].Name = name
+			p.labels = append(p.labels, known[i])
+		} else if err := p.claimLabel(name); err != nil {
+			return err
+		}
+	}
+	for _, l := range known {
+		for _, s := range l.slots {
+			if !slices.ContainsFunc(p.labels, func(chosen *labelReader) bool { return chosen.reads(s.value) }) {
+				p.assign(s.value, trace.RoleUnused, "it holds another label's ratings")
+			}
+		}
+	}
+	return nil
+}
+
+func (p *plan) claimLabel(name string) error {
+	if p.find(name) == absent {
+		if columns, raters := p.affixed(name); len(columns) > 1 || len(columns) == 1 && p.isQueueExport() {
+			p.labels = append(p.labels, p.newLabel(name, columns, raters))
+			return nil
+		}
+		if p.lenient {
+			return nil
+		}
+	}
+	i, err := p.claim("--label", name, trace.RoleLabel)
+	if err == nil {
+		p.labels = append(p.labels, p.newLabel(name, []int{i}, nil))
+	}
+	return err
+}
+
+// raterList returns the columns of "--rater-column ana,bo", or nil for a single column.
+func (p *plan) raterList() []string {
+	if names := splitList(p.opts.RaterColumn, ","); len(names) > 1 && p.find(p.opts.RaterColumn) == absent {
+		return names
+	}
+	return nil
+}
+
+func (p *plan) claimRaterList(names []string) error {
+	var columns []int
+	var raters []string
+	for _, name := range names {
+		if p.lenient && p.find(name) == absent {
+			continue
+		}
+		i, err := p.claim("--rater-column", name, trace.RoleLabel)
+		if err != nil {
+			return err
+		}
+		columns, raters = append(columns, i), append(raters, name)
+	}
+	chosen := p.opts.Labels
+	if len(chosen) == 0 {
+		chosen = []string{"label"}
+	}
+	p.labels = append(p.labels, p.newLabel(chosen[0], columns, raters))
+	for _, name := range chosen[1:] {
+		if err := p.claimLabel(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// newLabel claims a label's columns, with the reason and assessment that stand beside each.
+func (p *plan) newLabel(name string, columns []int, raters []string) *labelReader {
+	l := &labelReader{}
+	l.Name = name
+	for n, i := range columns {
+		p.assign(i, trace.RoleLabel, "")
+		s := slot{value: i}
+		if raters != nil {
+			s.rater = raters[n]
+		}
+		stems := []string{p.grid.columns[i].key}
+		if s.rater != "" {
+			stems = append(stems, table.Key(s.rater))
+		}
+		s.reason = p.beside(stems, reasonNames, trace.RoleReason)
+		s.assessment = p.beside(stems[:1], []string{"assessment"}, trace.RoleLabel)
+		l.slots = append(l.slots, s)
+	}
+	return l
+}
+
+// beside claims a column such as correct_reason or comment_ana.
+func (p *plan) beside(stems, words []string, role trace.Role) int {
+	for _, stem := range stems {
+		for _, word := range words {
+			for _, key := range []string{stem + "_" + word, word + "_" + stem} {
+				if i, ok := p.grid.byKey[key]; ok && (p.free(i) || p.roles[i].Role == role) {
+					p.assign(i, role, "")
+					return i
+				}
+			}
+		}
+	}
+	return absent
+}
+
+// isCompanion reports whether a column holds the reason or assessment of a rating.
+func isCompanion(key string) bool {
+	for _, word := range append([]string{"assessment"}, reasonNames...) {
+		if strings.HasSuffix(key, "_"+word) || strings.HasPrefix(key, word+"_") {
+			return true
+		}
+	}
+	return false
+}
+
+// affixed finds a label's columns among names such as correct_ana, Bo_correct or correct (Cy).
+func (p *plan) affixed(name string) (columns []int, raters []string) {
+	word := strings.ReplaceAll(regexp.QuoteMeta(table.Key(name)), "_", "[ _-]")
+	pattern, err := regexp.Compile(`(?i)^(?:(.+?)[ _.:-]+` + word + `|` + word + `(?:[ _.:(-]+(.+?)\)?|(\d+)))$`)
+	if err != nil {
+		return nil, nil
+	}
+	for i, c := range p.grid.columns {
+		m := pattern.FindStringSubmatch(c.name)
+		if m == nil || !p.free(i) && p.roles[i].Role != trace.RoleLabel || isCompanion(c.key) {
+			continue
+		}
+		if rater := m[1] + m[2] + m[3]; !machine.MatchString(table.Key(rater)) {
+			columns, raters = append(columns, i), append(raters, strings.ReplaceAll(rater, "_", " "))
+		}
+	}
+	return columns, raters
+}
+
+var (
+	// machine matches the part of a name that marks a column as a program's, not a reviewer's.
+	machine = regexp.MustCompile(`(^|_)(pred|predicted|prediction|model|llm|ai|auto|judge|gpt.*|claude.*|gemini.*|expected|confidence)(_|$)`)
+	// numberedRater matches rater1, Annotator B, correct_rater_2 and reviewer_1_correct.
+	numberedRater = regexp.MustCompile(`^(?:(.+)[_.])?\(?((?:rater|annotator|reviewer|labell?er|coder)(?:_?\d+|_[a-z]))\)?(?:[_.](.+))?$`)
+)
+
+// raterColumns finds the labels whose headers say that each column is one reviewer's.
+// Names alone cannot tell ana_correct and bo_correct from answer_correct and
+// citation_correct, so those wait for --label.
+func (p *plan) raterColumns() (labels []*labelReader) {
+	type group struct {
+		columns []int
+		raters  []string
+	}
+	var order []string
+	groups := map[string]group{}
+	add := func(name string, column int, rater string) {
+		g, seen := groups[name]
+		if !seen {
+			order = append(order, name)
+		}
+		groups[name] = group{append(g.columns, column), append(g.raters, rater)}
+	}
+	var candidates []int
+	for i, c := range p.grid.columns {
+		if !p.free(i) || isCompanion(c.key) && (!p.isQueueExport() || p.hasStem(c.key)) {
+			continue
+		}
+		if m := numberedRater.FindStringSubmatch(c.key); m != nil && !p.isQueueExport() {
+			add(cmp.Or(m[1]+m[3], "label"), i, m[2])
+		} else if p.isQueueExport() && i > p.grid.byKey["output"] && strings.Contains(c.name, "_") {
+			candidates = append(candidates, i)
+		}
+	}
+	for n, name := range p.queueLabels(candidates) {
+		header := p.grid.columns[candidates[n]].name
+		add(name, candidates[n], strings.TrimSpace(strings.ReplaceAll(strings.TrimSuffix(header, name), "_", " ")))
+	}
+	for _, name := range order {
+		g := groups[name]
+		_, taken := p.grid.byKey[table.Key(name)]
+		if p.isQueueExport() || len(g.columns) > 1 && !taken {
+			labels = append(labels, p.newLabel(name, g.columns, g.raters))
+		}
+	}
+	return labels
+}
+
+// hasStem reports whether a column's name is another's with one more word.
+func (p *plan) hasStem(key string) bool {
+	_, ok := p.grid.byKey[key[:strings.LastIndexByte(key, '_')]]
+	return ok
+}
+
+// isQueueExport recognises the CSV that Datadog's annotation queues download.
+func (p *plan) isQueueExport() bool {
+	for _, key := range []string{"content_id", "type", "input", "output"} {
+		if _, ok := p.grid.byKey[key]; !ok {
+			return false
+		}
+	}
+	return true
+}
+
+// queueLabels returns the label in each <reviewer>_<label> header. Both parts may hold
+// underscores, so it takes the reviewer to be the longest start that leaves every
+// reviewer with the same labels in the same order and, where that leaves a choice,
+// the words that begin with a capital.
+func (p *plan) queueLabels(columns []int) []string {
+	headers := make([][]string, len(columns))
+	for n, i := range columns {
+		headers[n] = strings.Split(p.grid.columns[i].name, "_")
+	}
+	names := make([]string, len(headers))
+	for size := 1; size <= len(headers); size++ {
+		if labels := sharedLabels(headers, size); labels != nil {
+			for n := range names {
+				names[n] = labels[n%size]
+			}
+			return names
+		}
+	}
+	for n, words := range headers {
+		names[n] = strings.Join(words[nameLength(words, len(words)-1):], "_")
+	}
+	return names
+}
+
+// sharedLabels returns the labels if the headers are blocks of that size, one for each reviewer.
+func sharedLabels(headers [][]string, size int) []string {
+	if len(headers)%size != 0 {
+		return nil
+	}
+	first := headers[:size]
+	longest := len(first[0]) - 1
+	for _, words := range first {
+		for longest > 0 && (longest >= len(words) || !slices.Equal(words[:longest], first[0][:longest])) {
+			longest--
+		}
+	}
+	if longest == 0 {
+		return nil
+	}
+	for length := nameLength(first[0], longest); length <= longest; length++ {
+		labels := make([]string, size)
+		for n, words := range first {
+			labels[n] = strings.Join(words[length:], "_")
+		}
+		if fitsEveryBlock(headers, labels) {
+			return labels
+		}
+	}
+	return nil
+}
+
+func fitsEveryBlock(headers [][]string, labels []string) bool {
+	seen := map[string]bool{}
+	for block := range slices.Chunk(headers, len(labels)) {
+		reviewer := strings.TrimSuffix(strings.Join(block[0], "_"), labels[0])
+		for n, words := range block {
+			if strings.Join(words, "_") != reviewer+labels[n] || !strings.HasSuffix(reviewer, "_") {
+				return false
+			}
+		}
+		// Ana_failure_type and Ana_error_type are not two people's "type".
+		stem := strings.Join(block[0][:nameLength(block[0], len(block[0])-1)], "_")
+		if seen[stem] {
+			return false
+		}
+		seen[stem] = true
+	}
+	return true
+}
+
+// nameLength counts the words, from 1 to most, up to the last that begins with a capital.
+func nameLength(words []string, most int) int {
+	for n := most; n > 1; n-- {
+		if r, _ := utf8.DecodeRuneInString(words[n-1]); unicode.IsUpper(r) {
+			return n
+		}
+	}
+	return 1
+}

@@ -1,0 +1,262 @@
+package source
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/source/platform"
+	"github.com/judgefit/judgefit/internal/source/table"
+	"github.com/judgefit/judgefit/internal/trace"
+)
+
+// rowKey is what the lines of one row have in common.
+type rowKey struct {
+	id      string
+	content [8]byte
+}
+
+// suffix tells apart rows that share an id.
+func (k rowKey) suffix() string { return "#" + hex.EncodeToString(k.content[:6]) }
+
+// key identifies a line's row. An id made from content leaves the context out, so that
+// picking another column for the judge does not move rows across the stored split.
+func (p *plan) key(ln line) rowKey {
+	text := make([]byte, 0, 1024)
+	for _, i := range []int{p.input, p.output, p.spans} {
+		text = append(append(text, canonical(ln.cell(i))...), 0)
+	}
+	main := sha256.Sum256(text)
+	whole := main
+	if p.context != nil {
+		text = append(text[:0], main[:]...)
+		for _, i := range p.context {
+			text = append(append(text, canonical(ln.cell(i))...), 0)
+		}
+		whole = sha256.Sum256(text)
+	}
+	if p.input == absent && p.output == absent && p.spans == absent {
+		main = whole
+	}
+	key := rowKey{id: cmp.Or(ln.trimmed(p.id), ln.trimmed(p.contentID)), content: [8]byte(whole[:8])}
+	if key.id == "" {
+		key.id = hex.EncodeToString(main[:8])
+	} else if strings.Contains(key.id, "#") {
+		key.id = strings.TrimSuffix(key.id, key.suffix()) // an id that we wrote
+	}
+	return key
+}
+
+// canonical is a cell's text without what saving a file again may change.
+func canonical(cell string) string {
+	if value := table.Structure(cell); value.Exists() {
+		return table.Text(value)
+	}
+	cell = strings.TrimSpace(cell)
+	if strings.Contains(cell, "\r") {
+		cell = lineEnds.Replace(cell)
+	}
+	return cell
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// merge makes rows of the lines that keep accepts, and returns each row's first line.
+func (p *plan) merge(keep func(line) bool) (rows []trace.Row, first []line, err error) {
+	size := p.grid.count
+	if p.lenient {
+		size = 0
+	}
+	rows, first = make([]trace.Row, 0, size), make([]line, 0, size)
+	rowKeys, place, uses := make([]rowKey, 0, size), make(map[rowKey]int, size), make(map[string]int, size)
+	for ln, err := range p.grid.lines {
+		if err != nil {
+			return nil, nil, err
+		}
+		if !keep(ln) {
+			continue
+		}
+		if p.isFiller(ln) {
+			p.grid.skipped["lines with no content and no label"]++
+			continue
+		}
+		key := p.key(ln)
+		i, seen := place[key]
+		if !seen {
+			row, err := p.row(ln, key)
+			if err != nil {
+				return nil, nil, err
+			}
+			i, place[key] = len(rows), len(rows)
+			rows, first, rowKeys = append(rows, row), append(first, ln), append(rowKeys, key)
+			uses[key.id]++
+		}
+		p.describe(&rows[i], ln)
+		if err := p.rate(&rows[i], ln, ln.place.File != first[i].place.File); err != nil {
+			return nil, nil, err
+		}
+	}
+	p.separate(rows, rowKeys, uses)
+	return rows, first, nil
+}
+
+// roundedID matches an id of which a spreadsheet has kept only the first digits.
+var roundedID = regexp.MustCompile(`^\d[.,]\d+E\+\d+$`)
+
+// separate gives rows that share an id one each, and puts them in one group.
+func (p *plan) separate(rows []trace.Row, rowKeys []rowKey, uses map[string]int) {
+	groups := map[string]string{}
+	rounded, missing := false, 0
+	for i, key := range rowKeys {
+		if uses[key.id] > 1 {
+			groups[key.id] = cmp.Or(groups[key.id], rows[i].Group)
+		}
+	}
+	for i, key := range rowKeys {
+		if uses[key.id] > 1 {
+			rows[i].ID += key.suffix()
+			rows[i].Group = cmp.Or(rows[i].Group, groups[key.id], key.id)
+		}
+		rounded = rounded || strings.Contains(key.id, "E+") && roundedID.MatchString(key.id)
+		if rows[i].Missing != "" {
+			missing++
+		}
+	}
+	if rounded {
+		p.warn("some ids look rounded by a spreadsheet, as in 1.23E+17; rows were told apart by their content. Format the id column as text to keep them")
+	}
+	if missing > 0 && p.grid.contents != nil {
+		p.warn("%d of %d rows point to content that was not found; give the file that holds it with --content", missing, len(rows))
+	}
+}
+
+func (p *plan) hasContent(ln line) bool {
+	filled := func(i int) bool { return ln.trimmed(i) != "" }
+	return filled(p.input) || filled(p.output) || filled(p.spans) || slices.ContainsFunc(p.context, filled)
+}
+
+func (p *plan) isRated(ln line) bool {
+	for _, l := range p.labels {
+		for _, s := range l.slots {
+			if ln.trimmed(s.value) != "" || ln.trimmed(s.assessment) != "" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isFiller reports whether a line is no row at all, like a footer or a numbered blank.
+func (p *plan) isFiller(ln line) bool {
+	return p.grid.contents == nil && !p.hasContent(ln) && !p.isRated(ln) && ln.trimmed(p.contentID) == ""
+}
+
+// row makes a line's row, without its ratings.
+func (p *plan) row(ln line, key rowKey) (trace.Row, error) {
+	row := trace.Row{ID: key.id, ContentID: ln.trimmed(p.contentID)}
+	content := trace.Content{Type: trace.Flat}
+	content.Input, content.Output = platform.Exchange(canonical(ln.cell(p.input)), canonical(ln.cell(p.output)), p.output == absent)
+	if cell := ln.trimmed(p.spans); cell != "" {
+		spans, ok := platform.Spans(cell)
+		if !ok {
+			return row, ln.place.Damaged("%q is not a JSON list of spans", p.roles[p.spans].Name).
+				Try("a spreadsheet cuts a cell at 32,767 characters, so keep traces in JSON Lines; or add --exclude-column spans")
+		}
+		if content.Traces = trace.Assemble(spans); len(content.Traces) > 1 {
+			content.Type = trace.Session
+		} else if len(content.Traces) == 1 {
+			content.Type = trace.OneTrace
+		}
+	}
+	if p.grid.contents != nil {
+		row.ContentID = cmp.Or(row.ContentID, key.id)
+	}
+	if joined, ok := p.lookUp(row.ContentID); ok {
+		content = joined
+		content.Fields = slices.Clone(content.Fields)
+		if len(content.Traces) > 0 {
+			row.Group = cmp.Or(content.SessionID, content.Traces[0].ID)
+		}
+	} else if !p.hasContent(ln) {
+		row.Missing = "the file holds no content for it"
+	}
+	for _, i := range p.context {
+		if text := canonical(ln.cell(i)); text != "" {
+			content.Fields = append(content.Fields, trace.Field{Name: p.roles[i].Name, Text: platform.Readable(text)})
+		}
+	}
+	row.Content = content
+	p.describe(&row, ln)
+	return row, nil
+}
+
+// lookUp finds content by id. Tools differ on the letter case of hexadecimal ids.
+func (p *plan) lookUp(id string) (trace.Content, bool) {
+	content, ok := p.grid.contents[id]
+	if !ok && p.grid.contents != nil {
+		content, ok = p.grid.contents[strings.ToLower(id)]
+	}
+	return content, ok
+}
+
+// describe adds what any one of a row's lines may say about it.
+func (p *plan) describe(row *trace.Row, ln line) {
+	row.Group = cmp.Or(ln.trimmed(p.group), row.Group)
+	row.ExpectedOutput = cmp.Or(row.ExpectedOutput, ln.trimmed(p.expected))
+	row.Suggested = row.Suggested || ln.trimmed(p.suggested) != ""
+}
+
+// maxCompared bounds the search for a repeated rating, which keeps reading linear.
+const maxCompared = 100
+
+// rate adds a line's ratings to its row. A rating that the same reviewer has given
+// already, or that another file repeats, is a copy and not a second opinion.
+func (p *plan) rate(row *trace.Row, ln line, otherFile bool) error {
+	for _, l := range p.labels {
+		for _, s := range l.slots {
+			value, given, err := l.value(ln.trimmed(s.value), ln.place)
+			if err != nil {
+				return err
+			}
+			assessment, err := p.assessment(ln, s.assessment)
+			if err != nil {
+				return err
+			}
+			if !given && assessment == "" {
+				continue
+			}
+			rating := label.Rating{
+				Rater: cmp.Or(s.rater, ln.trimmed(p.rater)), Value: value, Assessment: assessment,
+				Reason: cmp.Or(canonical(ln.cell(s.reason)), canonical(ln.cell(p.reason))),
+			}
+			earlier := row.Ratings[l.Name]
+			if (rating.Rater != "" || otherFile) && slices.Contains(earlier[:min(len(earlier), maxCompared)], rating) {
+				continue
+			}
+			if row.Ratings == nil {
+				row.Ratings = map[string][]label.Rating{}
+			}
+			row.Ratings[l.Name] = append(earlier, rating)
+		}
+	}
+	return nil
+}
+
+func (p *plan) assessment(ln line, column int) (label.Assessment, error) {
+	cell := ln.trimmed(column)
+	if cell == "" {
+		return "", nil
+	}
+	switch pass, ok := parseBool(cell); {
+	case !ok:
+		return "", ln.place.Damaged("%.60q in %q is neither pass nor fail", cell, p.roles[column].Name).
+			Try("correct the cell, or add --exclude-column %s", shellWord(p.roles[column].Name))
+	case pass:
+		return label.Pass, nil
+	}
+	return label.Fail, nil
+}

@@ -1,0 +1,162 @@
+// Package source reads files as annotated rows: spreadsheets, JSON, and the exports of
+// other platforms. Start at Read, or at Stream for a file too large to hold.
+//
+// Every format is first brought to one grid of text cells (grid.go). A plan gives each
+// column its role (plan.go, raters.go), each label gets its type from its spellings
+// (labels.go), and lines become rows (rows.go).
+package source
+
+import (
+	"io"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/trace"
+)
+
+// Options say how to read a source. The zero value finds the usual column names.
+type Options struct {
+	// Labels are the labels to read. With none, every plausible label is read.
+	Labels []string `json:"labels,omitempty"`
+	// Types overrides the type of a label by name. The key "" stands for every chosen label.
+	Types map[string]label.Type `json:"types,omitempty"`
+
+	IDColumn     string `json:"id_column,omitempty"`
+	InputColumn  string `json:"input_column,omitempty"`
+	OutputColumn string `json:"output_column,omitempty"`
+	ReasonColumn string `json:"reason_column,omitempty"`
+	// RaterColumn holds the reviewer's name. A comma-separated list of columns instead
+	// says that each of them holds one reviewer's ratings.
+	RaterColumn    string   `json:"rater_column,omitempty"`
+	GroupColumn    string   `json:"group_column,omitempty"`
+	ContextColumns []string `json:"context_columns,omitempty"`
+	ExcludeColumns []string `json:"exclude_columns,omitempty"`
+
+	Sheet string `json:"sheet,omitempty"`
+	// Content is a file with the traces or text that the labels point to.
+	Content string `json:"content,omitempty"`
+	// Stdin is read for the path "-". A *bytes.Reader is not consumed, so it can be read again.
+	Stdin io.Reader `json:"-"`
+	// Aliases answers a SpellingError: it maps a spelling to the value meant, to itself
+	// to confirm a class, or to "" for a row that is not labelled.
+	Aliases map[string]string `json:"aliases,omitempty"`
+}
+
+// Read reads files as one source. Lines with the same id and content become one row
+// with several ratings, and a column that gives a label away is withheld.
+func Read(paths []string, opts Options) (*trace.Dataset, error) {
+	p, err := prepare(paths, opts, false)
+	if err != nil {
+		return nil, err
+	}
+	rows, lines, err := p.merge(func(line) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	p.withholdLeaks(rows, lines)
+	return &trace.Dataset{
+		Name: p.grid.name, Format: p.grid.format, Labels: p.schemas(), Rows: rows,
+		Columns: p.columns(), Skipped: p.grid.skipped, Warnings: p.warnings,
+	}, nil
+}
+
+// Records is a source that has been checked from end to end, and is read again on demand.
+type Records struct {
+	Name, Format string
+	Columns      []trace.Column
+	// Count is the number of lines. All yields at most so many.
+	Count int
+
+	plan *plan
+	// rated holds the ratings of the labelled rows, for the lines that repeat them unlabelled.
+	rated map[rowKey]map[string][]label.Rating
+}
+
+// Record is one line of a source.
+type Record struct {
+	Row trace.Row
+	// Fields are the line's own cells, one for each of Records.Columns.
+	Fields []trace.Field
+}
+
+// maxRemembered is the most labelled lines that Stream keeps in memory.
+const maxRemembered = 50_000
+
+// Stream reads files a line at a time; memory does not grow with a CSV, TSV or JSON
+// Lines file. Unlike Read, it does not merge lines, so ids may repeat; it withholds no
+// column; and the columns of labels, reasons, reviewers, ids and groups may be absent.
+// A line that is labelled elsewhere in the source carries those ratings.
+func Stream(paths []string, opts Options) (*Records, error) {
+	p, err := prepare(paths, opts, true)
+	if err != nil {
+		return nil, err
+	}
+	r := &Records{Name: p.grid.name, Format: p.grid.format, Columns: p.columns(), Count: p.grid.count, plan: p}
+	labelled := 0
+	for _, l := range p.labels {
+		labelled = max(labelled, l.filled)
+	}
+	if labelled == 0 || labelled > maxRemembered {
+		return r, nil
+	}
+	rows, lines, err := p.merge(p.isRated)
+	if err != nil {
+		return nil, err
+	}
+	r.rated = make(map[rowKey]map[string][]label.Rating, len(rows))
+	for i, row := range rows {
+		r.rated[p.key(lines[i])] = row.Ratings
+	}
+	return r, nil
+}
+
+// All yields the lines in order. An error is the last item.
+func (r *Records) All() iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		shown := r.plan.shown()
+		for ln, err := range r.plan.grid.lines {
+			var record Record
+			if err == nil {
+				if r.plan.isFiller(ln) {
+					continue
+				}
+				record, err = r.record(ln, shown)
+			}
+			if !yield(record, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func (r *Records) record(ln line, shown []int) (Record, error) {
+	key := r.plan.key(ln)
+	row, err := r.plan.row(ln, key)
+	if err != nil {
+		return Record{}, err
+	}
+	if row.Ratings = maps.Clone(r.rated[key]); row.Ratings == nil {
+		err = r.plan.rate(&row, ln, false)
+	}
+	fields := make([]trace.Field, len(shown))
+	for i, c := range shown {
+		fields[i] = trace.Field{Name: r.Columns[i].Name, Text: ln.cell(c)}
+	}
+	return Record{Row: row, Fields: fields}, err
+}
+
+func prepare(paths []string, opts Options, streaming bool) (*plan, error) {
+	g, err := openGrid(paths, opts, streaming)
+	if err != nil {
+		return nil, err
+	}
+	return newPlan(g, opts, streaming)
+}
+
+// named lists every column that the options mention.
+func (o Options) named() []string {
+	return slices.Concat(o.Labels, o.ContextColumns, o.ExcludeColumns, splitList(o.RaterColumn, ","),
+		[]string{o.IDColumn, o.InputColumn, o.OutputColumn, o.ReasonColumn, o.GroupColumn})
+}

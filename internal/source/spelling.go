@@ -1,0 +1,146 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/problem"
+)
+
+// SpellingError is a rare value of a label that may be a slip. Options.Aliases answers it.
+type SpellingError struct {
+	Label string
+	File  string
+	Line  int
+	// Spelling is the rare value as written.
+	Spelling string
+	// Meant is the value that it resembles, or "" when it resembles none.
+	Meant string
+}
+
+func (e *SpellingError) Error() string {
+	text := fmt.Sprintf("%s line %d: %.60q is unlike the other values of %q", e.File, e.Line, e.Spelling, e.Label)
+	if e.Meant != "" {
+		text += fmt.Sprintf("; was %.60q meant?", e.Meant)
+	}
+	return text
+}
+
+func (l *labelReader) ask(s spelling, meant string, mayBeClass bool) error {
+	flag := func(to string) string { return "--spelling " + shellWord(s.text+"="+to) }
+	hint := fmt.Sprintf("correct the cell, or add %s to count it as not labelled, or %s", flag(""), flag("VALUE"))
+	if meant != "" {
+		hint = "correct the cell, or add " + flag(meant)
+	}
+	if mayBeClass {
+		hint += fmt.Sprintf("; if it is a class of its own, add %s", flag(s.text))
+	}
+	cause := &SpellingError{Label: l.Name, File: s.first.File, Line: s.first.Line, Spelling: s.text, Meant: meant}
+	return problem.New(problem.Usage, "%w", cause).Try("%s", hint)
+}
+
+// shellWord quotes text that a shell would otherwise split or expand.
+func shellWord(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("=_-./", r)
+	}) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// misfit is the error for a cell that the label's type cannot hold.
+func (l *labelReader) misfit(s spelling) error {
+	if l.confirmed(s.text) || l.Type == label.Categorical || len(s.text) > maxSpelling {
+		return problem.New(problem.Usage, "%s: %.60q is not one %s value, as %q needs", s.first, s.text, l.Type, l.Name).Try("correct the cell, or change --type")
+	}
+	meant := ""
+	if l.Type == label.Boolean {
+		meant = nearestBool(s.text)
+	}
+	return l.ask(s, meant, true)
+}
+
+func (l *labelReader) confirmed(text string) bool {
+	to, ok := l.aliases[label.Fold(text)]
+	return ok && label.Fold(to) == label.Fold(text)
+}
+
+// isStray reports whether a spelling is too rare, or too like true or false, to be a
+// class beside the usual ones.
+func isStray(s spelling, usual tally) bool {
+	return s.count <= max(1, usual.filled/50) || s.count == 2 && usual.filled >= 10 || nearestBool(s.text) != "" ||
+		slices.Contains([]string{"nan", "null", "#n/a"}, label.Fold(s.text))
+}
+
+func nearestBool(text string) string {
+	text = label.Fold(text)
+	for _, word := range []string{"true", "false", "yes", "no", "pass", "fail"} {
+		if text == word[:1] || text == word+"ed" || text != "na" && oneSlipApart(text, word) {
+			return word
+		}
+	}
+	return ""
+}
+
+// checkSpellings refuses what cannot be read without a guess: a rare class one slip of
+// the finger from a common one, and a comma that may group digits. Values that do not
+// fit the type at all are met as the rows are read.
+func (p *plan) checkSpellings(l *labelReader) error {
+	if l.Type == label.Numeric && !p.grid.decimalComma {
+		commas, _ := l.split(func(text string) bool { return strings.Contains(text, ",") })
+		if unclear, clear := commas.split(thousands.MatchString); unclear.filled > 0 && clear.filled == 0 {
+			s := unclear.spellings[0]
+			return problem.New(problem.Usage, "%s: the comma of %q in %q may mark decimals or thousands", s.first, s.text, l.Name).
+				Try("save the column with a decimal point and no thousands separator")
+		}
+	}
+	var classes tally
+	for _, s := range l.classes().spellings {
+		classes.add(l.option(s.text), s.first, s.count)
+	}
+	for _, rare := range classes.spellings {
+		if rare.count > max(2, classes.filled/100) || l.confirmed(rare.text) {
+			continue
+		}
+		for _, common := range classes.spellings {
+			if common.count >= 3*rare.count && isSlip(label.Fold(rare.text), label.Fold(common.text)) {
+				return l.ask(rare, common.text, true)
+			}
+		}
+	}
+	return nil
+}
+
+// isSlip reports whether a class looks like a mistyping of another. Short words, and
+// names that differ in a digit or a last lone letter (tier 1, model_b), are apart on purpose.
+func isSlip(rare, common string) bool {
+	stem := func(s string) string {
+		if i := strings.LastIndexAny(s, " _-"); i >= 0 && len(s)-i == 2 {
+			s = s[:i]
+		}
+		return strings.Map(func(r rune) rune {
+			if unicode.IsDigit(r) {
+				return -1
+			}
+			return r
+		}, s)
+	}
+	return len([]rune(common)) >= 4 && oneSlipApart(rare, common) && stem(rare) != stem(common)
+}
+
+// oneSlipApart reports whether one letter added, dropped, changed or swapped with its
+// neighbour turns a into b.
+func oneSlipApart(a, b string) bool {
+	x, y := []rune(a), []rune(b)
+	for len(x) > 0 && len(y) > 0 && x[0] == y[0] {
+		x, y = x[1:], y[1:]
+	}
+	for len(x) > 0 && len(y) > 0 && x[len(x)-1] == y[len(y)-1] {
+		x, y = x[:len(x)-1], y[:len(y)-1]
+	}
+	return max(len(x), len(y)) == 1 || len(x) == 2 && len(y) == 2 && x[0] == y[1] && x[1] == y[0]
+}

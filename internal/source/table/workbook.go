@@ -1,0 +1,185 @@
+package table
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/judgefit/judgefit/internal/problem"
+)
+
+// maxSheetCells bounds a sheet whose few cells lie far apart.
+const maxSheetCells = 20_000_000
+
+// sheet is the filled lines of a worksheet.
+type sheet struct {
+	lines []Record
+	// header indexes lines, and has known expected names.
+	header, known int
+}
+
+func (f *File) openWorkbook(r io.Reader, opts Options) error {
+	book, err := f.unzip(r)
+	if err != nil {
+		return err
+	}
+	defer book.Close()
+	name, err := f.chooseSheet(book, opts)
+	if err != nil {
+		return err
+	}
+	s, err := f.readSheet(book, name, maxSheetCells, opts.Expected)
+	if err != nil {
+		return err
+	}
+	if len(s.lines) == 0 {
+		return problem.New(problem.Failed, "%s: sheet %q is empty", f.Name, name)
+	}
+	// A sheet does not store blank cells, so the header may be shorter than the lines below.
+	top := s.lines[s.header]
+	for _, line := range s.lines[s.header:] {
+		top.Cells = append(top.Cells, make([]string, max(0, len(line.Cells)-len(top.Cells)))...)
+	}
+	h, err := newHeader(top)
+	if err != nil {
+		return err
+	}
+	f.Format, f.Header = "xlsx", h.names
+	f.Records = func(yield func(Record, error) bool) {
+		for _, line := range s.lines {
+			if record, ok, err := h.name(line); (ok || err != nil) && !yield(record, err) {
+				return
+			}
+		}
+	}
+	return nil
+}
+
+func (f *File) unzip(r io.Reader) (*excelize.File, error) {
+	if err := f.CheckSize(); err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(r)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.Name, err)
+	}
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return nil, f.notWorkbook(err)
+	}
+	var unpacked uint64
+	for _, part := range archive.File {
+		if unpacked += min(part.UncompressedSize64, maxUnpacked+1); unpacked > maxUnpacked {
+			return nil, problem.New(problem.Failed, "%s unpacks to over the limit of %d MB", f.Name, maxUnpacked>>20).Try("save the sheet as CSV")
+		}
+	}
+	// With both limits equal, no part of the workbook is written to a temporary file.
+	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: maxUnpacked})
+	if err != nil {
+		return nil, f.notWorkbook(err)
+	}
+	return book, nil
+}
+
+func (f *File) notWorkbook(cause error) error {
+	return problem.New(problem.Failed, "%s is not a readable .xlsx workbook: %w", f.Name, cause).Try("save it again as .xlsx or CSV")
+}
+
+// chooseSheet returns the sheet asked for, or else the only visible one that could
+// hold the rows.
+func (f *File) chooseSheet(book *excelize.File, opts Options) (string, error) {
+	names := book.GetSheetList()
+	if opts.Sheet != "" {
+		if i := slices.IndexFunc(names, func(name string) bool { return Key(name) == Key(opts.Sheet) }); i >= 0 {
+			return names[i], nil
+		}
+		return "", problem.New(problem.Usage, "%s has no sheet %q", f.Name, opts.Sheet).Try("--sheet takes one of %q", names)
+	}
+	if len(names) == 1 {
+		return names[0], nil
+	}
+	var tables, likely []string
+	for _, name := range names {
+		if visible, _ := book.GetSheetVisible(name); !visible {
+			continue
+		}
+		s, err := f.readSheet(book, name, headerSearch, opts.Expected)
+		if err != nil {
+			return "", err
+		}
+		if len(s.lines) > s.header+1 {
+			tables = append(tables, name)
+			if s.known > 0 && filled(s.lines[s.header].Cells) > 1 {
+				likely = append(likely, name)
+			}
+		}
+	}
+	if len(likely) == 0 {
+		likely = tables
+	}
+	switch len(likely) {
+	case 0:
+		return "", problem.New(problem.Failed, "%s has no visible sheet with rows", f.Name).Try("save it again as .xlsx or CSV")
+	case 1:
+		return likely[0], nil
+	}
+	return "", problem.New(problem.Usage, "%s has several sheets that could hold the labels: %q", f.Name, likely).Try("choose one: --sheet %q", likely[0])
+}
+
+// readSheet reads up to limit filled lines. Values are taken as stored, not as shown,
+// so that a display format cannot round a score or shorten an id.
+func (f *File) readSheet(book *excelize.File, name string, limit int, expected map[string]bool) (s sheet, err error) {
+	defer func() {
+		// excelize indexes by what the file says, and can panic on a damaged one.
+		if cause := recover(); cause != nil {
+			err = f.notWorkbook(fmt.Errorf("%v", cause))
+		}
+	}()
+	rows, err := book.Rows(name)
+	if err != nil {
+		return s, f.notWorkbook(err)
+	}
+	defer rows.Close()
+	at, total := Place{File: fmt.Sprintf("%s (sheet %s)", f.Name, name)}, 0
+	for len(s.lines) < limit && rows.Next() {
+		at.Line++
+		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
+		if err != nil {
+			return s, f.notWorkbook(err)
+		}
+		if total += len(cells); total > maxSheetCells || at.Line > excelize.TotalRows {
+			return s, at.Damaged("the sheet is over the limit of %d cells or %d rows", maxSheetCells, excelize.TotalRows).Try("save it as CSV")
+		}
+		for i, cell := range cells {
+			cells[i] = shortNumber(cell)
+		}
+		if filled(cells) > 0 {
+			s.lines = append(s.lines, Record{Place: at, Cells: cells})
+		}
+	}
+	if err := rows.Error(); err != nil {
+		return s, f.notWorkbook(err)
+	}
+	if len(s.lines) > 0 {
+		s.header, s.known = findHeader(s.lines[:min(len(s.lines), headerSearch)], expected)
+	}
+	return s, nil
+}
+
+// shortNumber rewrites Excel's stored forms, 0.56999999999999995 and 1.2345E+17, as
+// the digits that were typed.
+func shortNumber(cell string) string {
+	if len(cell) > 24 || !strings.Contains(cell, ".") || len(cell) < 17 && !strings.Contains(cell, "E+") {
+		return cell
+	}
+	if n, err := strconv.ParseFloat(cell, 64); err == nil {
+		return strconv.FormatFloat(n, 'f', -1, 64)
+	}
+	return cell
+}
