@@ -16,15 +16,21 @@ import (
 	"github.com/judgefit/judgefit/internal/writer"
 )
 
+// Blank is the judge before anything is learnt: the questions and the names of the classes.
+func (l *Loop) Blank() (*judge.Prompt, error) {
+	d := l.Start
+	d.Rubric.Criteria = nil
+	for _, target := range l.Targets {
+		d.Rubric.Criteria = append(d.Rubric.Criteria, target.Task.Blank())
+	}
+	return judge.Compile(d)
+}
+
 // draft makes v0. A draft that is plainly broken is written once more with its flaw
 // named, and the better of the two becomes v0.
 func (c *climb) draft(ctx context.Context) error {
 	start := time.Now()
-	blank := c.Start
-	for _, target := range c.Targets {
-		blank.Rubric.Criteria = append(slices.Clip(blank.Rubric.Criteria), target.Task.Blank())
-	}
-	base, err := judge.Compile(blank)
+	base, err := c.Blank()
 	if err != nil {
 		return err
 	}

@@ -99,8 +99,8 @@ func jointMatch(v *Version) *float64 {
 // unreadable replies.
 type Calls struct {
 	Expected, Highest int
-	// Final is the part of both that the final measurement needs.
-	Final int
+	// Draft and Final are the parts that scoring the draft and the final measurement need.
+	Draft, Final int
 }
 
 // Forecast gives the judge's calls for a fit of train rows that ends on final rows. The
@@ -113,6 +113,7 @@ func (l *Loop) Forecast(train, final int) Calls {
 	if l.Exhaustive {
 		draft, each = float64(l.Runs), float64(l.Runs)
 	}
-	c.Expected = int(float64(train)*(draft+0.85*each*float64(tries))) + c.Final
+	c.Draft = int(float64(train) * draft)
+	c.Expected = c.Draft + int(float64(train)*0.85*each*float64(tries)) + c.Final
 	return c
 }

@@ -31,7 +31,7 @@ func (p *Prompt) Read(text string) Pass {
 		if p.Form.InlineConfidence {
 			confidence = inlineConfidence(pass.Reasoning)
 		}
-		pass.Confidence, pass.ConfidenceIssue = readConfidence(confidence)
+		pass.Confidence, pass.ConfidenceIssue = ReadConfidence(confidence)
 	}
 	return pass
 }
@@ -97,9 +97,9 @@ func inlineConfidence(reasoning string) any {
 	return nil
 }
 
-// readConfidence returns the confidence, or why there is none. A fraction is flagged
+// ReadConfidence returns the confidence, or why there is none. A fraction is flagged
 // and not scaled: 0.9 may mean 90, or under 1.
-func readConfidence(raw any) (*int, string) {
+func ReadConfidence(raw any) (*int, string) {
 	if raw == nil {
 		return nil, "missing"
 	}

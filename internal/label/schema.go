@@ -2,6 +2,7 @@ package label
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -20,6 +21,21 @@ const (
 	Numeric     Type = "numeric"
 	Text        Type = "text"
 )
+
+// ParseType reads a type's name, or another that people use for it.
+func ParseType(name string) (Type, error) {
+	switch strings.ReplaceAll(Fold(name), "-", "_") {
+	case "boolean", "bool":
+		return Boolean, nil
+	case "categorical":
+		return Categorical, nil
+	case "multi_select", "multiselect", "multi":
+		return MultiSelect, nil
+	case "numeric", "score":
+		return Numeric, nil
+	}
+	return "", errors.New("the types are boolean, categorical, multi_select and numeric")
+}
 
 // Schema describes one label.
 type Schema struct {

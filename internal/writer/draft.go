@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 )
@@ -126,8 +127,7 @@ func fill(examples []Example, room int) []Example {
 // clipped returns e as a briefing shows it. The briefing has its own warning about
 // instructions, so the one on every payload's first line is not repeated for each row.
 func (e Example) clipped(limit int) Example {
-	_, sections, _ := strings.Cut(e.Payload, "\n")
-	e.Payload = clip(strings.TrimSpace(sections), limit)
+	e.Payload = clip(strings.TrimSpace(strings.TrimPrefix(e.Payload, evidence.Preamble)), limit)
 	e.Reason = clip(e.Reason, max(limit/2, 400))
 	return e
 }

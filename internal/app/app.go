@@ -1,0 +1,52 @@
+// Package app holds the use cases, once, for the command line and the MCP server. It
+// emits events and asks questions, and prints nothing. Start at App.Fit.
+package app
+
+import (
+	"io"
+	"sync"
+
+	"github.com/judgefit/judgefit/internal/fit"
+	"github.com/judgefit/judgefit/internal/model"
+)
+
+// App is what the use cases need from outside. Use it by pointer.
+type App struct {
+	Providers model.Providers
+	Getenv    func(string) string
+	LookPath  func(string) (string, error)
+	// Stdin is the source named "-".
+	Stdin io.Reader
+	// Asker is nil when nobody can be asked. Missing answers then come back as a MissingError.
+	Asker Asker
+	// OnEvent may be nil. It is called by one goroutine at a time.
+	OnEvent func(Event)
+
+	mu sync.Mutex
+}
+
+// Event is one of: progress, a finished iteration, a notice, or a recap.
+type Event struct {
+	// Phase names the work under way. Total is 0 where it has no rows to count.
+	Phase       string
+	Done, Total int
+	// Spent is what this process has paid for so far.
+	Spent model.Totals
+
+	Iteration *fit.Iteration
+	// Notice is something that the user should know now.
+	Notice string
+	// Recap is a fit that starts without a question, because --yes confirmed it.
+	Recap *Recap
+}
+
+func (a *App) emit(e Event) {
+	if a.OnEvent == nil {
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.OnEvent(e)
+}
+
+func (a *App) notice(text string) { a.emit(Event{Notice: text}) }

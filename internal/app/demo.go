@@ -1,0 +1,60 @@
+package app
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/judgefit/judgefit/internal/demo"
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/stats"
+)
+
+// DemoDir is the demo's run folder. It is not the usual one, so that a demo never displaces a real run.
+const DemoDir = "judgefit-demo"
+
+// Demo fits the bundled example with the configured model, or with the built-in judge
+// when there is none. Of the request it uses the models, the loop's limits, Dir and Yes.
+func (a *App) Demo(ctx context.Context, req FitRequest) (*FitResult, error) {
+	req.Dir = cmp.Or(req.Dir, DemoDir)
+	path, err := saveDemo(req.Dir)
+	if err != nil {
+		result := &FitResult{}
+		result.Status, result.Reason = statusOf(err)
+		return result, err
+	}
+	if _, none := model.Default(a.Getenv, a.LookPath); none != nil && req.Model == "" && req.BaseURL == "" {
+		req.Model = run.BuiltinModel
+		a.notice("No model is configured, so the demo uses the built-in word counter, which is not a language model.")
+	}
+	a.notice("The demo's rows are model-written and model-labelled: its score shows how judgefit works, and is no benchmark.")
+	req.Sources, req.Labels, req.Framing = []string{path}, []string{demo.Label}, label.Grader
+	req.Questions, req.Notes, req.Metrics = []string{demo.Question}, demo.Notes, []string{string(stats.BalancedAccuracy)}
+	// The demo needs no flag. Only a paid one, at a terminal, stops to show its cost.
+	req.Yes = req.Yes || a.Asker == nil || req.Model == run.BuiltinModel
+	return a.Fit(ctx, req)
+}
+
+// saveDemo puts the example's rows in the run folder, where other commands can be tried on them.
+func saveDemo(dir string) (string, error) {
+	folder, err := run.Open(dir)
+	if err != nil {
+		return "", err
+	}
+	defer folder.Close()
+	path := folder.Path(demo.File)
+	switch saved, err := folder.ReadFile(demo.File); {
+	case errors.Is(err, fs.ErrNotExist):
+		return path, folder.WriteFile(demo.File, demo.Data)
+	case err == nil && !bytes.Equal(saved, demo.Data):
+		return "", problem.New(problem.Usage, "%s is not the demo's own file, and is left as it is", path).
+			Try("fit it with judgefit fit %s, or give the demo another --dir", shellWords([]string{path}))
+	default:
+		return path, err
+	}
+}

@@ -1,0 +1,269 @@
+package app
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/source"
+)
+
+// The flags of the settings are defined here, and not with the commands, because a use
+// case must be able to write the command that repeats it. Each Bind function takes the
+// settings' present values as the defaults.
+
+// NewSettings returns the defaults of a fit.
+func NewSettings() run.Settings {
+	return run.Settings{MaxIterations: 10, Runs: 3, Candidates: 1}
+}
+
+// BindFit defines every flag of fit.
+func BindFit(fs *pflag.FlagSet, s *run.Settings) {
+	BindLabels(fs, s)
+	BindColumns(fs, &s.Options)
+	fs.BoolVar(&s.Joint, "joint", s.Joint, "fit one judge that answers all chosen labels in one call")
+	fs.BoolVar(&s.PerLabel, "per-label", s.PerLabel, "fit one judge for each chosen label")
+	fs.StringVar((*string)(&s.Framing), "framing", string(s.Framing), "what the judge sees and predicts: replicator, grader or corrector")
+	fs.StringArrayVar(&s.Questions, "question", s.Questions, "what the label means, in your words; LABEL=TEXT with several labels")
+	fs.StringArrayVar(&s.Notes, "note", s.Notes, "a fact about the product that the rows do not show (repeatable)")
+	fs.Var(pairs[string]{to: &s.OutputPaths}, "output-path", "where a corrector finds the app's own label in its JSON output, as `LABEL=PATH`")
+
+	fs.StringArrayVar(&s.Metrics, "metric", s.Metrics, "the score to climb; LABEL=METRIC with several labels")
+	BindScoring(fs, s)
+	fs.Float64Var(&s.PrecisionFloor, "precision-floor", s.PrecisionFloor, "the precision on the costly class that a kept change may not breach")
+
+	fs.IntVar(&s.MaxIterations, "max-iterations", s.MaxIterations, "the most changes to try, 1 to 20")
+	fs.IntVar(&s.Runs, "runs", s.Runs, "passes in each row's vote: 1, 3, 5 or 7")
+	fs.IntVar(&s.Candidates, "candidates", s.Candidates, "changes to try in each iteration, 1 to 5; the best is kept")
+	fs.StringVar(&s.RubricFile, "rubric", s.RubricFile, "start from the rubric in this text `FILE`")
+	fs.StringVar(&s.EvidenceFile, "evidence", s.EvidenceFile, "start from the evidence map in this `FILE`")
+	fs.BoolVar(&s.AcceptWeakEvidence, "accept-weak-evidence", s.AcceptWeakEvidence, "go on when the reviewers used something that the traces lack")
+	fs.BoolVar(&s.Exhaustive, "exhaustive", s.Exhaustive, "make every pass on every row, at about three times the calls")
+
+	BindModels(fs, &s.Models)
+	fs.StringVar(&s.WriterModel, "writer-model", s.WriterModel, "the model that drafts and revises the judge (default: the judge's)")
+	BindQueue(fs, &s.Datadog)
+	BindPublish(fs, &s.Datadog)
+	fs.BoolVar(&s.NoPublish, "no-publish", s.NoPublish, "fit on a queue without creating an evaluator")
+}
+
+// BindLabels defines the flags that choose labels and settle their truth.
+func BindLabels(fs *pflag.FlagSet, s *run.Settings) {
+	fs.StringArrayVar(&s.Labels, "label", s.Labels, "the label to use (repeatable)")
+	fs.Var(pairs[label.Type]{to: &s.Types, bare: true, parse: label.ParseType}, "type", "the label's `TYPE` where the guess is wrong: boolean, categorical, multi_select or numeric; LABEL=TYPE with several")
+	fs.Var(pairs[string]{to: &s.Aliases}, "spelling", "what a rare spelling of a value means, as `WRITTEN=MEANT`")
+	fs.Var(optionalFloat{&s.Tolerance}, "tolerance", "how far apart numeric ratings may be and still agree")
+	fs.BoolVar(&s.EmptyIsNone, "empty-is-none", s.EmptyIsNone, `read an empty multi-select as "none of these"`)
+}
+
+// BindColumns defines the flags that say how to read a file.
+func BindColumns(fs *pflag.FlagSet, o *source.Options) {
+	fs.StringVar(&o.IDColumn, "id-column", o.IDColumn, "the column of row ids")
+	fs.StringVar(&o.InputColumn, "input-column", o.InputColumn, "the column of the app's input")
+	fs.StringVar(&o.OutputColumn, "output-column", o.OutputColumn, "the column of the app's output")
+	fs.StringVar(&o.ReasonColumn, "reason-column", o.ReasonColumn, "the column of reviewers' reasons")
+	fs.StringVar(&o.RaterColumn, "rater-column", o.RaterColumn, "the column of reviewers' names")
+	fs.StringVar(&o.GroupColumn, "group-column", o.GroupColumn, "the column that ties rows of one conversation together")
+	fs.StringArrayVar(&o.ContextColumns, "context-column", o.ContextColumns, "a further column to show the judge (repeatable)")
+	fs.StringArrayVar(&o.ExcludeColumns, "exclude-column", o.ExcludeColumns, "a column to ignore (repeatable)")
+	fs.StringVar(&o.Sheet, "sheet", o.Sheet, "the sheet of a workbook")
+	fs.StringVar(&o.Content, "content", o.Content, "a `FILE` with the traces that the labels point to")
+}
+
+// BindScoring defines the flags that qualify a metric.
+func BindScoring(fs *pflag.FlagSet, s *run.Settings) {
+	fs.Float64Var(&s.Beta, "beta", s.Beta, "for fbeta_minority, how many times more recall matters than precision")
+	fs.StringVar(&s.CostlyClass, "costly-class", s.CostlyClass, "the class that F-beta and the precision floor are about (default: the rarer)")
+	fs.StringVar(&s.Match, "match", s.Match, "what a near miss earns under mean_credit: exact, jaccard or groups")
+	fs.StringVar(&s.GroupsFile, "groups", s.GroupsFile, "a JSON `FILE` of options that are near misses for each other")
+}
+
+// BindModels defines the flags that choose the judge's model and limit spending.
+func BindModels(fs *pflag.FlagSet, m *run.Models) {
+	fs.StringVar(&m.Model, "model", m.Model, "anthropic/ID, openai/ID, ollama/ID, claude-cli/ID, datadog/PROVIDER/ID or builtin")
+	fs.StringVar(&m.BaseURL, "base-url", m.BaseURL, "the `URL` of an OpenAI-compatible server, for openai/ID")
+	fs.IntVar(&m.Concurrency, "concurrency", m.Concurrency, "the most calls at once (default: the provider's limit, found as it goes)")
+	fs.IntVar(&m.MaxCalls, "max-calls", m.MaxCalls, "a hard limit on model calls")
+	fs.Float64Var(&m.MaxCost, "max-cost", m.MaxCost, "a hard limit on cost, in US dollars")
+	fs.StringArrayVar(&m.Prices, "price", m.Prices, "a model's price in dollars per million tokens, as MODEL=IN,OUT")
+}
+
+// BindQueue defines the flags that say how to reach Datadog.
+func BindQueue(fs *pflag.FlagSet, d *run.Datadog) {
+	fs.StringVar(&d.Backend, "backend", d.Backend, "how to reach Datadog: api, pup or mcp")
+	fs.StringVar(&d.ProjectID, "project-id", d.ProjectID, "the Datadog project, where the queue's own is not set")
+}
+
+// BindPublish defines the flags that describe the evaluator.
+func BindPublish(fs *pflag.FlagSet, d *run.Datadog) {
+	fs.StringVar(&d.MLApp, "ml-app", d.MLApp, "the application that the evaluator scores")
+	fs.StringVar(&d.EvalName, "eval-name", d.EvalName, "the evaluator's name")
+	fs.StringVar(&d.Scope, "scope", d.Scope, "what the evaluator reads: span, trace or session (default: derived from the evidence)")
+	fs.StringVar(&d.Filter, "filter", d.Filter, "a Datadog search filter that narrows what the evaluator scores")
+	fs.Float64Var(&d.Sampling, "sampling", d.Sampling, "the percentage of traffic to score once enabled (default 10)")
+	fs.StringArrayVar(&d.PassWhen, "pass-when", d.PassWhen, "the passing side: a value, or >=N or <=N; LABEL=SIDE with several labels (repeatable)")
+	fs.Var(pairs[string]{to: &d.Placeholders}, "placeholder", "where the evaluator finds a file's column, as `COLUMN=PATH`")
+	fs.BoolVar(&d.Replace, "replace", d.Replace, "replace a disabled evaluator of the same name")
+}
+
+// checkFit refuses values outside their ranges, before anything is read.
+func checkFit(s run.Settings) error {
+	switch {
+	case s.MaxIterations < 1 || s.MaxIterations > 20:
+		return problem.New(problem.Usage, "--max-iterations is %d", s.MaxIterations).Try("give a number from 1 to 20")
+	case s.Runs < 1 || s.Runs > 7 || s.Runs%2 == 0:
+		return problem.New(problem.Usage, "--runs is %d", s.Runs).Try("a vote needs an odd number of passes: 1, 3, 5 or 7")
+	case s.Candidates < 1 || s.Candidates > 5:
+		return problem.New(problem.Usage, "--candidates is %d", s.Candidates).Try("give a number from 1 to 5")
+	case s.Joint && s.PerLabel:
+		return problem.New(problem.Usage, "--joint and --per-label contradict each other").Try("keep one")
+	case !slices.Contains([]label.Framing{"", label.Replicator, label.Grader, label.Corrector}, s.Framing):
+		return problem.New(problem.Usage, "%q is not a framing", s.Framing).Try("use replicator, grader or corrector")
+	}
+	return checkModels(s.Models)
+}
+
+func checkModels(m run.Models) error {
+	if m.Concurrency < 0 || m.MaxCalls < 0 || m.MaxCost < 0 || math.IsNaN(m.MaxCost) || math.IsInf(m.MaxCost, 0) {
+		return problem.New(problem.Usage, "--concurrency, --max-calls and --max-cost take a number above 0").Try("leave a limit out to have none")
+	}
+	return nil
+}
+
+// FitCommand is the command that makes this fit with no question asked.
+func FitCommand(s run.Settings, dir string) string {
+	defaults, given, usual := NewSettings(), pflag.NewFlagSet("", 0), pflag.NewFlagSet("", 0)
+	given.SortFlags = false
+	BindFit(given, &s)
+	BindFit(usual, &defaults)
+	args := append([]string{"judgefit", "fit"}, s.Sources...)
+	given.VisitAll(func(f *pflag.Flag) {
+		if f.Value.String() == usual.Lookup(f.Name).Value.String() {
+			return
+		}
+		if list, ok := f.Value.(interface{ GetSlice() []string }); ok {
+			for _, value := range list.GetSlice() {
+				args = append(args, "--"+f.Name, value)
+			}
+		} else if args = append(args, "--"+f.Name); f.Value.Type() != "bool" {
+			args = append(args, f.Value.String())
+		}
+	})
+	if cmp.Or(dir, run.DefaultDir) != run.DefaultDir {
+		args = append(args, "--dir", dir)
+	}
+	return shellWords(args)
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
+
+// shellWords joins arguments so that a POSIX shell reads them back as they are.
+func shellWords(args []string) string {
+	words := slices.Clone(args)
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// pairs is a repeatable KEY=VALUE flag. With bare set, a value alone has the key "".
+type pairs[T ~string] struct {
+	to    *map[string]T
+	bare  bool
+	parse func(string) (T, error)
+}
+
+func (p pairs[T]) Set(text string) (err error) {
+	key, written, paired := strings.Cut(text, "=")
+	if !paired && !p.bare {
+		return fmt.Errorf("it needs an = sign")
+	} else if !paired {
+		key, written = "", text
+	}
+	value := T(written)
+	if p.parse != nil {
+		if value, err = p.parse(written); err != nil {
+			return err
+		}
+	}
+	if *p.to == nil {
+		*p.to = map[string]T{}
+	}
+	(*p.to)[key] = value
+	return nil
+}
+
+func (p pairs[T]) GetSlice() []string {
+	var texts []string
+	for _, key := range slices.Sorted(maps.Keys(*p.to)) {
+		if key == "" && p.bare {
+			texts = append(texts, string((*p.to)[key]))
+		} else {
+			texts = append(texts, key+"="+string((*p.to)[key]))
+		}
+	}
+	return texts
+}
+
+func (p pairs[T]) String() string { return strings.Join(p.GetSlice(), ",") }
+func (p pairs[T]) Type() string   { return "stringArray" }
+
+// optionalFloat is a number for which 0 is an answer.
+type optionalFloat struct{ to **float64 }
+
+func (o optionalFloat) Set(text string) error {
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil || n < 0 || math.IsNaN(n) || math.IsInf(n, 0) {
+		return fmt.Errorf("it takes a number from 0")
+	}
+	*o.to = &n
+	return nil
+}
+
+func (o optionalFloat) String() string {
+	if *o.to == nil {
+		return ""
+	}
+	return label.Number(**o.to).String()
+}
+
+func (o optionalFloat) Type() string { return "float" }
+
+// forLabel returns the values of a repeatable flag that apply to the named label: those
+// written as NAME=VALUE or, with none, those that name no label.
+func forLabel(values []string, name string, all []label.Schema) []string {
+	var own, shared []string
+	for _, value := range values {
+		key, rest, paired := strings.Cut(value, "=")
+		names := func(s label.Schema) bool { return label.Fold(s.Name) == label.Fold(key) }
+		if paired && label.Fold(key) == label.Fold(name) {
+			own = append(own, rest)
+		} else if !paired || !slices.ContainsFunc(all, names) {
+			shared = append(shared, value)
+		}
+	}
+	if own != nil {
+		return own
+	}
+	return shared
+}
+
+// lastFor is the one value of forLabel that counts, or "".
+func lastFor(values []string, name string, all []label.Schema) string {
+	if values = forLabel(values, name, all); len(values) > 0 {
+		return values[len(values)-1]
+	}
+	return ""
+}

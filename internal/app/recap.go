@@ -1,0 +1,118 @@
+package app
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/trace"
+)
+
+// Recap is everything that a fit is about to do.
+type Recap struct {
+	Settings []Setting `json:"settings"`
+	Warnings []string  `json:"warnings,omitempty"`
+	// Row is one train row, exactly as the judge will get it.
+	Row string `json:"row"`
+	// Expected and Highest count judge and writer calls together; both are 0 for the built-in judge.
+	Expected Spend `json:"expected"`
+	Highest  Spend `json:"highest"`
+}
+
+// Setting is one resolved setting, in words.
+type Setting struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Spend is a forecast. Cost is in US dollars, and nil where a price is unknown.
+type Spend struct {
+	Calls       int      `json:"calls"`
+	InputTokens int      `json:"input_tokens"`
+	Cost        *float64 `json:"cost"`
+}
+
+func (r *Recap) add(name, value string) {
+	if value != "" {
+		r.Settings = append(r.Settings, Setting{name, value})
+	}
+}
+
+func (j *job) recap() *Recap {
+	s, c := j.settings, j.config
+	r := &Recap{Warnings: c.Warnings, Row: j.typicalPayload()}
+	r.add("Source", c.Source.Name)
+	if client := j.origin.client; client != nil {
+		r.add("Backend", client.Backend())
+		r.add("Project", cmp.Or(client.ProjectName(j.origin.Dataset), c.Source.ProjectID))
+	}
+	r.add("Columns", describeColumns(c.Source.Columns))
+	r.add("Not human labels", tally(c.Source.Skipped))
+	for i, l := range c.Labels {
+		r.add("Label", fmt.Sprintf("%s (%s): %s", l.Schema.Name, l.Schema.Type, l.Balance))
+		r.add("Question", cmp.Or(j.loop.Targets[i].Task.Question, l.Schema.Description))
+		r.add("Metric", describeScorer(l))
+	}
+	r.add("Left out", tally(c.Rows.Excluded))
+	r.add("Framing", string(s.Framing))
+	r.add("Notes", strings.Join(s.Notes, "\n"))
+	r.add("Rubric", s.RubricFile)
+	if c.InSample() {
+		r.add("Split", "none, so every score is in-sample and optimistic. "+sentence(c.SplitWhy))
+	} else {
+		r.add("Split", fmt.Sprintf("%d rows to fit on, %d held out for the final score", c.Rows.Train, c.Rows.Holdout))
+	}
+	r.add("Evidence", strings.Join(j.start.Evidence.Describe(), "\n"))
+	if j.origin.client != nil {
+		r.add("Scope", strings.TrimSpace(j.start.Evidence.Scope+" "+j.start.Evidence.Filter()))
+	}
+	if c.Builtin() {
+		r.add("Judge", "the built-in word counter, which is not a language model")
+	} else {
+		r.add("Judge", strings.TrimSpace(s.Model+" "+j.models[0].config.BaseURL))
+		r.add("Writer", cmp.Or(s.WriterModel, s.Model))
+	}
+	r.add("Loop", fmt.Sprintf("up to %d iterations of %d change(s), %d pass(es) a vote", s.MaxIterations, s.Candidates, s.Runs))
+	r.add("Run folder", j.folder.Path(""))
+	if !c.Builtin() {
+		calls := j.forecast()
+		r.Expected, r.Highest = j.spend(calls.Expected, 3), j.spend(calls.Highest, 7)
+	}
+	return r
+}
+
+// spend prices judge calls, and that many writer calls an iteration, within the limits.
+func (j *job) spend(judgeCalls, writerCalls int) Spend {
+	s, call := j.settings, j.typicalCall()
+	// A writer's call carries about eight rows, and its reply is a few times a judge's.
+	briefing := model.Request{System: call.System, User: strings.Repeat(call.User, 8), MaxTokens: 3 * call.MaxTokens}
+	writerCalls = writerCalls*s.MaxIterations*s.Candidates + len(j.labels)*min(len(j.split.Train)/8+1, 30)
+	if total := judgeCalls + writerCalls; s.MaxCalls > 0 && total > s.MaxCalls {
+		writerCalls = writerCalls * s.MaxCalls / total
+		judgeCalls = s.MaxCalls - writerCalls
+	}
+	spend := Spend{
+		Calls:       judgeCalls + writerCalls,
+		InputTokens: judgeCalls*model.Tokens(call.System+call.User) + writerCalls*model.Tokens(briefing.System+briefing.User),
+	}
+	if judging, writing := j.crew.judgeClient.Estimate(judgeCalls, call), j.crew.writerClient.Estimate(writerCalls, briefing); judging != nil && writing != nil {
+		spend.Cost = new(*judging + *writing)
+		if s.MaxCost > 0 {
+			*spend.Cost = min(*spend.Cost, s.MaxCost)
+		}
+	}
+	return spend
+}
+
+func describeColumns(columns []trace.Column) string {
+	var parts []string
+	for _, column := range columns {
+		part := column.Name + ": " + string(column.Role)
+		if column.Why != "" {
+			part += " (" + column.Why + ")"
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,264 @@
+package app
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/stats"
+)
+
+// ScoreRequest is the score command. Of its Settings it uses the metric and its flags.
+type ScoreRequest struct {
+	run.Settings
+	// Corpus, Predictions and Baseline are JSON Lines files; Baseline may be empty.
+	Corpus, Predictions, Baseline string
+	// LabelField picks one label of a joint judge's files, or a field other than "label".
+	LabelField string
+	// Split is train, holdout or all.
+	Split string
+}
+
+// ScoreResult is a predictions file's score.
+type ScoreResult struct {
+	stats.Summary
+	Split string `json:"split"`
+	// Baseline compares it with other predictions on the same rows.
+	Baseline *BaselineScore `json:"baseline,omitempty"`
+}
+
+// BaselineScore is the other predictions' vote score, and the change from them.
+type BaselineScore struct {
+	Headline *float64 `json:"headline"`
+	// Delta takes unanswered rows as wrong.
+	Delta    float64 `json:"delta"`
+	Gained   int     `json:"rows_gained"`
+	Lost     int     `json:"rows_lost"`
+	McNemarP float64 `json:"mcnemar_p"`
+}
+
+// Score scores a predictions file against a corpus. It calls no model.
+func (a *App) Score(req ScoreRequest) (*ScoreResult, error) {
+	req.Split = cmp.Or(req.Split, run.TrainSide)
+	if !slices.Contains([]string{run.TrainSide, run.HoldoutSide, "all"}, req.Split) {
+		return nil, problem.New(problem.Usage, "--split is %q", req.Split).Try("use train, holdout or all")
+	}
+	key, err := readAnswerKey(req)
+	if err != nil {
+		return nil, err
+	}
+	proposal, _ := stats.Propose(key.schema, key.all)
+	scorer, err := newScorer(req.Settings, cmp.Or(lastFor(req.Metrics, req.LabelField, nil), string(proposal)), key.schema, key.all, false)
+	if err != nil {
+		return nil, err
+	}
+	observed, err := key.observe("--pred", req.Predictions, req)
+	if err != nil {
+		return nil, err
+	}
+	result := &ScoreResult{Summary: scorer.Summarize(observed), Split: req.Split}
+	if !result.Measured {
+		return result, problem.New(problem.Failed, "not measured: %d of the %d %s rows have no answer in %s", result.RowsUnanswered, len(observed), req.Split, req.Predictions).
+			Try("check that the ids match, and that --split names the rows that were judged")
+	}
+	if req.Baseline == "" {
+		return result, nil
+	}
+	before, err := key.observe("--baseline-pred", req.Baseline, req)
+	if err != nil {
+		return nil, err
+	}
+	truth, was := votes(before)
+	_, now := votes(observed)
+	from, _ := scorer.Score(truth, was)
+	to, _ := scorer.Score(truth, now)
+	moved := scorer.Compare(truth, was, now)
+	result.Baseline = &BaselineScore{scorer.Summarize(before).Headline, to - from, len(moved.Gained), len(moved.Lost), moved.P}
+	return result, nil
+}
+
+func votes(observed []stats.Observation) (truth, answers []label.Value) {
+	for _, o := range observed {
+		passes := make([]label.Value, len(o.Passes))
+		for i, pass := range o.Passes {
+			passes[i] = pass.Value
+		}
+		answer, _ := stats.Vote(passes)
+		truth, answers = append(truth, o.Truth), append(answers, answer)
+	}
+	return truth, answers
+}
+
+// answerKey is the human labels of a corpus file.
+type answerKey struct {
+	schema label.Schema
+	// all holds both sides, which fix the minority class and the scale.
+	all []label.Value
+	// rows holds the chosen side, and at each one's place by id.
+	rows []stats.Observation
+	at   map[string]int
+}
+
+func readAnswerKey(req ScoreRequest) (*answerKey, error) {
+	key := &answerKey{schema: label.Schema{Name: cmp.Or(req.LabelField, "label")}, at: map[string]int{}}
+	seen := map[string]bool{}
+	err := eachLine("--corpus", req.Corpus, func(line scoreLine) error {
+		var truth label.Value
+		raw, err := line.label(req.LabelField)
+		if err == nil && raw != nil {
+			err = json.Unmarshal(raw, &truth)
+		}
+		id := line.text("id")
+		switch {
+		case err != nil || truth.IsZero():
+			return err
+		case seen[id]:
+			return fmt.Errorf("the id %q stands twice", id)
+		case key.schema.Type != "" && key.schema.Type != truth.Type():
+			return fmt.Errorf("this label is %s, and the earlier ones are %s", truth.Type(), key.schema.Type)
+		}
+		seen[id], key.schema.Type, key.all = true, truth.Type(), append(key.all, truth)
+		if req.Split == "all" || req.Split == cmp.Or(line.text("split"), run.TrainSide) {
+			key.at[id], key.rows = len(key.rows), append(key.rows, stats.Observation{Truth: truth, Group: line.text("group")})
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(key.rows) == 0 {
+		return nil, problem.New(problem.Usage, "%s has no labelled %s row", req.Corpus, req.Split).Try("check --split, and name the label's field with --label-field")
+	}
+	if key.schema.Type == label.Categorical || key.schema.Type == label.MultiSelect {
+		for _, truth := range key.all {
+			key.learn(truth)
+		}
+	}
+	return key, nil
+}
+
+// learn adds a value's options to the schema. A predicted class that no row has is a
+// wrong answer, not a missing one.
+func (k *answerKey) learn(v label.Value) {
+	for _, option := range v.Options() {
+		if _, err := k.schema.Parse(option); err != nil {
+			k.schema.Options = append(k.schema.Options, option)
+		}
+	}
+}
+
+// observe returns the key's rows with the passes of a predictions file.
+func (k *answerKey) observe(flag, path string, req ScoreRequest) ([]stats.Observation, error) {
+	passes := make([]map[int]stats.Answer, len(k.rows))
+	err := eachLine(flag, path, func(line scoreLine) error {
+		r, wanted := k.at[line.text("id")]
+		if !wanted {
+			return nil
+		}
+		n := len(passes[r])
+		if raw := line["run"]; raw != nil && json.Unmarshal(raw, &n) != nil {
+			return errors.New(`"run" is not a whole number`)
+		}
+		if _, twice := passes[r][n]; twice {
+			return fmt.Errorf("run %d of the row %q stands twice", n, line.text("id"))
+		}
+		if passes[r] == nil {
+			passes[r] = map[int]stats.Answer{}
+		}
+		raw, err := line.label(req.LabelField)
+		passes[r][n] = k.answer(line, raw)
+		return err
+	})
+	observed := slices.Clone(k.rows)
+	for r := range observed {
+		for _, n := range slices.Sorted(maps.Keys(passes[r])) {
+			observed[r].Passes = append(observed[r].Passes, passes[r][n])
+		}
+	}
+	return observed, err
+}
+
+func (k *answerKey) answer(line scoreLine, raw json.RawMessage) (answer stats.Answer) {
+	var written label.Value
+	var decoded any
+	if flag := line.text("unparseable"); flag != "" && flag != "false" || json.Unmarshal(raw, &written) != nil || json.Unmarshal(raw, &decoded) != nil {
+		return answer
+	}
+	if k.schema.Options != nil {
+		k.learn(written)
+	}
+	answer.Value, _ = k.schema.Parse(decoded)
+	if confidence := line["confidence"]; !bytes.HasPrefix(confidence, []byte(`"`)) {
+		answer.Confidence, _ = judge.ReadConfidence(json.Number(confidence))
+	}
+	return answer
+}
+
+// scoreLine is a line of a corpus or a predictions file, which other tools may have written.
+type scoreLine map[string]json.RawMessage
+
+// text gives a string, or a number or boolean as it is written, and "" for null.
+func (l scoreLine) text(key string) string {
+	var s string
+	if l[key] == nil || json.Unmarshal(l[key], &s) == nil {
+		return s
+	}
+	return string(l[key])
+}
+
+func (l scoreLine) label(field string) (json.RawMessage, error) {
+	var joint map[string]json.RawMessage
+	if json.Unmarshal(l["label"], &joint) != nil || joint == nil {
+		if raw, named := l[field]; named {
+			return raw, nil
+		}
+		return l["label"], nil
+	}
+	if raw, named := joint[field]; named {
+		return raw, nil
+	}
+	return nil, fmt.Errorf("it has several labels, so --label-field must name one of %s", strings.Join(slices.Sorted(maps.Keys(joint)), ", "))
+}
+
+// mostLineBytes is far above any row that fits a model's context.
+const mostLineBytes = 256 << 20
+
+func eachLine(flag, path string, visit func(scoreLine) error) error {
+	if path == "" {
+		return problem.New(problem.Usage, "%s is needed", flag).Try("as in: judgefit score --corpus %[1]s/%[2]s --pred %[1]s/predictions/v0.jsonl", run.DefaultDir, run.RowsFile)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return problem.New(problem.Usage, "%s: %w", flag, err).Try("check the path")
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(asText(file))
+	lines.Buffer(nil, mostLineBytes)
+	for n := 1; lines.Scan(); n++ {
+		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
+			continue
+		}
+		var line scoreLine
+		if err = json.Unmarshal(lines.Bytes(), &line); err != nil || line.text("id") == "" {
+			return problem.New(problem.Usage, "%s line %d is not a JSON object with an id", path, n).Try("%s takes JSON Lines: one object a line, each with an id and a label", flag)
+		}
+		if err := visit(line); err != nil {
+			return problem.New(problem.Usage, "%s line %d: %w", path, n, err)
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return problem.New(problem.Usage, "%s: %w", path, err).Try("give a text file, saved as UTF-8")
+	}
+	return nil
+}

@@ -1,0 +1,178 @@
+// Package run is the format of the run folder: what a fit writes, and what the report,
+// publishing and every later command read. Start at Config and Folder.
+//
+// Config quotes no row and no reviewer, and is safe to commit. Rows, predictions and
+// error descriptions do, and the folder's .gitignore keeps them out.
+package run
+
+import (
+	"time"
+
+	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/fit"
+	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/stats"
+	"github.com/judgefit/judgefit/internal/trace"
+)
+
+// Format is the version of the folder's layout. Every later release must open it.
+const Format = 1
+
+// DefaultDir is the run folder unless --dir names another.
+const DefaultDir = ".build_eval_from_annotations"
+
+// Status is how far a run got.
+type Status string
+
+// The statuses.
+const (
+	Running    Status = "running"
+	Fitted     Status = "fitted"
+	Published  Status = "published"
+	NotCreated Status = "not_created" // a gate said no, or Datadog did not take the evaluator
+	Stopped    Status = "stopped"     // by the user; it can be resumed
+	Failed     Status = "failed"
+)
+
+// Config is config.json.
+type Config struct {
+	Format int `json:"format"`
+	// ID is a hash of what makes this run this run.
+	ID     string `json:"run_id"`
+	Status Status `json:"status"`
+	Reason string `json:"reason,omitempty"`
+	// DataNote says where the rows came from, and where they were sent.
+	DataNote string    `json:"data_note"`
+	Started  time.Time `json:"started"`
+
+	Settings Settings `json:"settings"`
+	Source   Source   `json:"source"`
+	// Labels is parallel to the judge's labels and to each row's truth.
+	Labels []Label `json:"labels"`
+
+	SplitMode string `json:"split_mode"`
+	// SplitWhy says why there is no holdout, when there is none.
+	SplitWhy string `json:"split_reason,omitempty"`
+	Rows     Counts `json:"rows"`
+
+	Iterations    []fit.Iteration `json:"iteration_results"`
+	BestVersion   string          `json:"best_version,omitempty"`
+	BestIteration int             `json:"best_iteration"`
+	// BestHeadline is the best version's train vote score on the first label.
+	BestHeadline *float64       `json:"best_headline"`
+	StopReason   fit.StopReason `json:"stop_reason,omitempty"`
+	// Judge is the winner, and Final its measurement. Both are nil until the fit is done.
+	Judge *judge.Definition `json:"judge,omitempty"`
+	Final *Final            `json:"final,omitempty"`
+
+	// Calls is what the run has spent over all of its attempts.
+	Calls    model.Totals `json:"calls"`
+	Warnings []string     `json:"warnings,omitempty"`
+	// FidelityGap lists how the deployed judge can differ from the measured one.
+	FidelityGap []string `json:"fidelity_gap,omitempty"`
+
+	BackendUsed     string     `json:"backend_used,omitempty"`
+	BackendFallback bool       `json:"backend_fallback,omitempty"`
+	Evaluator       *Evaluator `json:"published_evaluator"`
+}
+
+// Source describes what was read.
+type Source struct {
+	Name      string         `json:"name"`
+	Format    string         `json:"format"`
+	QueueID   string         `json:"queue_id,omitempty"`
+	ProjectID string         `json:"project_id,omitempty"`
+	Columns   []trace.Column `json:"columns,omitempty"`
+	// Skipped counts entries that are not human labels, by cause.
+	Skipped map[string]int `json:"skipped,omitempty"`
+	// ContentRoutes counts a queue's rows by the route that gave their content.
+	ContentRoutes map[string]int `json:"content_routes,omitempty"`
+}
+
+// Counts gives the rows on each side, and those left out by cause.
+type Counts struct {
+	Train    int            `json:"train"`
+	Holdout  int            `json:"holdout"`
+	Excluded map[string]int `json:"excluded"`
+}
+
+// Label is one fitted label: how it was scored, and how the winner did.
+type Label struct {
+	// Schema is the label as the judge predicts it.
+	Schema       label.Schema   `json:"schema"`
+	Balance      corpus.Balance `json:"balance"`
+	Scorer       stats.Scorer   `json:"scorer"`
+	MetricReason string         `json:"metric_reason,omitempty"`
+	// NotMeasured names the classes that were kept whole in train.
+	NotMeasured []string `json:"not_measured,omitempty"`
+	// Passing holds the values that reviewers assessed as pass, where the labels say.
+	Passing  []label.Value `json:"passing_values,omitempty"`
+	MinDelta float64       `json:"min_delta"`
+
+	// Train is the winner's score in the loop, which overstates its quality.
+	Train *stats.Summary `json:"train_score,omitempty"`
+	// Score is the final measurement.
+	Score *stats.Summary `json:"score,omitempty"`
+	// PassFail is, for a corrector, the final score on whether the app's own label was right.
+	PassFail *stats.Summary `json:"pass_fail_score,omitempty"`
+	// WordCount is the built-in judge's score on the holdout, or cross-validated with none.
+	WordCount *stats.Summary `json:"word_count_score,omitempty"`
+	// Improvement compares the winner with v0 in the final measurement. It is nil when v0 won.
+	Improvement *fit.Improvement `json:"against_v0,omitempty"`
+
+	// TrainErrors counts the winner's errors on train, and FailureModes groups them, or a sample of them.
+	TrainErrors  int           `json:"train_errors"`
+	FailureModes []FailureMode `json:"failure_modes,omitempty"`
+	// Suspect lists the train rows whose reviewer's reason contradicts their label.
+	Suspect []string `json:"labels_that_look_wrong,omitempty"`
+}
+
+// FailureMode is one way in which the winner still goes wrong.
+type FailureMode struct {
+	Name    string `json:"name"`
+	Pattern string `json:"pattern,omitempty"`
+	Rows    int    `json:"rows"`
+}
+
+// Final describes the final measurement, which is on the holdout or, with none, on all rows.
+type Final struct {
+	// Model is the model that was measured, and Temperature what it was sent, if any.
+	Model       string   `json:"model"`
+	Temperature *float64 `json:"temperature"`
+	// URL is where its requests went, and BaseURL the --base-url that sent them there, if any.
+	URL     string `json:"url,omitempty"`
+	BaseURL string `json:"base_url,omitempty"`
+	// Reused counts the earlier openings of this holdout, for other judges.
+	Reused int `json:"holdout_reused"`
+	// JointMatch is the share of single passes that get every label of a joint judge right.
+	JointMatch *float64 `json:"joint_match,omitempty"`
+	// Unanswered counts rows with no usable pass, and ConfidenceIssues passes with no
+	// usable confidence, each by cause.
+	Unanswered       map[judge.Failure]int `json:"unanswered,omitempty"`
+	ConfidenceIssues map[string]int        `json:"confidence_issues,omitempty"`
+}
+
+// Evaluator is a published evaluator, as it was read back.
+type Evaluator struct {
+	Name    string `json:"name"`
+	URL     string `json:"url"`
+	MLApp   string `json:"ml_app"`
+	Scope   string `json:"scope"`
+	Enabled bool   `json:"enabled"`
+	Listed  bool   `json:"listed"`
+	// Deployable is the final single-pass score of the judge as it shipped.
+	Deployable *float64 `json:"deployable"`
+	// Notes say what the user should know: the schema form that shipped, an app with no traffic.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Finished reports whether the run has a measured winner.
+func (c *Config) Finished() bool { return c.Judge != nil && c.Final != nil }
+
+// InSample reports whether the final score comes from the rows that the judge was fitted on.
+func (c *Config) InSample() bool { return c.Rows.Holdout == 0 }
+
+// Builtin reports whether the judge is the word counter, and not a language model.
+func (c *Config) Builtin() bool { return c.Settings.Model == BuiltinModel }

@@ -1,0 +1,206 @@
+package run
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/fit"
+	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/stats"
+	"github.com/judgefit/judgefit/internal/store"
+	"github.com/judgefit/judgefit/internal/writer"
+)
+
+// The files of one run.
+const (
+	ConfigFile    = "config.json"
+	EvidenceFile  = "evidence_map.json"
+	RowsFile      = "corpus/rows.jsonl"
+	ScoresFile    = "scores.json"
+	MarkdownFile  = "report.md"
+	PageFile      = "report.html"
+	EvaluatorFile = "evaluator_config.json"
+)
+
+// The files that all runs of a folder share.
+const (
+	RepliesFile  = "replies.jsonl"
+	ContentFile  = "content.jsonl"
+	splitFile    = "split.json"
+	openingsFile = "holdout_log.json"
+)
+
+// The names of the final measurement's predictions and scores, for the winner and for v0.
+const (
+	FinalName   = "final"
+	FinalV0Name = "final-v0"
+)
+
+// Folder reads and writes the files of a run.
+type Folder struct{ *store.Store }
+
+// Open holds the run folder at dir, creating it if need be.
+func Open(dir string) (Folder, error) {
+	s, err := store.Open(dir)
+	return Folder{s}, err
+}
+
+// OpenFinished holds the folder of a finished fit, and reads its config.
+func OpenFinished(dir string) (Folder, *Config, error) {
+	if _, err := os.Stat(filepath.Join(dir, ConfigFile)); errors.Is(err, fs.ErrNotExist) {
+		if inner, _ := fs.Glob(os.DirFS(dir), "*/"+ConfigFile); len(inner) > 0 {
+			return Folder{}, nil, problem.New(problem.Usage, "%s holds one judge for each label", dir).Try("pick one, as in --dir %s", filepath.Join(dir, filepath.Dir(inner[0])))
+		}
+		return Folder{}, nil, problem.New(problem.Usage, "there is no fitted judge in %s", dir).Try("run judgefit fit first, or name its run folder with --dir")
+	}
+	f, err := Open(dir)
+	if err != nil {
+		return f, nil, err
+	}
+	c, err := f.Config()
+	if err == nil && (c == nil || !c.Finished()) {
+		err = problem.New(problem.Usage, "the fit in %s has not finished", dir).Try("run the same judgefit fit command again to resume it")
+	}
+	if err != nil {
+		return Folder{}, nil, errors.Join(err, f.Close())
+	}
+	return f, c, nil
+}
+
+// Config reads config.json. It is nil in a new folder.
+func (f Folder) Config() (*Config, error) {
+	data, err := f.ReadFile(ConfigFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	// The format is read alone first, since a newer one may not fit Config.
+	var head struct{ Format int }
+	if json.Unmarshal(data, &head) == nil && head.Format > Format {
+		return nil, problem.New(problem.Failed, "%s has format %d, and this judgefit reads up to format %d", f.Path(ConfigFile), head.Format, Format).
+			Try("upgrade judgefit, or use another folder with --dir")
+	}
+	c := &Config{}
+	if err = json.Unmarshal(data, c); err == nil {
+		err = c.check()
+	}
+	if err != nil {
+		return nil, problem.New(problem.Failed, "%s is damaged: %w", f.Path(ConfigFile), err).
+			Try("restore it, or delete it and run the same fit again; the stored replies are kept, so nothing is paid for twice")
+	}
+	return c, nil
+}
+
+// check refuses a config whose parts do not fit together.
+func (c *Config) check() error {
+	switch {
+	case c.Format < 1 || c.ID == "" || len(c.Labels) == 0:
+		return errors.New("it lacks its format, run_id or labels")
+	case !c.Finished():
+		return nil
+	case len(c.Judge.Labels) != len(c.Labels) || slices.ContainsFunc(c.Labels, func(l Label) bool { return l.Score == nil }):
+		return errors.New("its judge, labels and scores do not match")
+	}
+	_, err := judge.Compile(*c.Judge)
+	return err
+}
+
+// Save writes config.json.
+func (f Folder) Save(c *Config) error { return f.WriteJSON(ConfigFile, c) }
+
+// Retire moves a run's own files under runs/.
+func (f Folder) Retire(c *Config) error {
+	return f.Archive(c.Started.Format("2006-01-02-150405")+"-"+c.ID[:min(len(c.ID), 8)],
+		EvidenceFile, "corpus", "prompts", "predictions", "errors", ScoresFile, MarkdownFile, PageFile, EvaluatorFile, ConfigFile)
+}
+
+// Split reads the stored split, which is empty in a new folder.
+func (f Folder) Split() (*corpus.Assignment, error) {
+	a := &corpus.Assignment{}
+	return a, f.readIfPresent(splitFile, a)
+}
+
+// SaveSplit stores the split.
+func (f Folder) SaveSplit(a *corpus.Assignment) error { return f.WriteJSON(splitFile, a) }
+
+func (f Folder) readIfPresent(name string, v any) error {
+	if err := f.ReadJSON(name, v); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// SaveRows writes the corpus as the prompt renders it, and the prompt's evidence map.
+func (f Folder) SaveRows(c *Config, prompt *judge.Prompt, train corpus.Train, holdout corpus.Holdout) error {
+	err := f.Write(RowsFile, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		for i, row := range slices.Concat([]corpus.Row(train), holdout) {
+			side := TrainSide
+			if i >= len(train) {
+				side = HoldoutSide
+			}
+			if err := encoder.Encode(rowLine(c.Labels, row, prompt, side)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return f.WriteJSON(EvidenceFile, prompt.Evidence)
+}
+
+func promptFile(version string) string   { return "prompts/" + version + ".md" }
+func predictionsFile(name string) string { return "predictions/" + name + ".jsonl" }
+func errorsFile(version string) string   { return "errors/" + version + ".json" }
+
+// SavePrompt writes a version's messages.
+func (f Folder) SavePrompt(version string, prompt *judge.Prompt) error {
+	return f.WriteFile(promptFile(version), []byte(prompt.Markdown()))
+}
+
+// SavePasses writes a finished scoring's predictions, and its entry in scores.json.
+func (f Folder) SavePasses(c *Config, name string, v *fit.Version) error {
+	var lines []PassLine
+	for r, passes := range v.Passes {
+		for n, pass := range passes {
+			lines = append(lines, passLine(c.Labels, v.Rows[r].ID, n, pass))
+		}
+	}
+	if err := store.WriteLines(f.Store, predictionsFile(name), lines); err != nil {
+		return err
+	}
+	scores := map[string]json.RawMessage{}
+	if err := f.readIfPresent(ScoresFile, &scores); err != nil {
+		return err
+	}
+	var entry any = v.Scores[0]
+	if len(c.Labels) > 1 {
+		entry = perLabel(c.Labels, func(i int) stats.Summary { return v.Scores[i] })
+	}
+	var err error
+	if scores[name], err = json.Marshal(entry); err != nil {
+		return err
+	}
+	return f.WriteJSON(ScoresFile, scores)
+}
+
+// SaveDiagnosis adds one label's error descriptions and buckets to a version's.
+func (f Folder) SaveDiagnosis(version string, d writer.Diagnosis) error {
+	var all []writer.Diagnosis
+	if err := f.readIfPresent(errorsFile(version), &all); err != nil {
+		return err
+	}
+	all = slices.DeleteFunc(all, func(other writer.Diagnosis) bool { return other.Label == d.Label })
+	return f.WriteJSON(errorsFile(version), append(all, d))
+}

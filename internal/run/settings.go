@@ -1,0 +1,75 @@
+package run
+
+import (
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/source"
+)
+
+// BuiltinModel is the --model of the word-count judge.
+const BuiltinModel = "builtin"
+
+// Settings are the user's answers, one for each flag of fit. A zero field is an answer not given.
+type Settings struct {
+	// Sources are files, or one queue.
+	Sources []string `json:"sources"`
+	// Options holds the chosen labels, and how to read a file.
+	source.Options
+
+	Joint       bool              `json:"joint,omitempty"`
+	PerLabel    bool              `json:"per_label,omitempty"`
+	Framing     label.Framing     `json:"framing,omitempty"`
+	Tolerance   *float64          `json:"tolerance,omitempty"`
+	EmptyIsNone bool              `json:"empty_is_none,omitempty"`
+	OutputPaths map[string]string `json:"output_paths,omitempty"`
+	// Questions and Metrics each hold one value for all labels, or values of the form LABEL=VALUE.
+	Questions []string `json:"questions,omitempty"`
+	Notes     []string `json:"notes,omitempty"`
+
+	Metrics        []string `json:"metrics,omitempty"`
+	Beta           float64  `json:"beta,omitempty"`
+	PrecisionFloor float64  `json:"precision_floor,omitempty"`
+	CostlyClass    string   `json:"costly_class,omitempty"`
+	Match          string   `json:"match,omitempty"`
+	GroupsFile     string   `json:"groups_file,omitempty"`
+
+	MaxIterations int    `json:"max_iterations,omitempty"`
+	Runs          int    `json:"runs,omitempty"`
+	Candidates    int    `json:"candidates,omitempty"`
+	RubricFile    string `json:"rubric_file,omitempty"`
+	EvidenceFile  string `json:"evidence_file,omitempty"`
+	Exhaustive    bool   `json:"exhaustive,omitempty"`
+	// AcceptWeakEvidence goes on when the reviewers used something that the traces lack.
+	AcceptWeakEvidence bool `json:"accept_weak_evidence,omitempty"`
+
+	WriterModel string `json:"writer_model,omitempty"`
+	Models
+	Datadog
+}
+
+// Models says which model judges, and how much may be spent.
+type Models struct {
+	Model       string  `json:"model,omitempty"`
+	BaseURL     string  `json:"base_url,omitempty"`
+	Concurrency int     `json:"concurrency,omitempty"`
+	MaxCalls    int     `json:"max_calls,omitempty"`
+	MaxCost     float64 `json:"max_cost,omitempty"`
+	// Prices are values of the form MODEL=IN,OUT.
+	Prices []string `json:"prices,omitempty"`
+}
+
+// Datadog says how to reach Datadog, and what to publish there.
+type Datadog struct {
+	Backend   string  `json:"backend,omitempty"`
+	MLApp     string  `json:"ml_app,omitempty"`
+	ProjectID string  `json:"project_id,omitempty"`
+	EvalName  string  `json:"eval_name,omitempty"`
+	Scope     string  `json:"scope,omitempty"`
+	Filter    string  `json:"filter,omitempty"`
+	Sampling  float64 `json:"sampling,omitempty"`
+	// PassWhen holds the passing side, for all labels or as LABEL=VALUE.
+	PassWhen []string `json:"pass_when,omitempty"`
+	// Placeholders gives the template path of each file column that is neither input nor output.
+	Placeholders map[string]string `json:"placeholders,omitempty"`
+	Replace      bool              `json:"replace,omitempty"`
+	NoPublish    bool              `json:"no_publish,omitempty"`
+}
