@@ -323,7 +323,7 @@ func (b *batchRun) submit(ctx context.Context) error {
 func (b *batchRun) persist(ctx context.Context, op func(context.Context) error) error {
 	var s streak
 	for {
-		timed, cancel := context.WithTimeout(ctx, b.clock.transfer())
+		timed, cancel := context.WithTimeout(ctx, b.clock.longest)
 		err := op(timed)
 		cancel()
 		if err == nil || ctx.Err() != nil {

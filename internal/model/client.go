@@ -70,7 +70,7 @@ func NewClient(provider Provider, opts Options) (*Client, error) {
 		c.traits = p.Traits()
 	}
 	var err error
-	if c.clock, err = newClock(opts.Getenv, c.traits.Hosted); err != nil {
+	if c.clock, err = newClock(opts.Getenv, c.traits); err != nil {
 		return nil, err
 	}
 	c.url = strings.TrimRight(cmp.Or(c.traits.URL, opts.BaseURL), "/")
@@ -96,11 +96,13 @@ type call struct {
 	Request
 	role Role
 	key  string
+	// check marks a call made to see whether the model is up, which goes ahead of those who wait.
+	check bool
 }
 
 func (r caller) Call(ctx context.Context, req Request, sample int) (Reply, error) {
 	c := r.client
-	call := call{req, r.role, c.key(req, sample)}
+	call := call{Request: req, role: r.role, key: c.key(req, sample)}
 	done, err := c.takeTurn(ctx, call.key)
 	if err != nil {
 		return Reply{}, err

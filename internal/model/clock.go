@@ -12,9 +12,11 @@ import (
 )
 
 const (
-	hostedTimeout = 3 * time.Minute
-	localTimeout  = 15 * time.Minute // a writer's prompt on a laptop's CPU takes many minutes
-	leastTimeout  = 5 * time.Second
+	longestTimeout = 15 * time.Minute // a writer's prompt on a laptop's CPU takes many minutes
+	firstTimeout   = 2 * time.Minute
+	leastTimeout   = 5 * time.Second
+	// A hosted model may think for long about one hard row, and bills an attempt that we drop.
+	leastHostedTimeout = time.Minute
 	// A JUDGEFIT_TIMEOUT under this shortens every wait of our own in proportion.
 	fullScaleTimeout = 30 * time.Second
 
@@ -29,6 +31,8 @@ const (
 
 // clock learns how long replies take, and decides how long to wait.
 type clock struct {
+	first   time.Duration // the timeout before any reply
+	least   time.Duration
 	longest time.Duration
 	fixed   bool // the user has set the timeout
 
@@ -44,10 +48,12 @@ type latency struct {
 	usual   time.Duration // the lowest that the moving mean has been
 }
 
-func newClock(getenv func(string) string, hosted bool) (*clock, error) {
-	c := &clock{longest: localTimeout, kinds: map[int]*latency{}}
-	if hosted {
-		c.longest = hostedTimeout
+func newClock(getenv func(string) string, traits Traits) (*clock, error) {
+	c := &clock{first: firstTimeout, least: leastTimeout, longest: longestTimeout, kinds: map[int]*latency{}}
+	if traits.Hosted {
+		c.least = leastHostedTimeout
+	} else if traits.Slots > 0 {
+		c.first = longestTimeout
 	}
 	if getenv == nil || getenv("JUDGEFIT_TIMEOUT") == "" {
 		return c, nil
@@ -70,21 +76,27 @@ func newClock(getenv func(string) string, hosted bool) (*clock, error) {
 func (c *clock) timeout(req Request, timeouts int) time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	l := c.kinds[req.MaxTokens]
-	if c.fixed || l == nil || l.replies < settled {
-		return c.longest
-	}
-	larger := max(1, float64(req.size())/float64(l.largest+1))
-	learned := leastTimeout + time.Duration(5*larger*float64(l.slowest))
-	return min(c.longest, learned<<min(timeouts, 2))
-}
-
-// transfer is how long to give the upload or download of a batch.
-func (c *clock) transfer() time.Duration {
 	if c.fixed {
 		return c.longest
 	}
-	return localTimeout
+	learned := c.first
+	if l := c.kinds[req.MaxTokens]; l != nil && l.replies >= settled {
+		learned = c.least + 5*l.expect(req)
+	} else if len(c.kinds) > 0 {
+		// With little to go on, take the worst that any kind of request suggests.
+		learned = 0
+		for maxTokens, l := range c.kinds {
+			longer := time.Duration(1 + req.MaxTokens/(maxTokens+1))
+			learned = max(learned, 2*c.least+20*min(longer*l.expect(req), c.longest))
+		}
+	}
+	return min(c.longest, learned<<min(timeouts, 2))
+}
+
+// expect scales the slowest reply so far to a request that may be larger than any so far.
+func (l *latency) expect(req Request) time.Duration {
+	larger := max(1, float64(req.size())/float64(l.largest+1))
+	return time.Duration(min(larger*float64(l.slowest), float64(longestTimeout)))
 }
 
 // observe notes a reply's latency, and returns how many times slower than usual replies
@@ -104,7 +116,9 @@ func (c *clock) observe(req Request, took time.Duration, few bool) float64 {
 	if few || l.replies <= settled || l.recent < l.usual {
 		l.usual = l.recent
 	}
-	return float64(l.recent) / float64(l.usual+jitter)
+	// The mean lags behind a queue that is forming. One slow reply may stop growth, though not undo it.
+	usual := float64(l.usual + jitter)
+	return max(float64(l.recent)/usual, min(float64(took)/usual, queueForming))
 }
 
 // backoff is the wait after so many failures in a row. It starts short, as most faults

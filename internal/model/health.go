@@ -10,6 +10,8 @@ import (
 const (
 	leastPatience = 3
 	mostPatience  = 16
+	// Being refused for load says little about a request.
+	overloadPatience = 24
 	// badLuck is the accepted chance of giving up on a request that only met random faults.
 	badLuck = 1e-7
 )
@@ -23,6 +25,7 @@ type health struct {
 	firsts, failed int       // first attempts, and those of them that failed
 	lastGood       time.Time // when the latest attempt that succeeded began
 	known          *Request  // the smallest request that the model has answered
+	dry            streak
 	lost           map[uint64]bool
 }
 
@@ -30,21 +33,35 @@ func newHealth() *health {
 	return &health{checking: make(chan struct{}, 1), lost: map[uint64]bool{}}
 }
 
-func (h *health) firstAttempt(failed bool) {
+// attempted notes how an attempt ended. failure is nil if it succeeded.
+func (h *health) attempted(began time.Time, first bool, failure *Failure) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.firsts++
-	if failed {
-		h.failed++
+	if first {
+		h.firsts++
 	}
-}
-
-func (h *health) succeeded(began time.Time) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
+	if failure != nil {
+		if first {
+			h.failed++
+		}
+		if began.After(h.lastGood) { // an older attempt says nothing about the model now
+			h.dry.add(failure)
+		}
+		return
+	}
+	h.dry = streak{}
 	if began.After(h.lastGood) {
 		h.lastGood = began
 	}
+}
+
+// outage returns the failures of all calls since the last reply, and whether they look like an
+// outage. Failures come back sooner than replies, so a burst must outlast a timeout to count.
+func (h *health) outage(timeout time.Duration) (streak, bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	lasted := time.Since(h.dry.began)
+	return h.dry, h.dry.failures >= downAfter && lasted > timeout || h.dry.failures >= leastPatience && lasted > max(timeout, longestWait)
 }
 
 // upSince reports whether an attempt that began at t or later has succeeded.
@@ -77,11 +94,14 @@ func (h *health) giveUp(req Request) {
 
 // patience is how many failures it takes to suspect the request itself: few when other
 // requests get through at once, and many when a good share of them fail as well.
-func (h *health) patience(req Request) int {
+func (h *health) patience(req Request, last *Failure) int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.lost[maphash.String(hashSeed, req.User)] {
+	if last.Kind == Rejected || h.lost[maphash.String(hashSeed, req.User)] {
 		return 1
+	}
+	if last.Kind == Overloaded {
+		return overloadPatience
 	}
 	faultRate := float64(h.failed+1) / float64(h.firsts+3)
 	return int(min(max(math.Log(badLuck)/math.Log(faultRate), leastPatience), mostPatience))

@@ -26,8 +26,8 @@ const (
 // once, so the limit drops to a provider's capacity without halving past it. The gain
 // starts at 1, which doubles the limit each round, and is tuned by what refusals do:
 //
-//   - If they hold the limit steady, that is the capacity. The gain shrinks, so that we
-//     seldom knock on it.
+//   - If they come only with more in flight than is usually served, or hold the limit
+//     steady, that is the capacity. The gain shrinks, so that we seldom knock on it.
 //   - If they go on while the limit falls, they are not about our load. The gain grows
 //     until it outweighs them, where halving on each would end at one call at a time.
 type limiter struct {
@@ -35,12 +35,21 @@ type limiter struct {
 	limit   float64
 	ceiling float64
 	flying  int
-	waiting list.List // of chan struct{}
+	resting int       // calls that are backing off, and will want a place again
+	waiting list.List // of chan int
 	resume  time.Time // nothing is admitted before it
 
-	gain             float64
-	anchor           float64 // the limit when the gain was last tuned
-	replies, refused int     // in this round
+	gain   float64
+	anchor float64 // the limit when the gain last grew
+	round  round
+}
+
+// round is about one limit's worth of replies. An attempt's level is how many were in
+// flight, itself among them, when it was admitted or when it ended, whichever is more:
+// attempts admitted together reach the server in any order.
+type round struct {
+	replies, levels        int
+	refused, lowestRefused int
 }
 
 func newLimiter(slots, concurrency int) *limiter {
@@ -61,9 +70,9 @@ func (l *limiter) width() int {
 	return int(l.limit)
 }
 
-// acquire waits for a place. A retry arrived before all who wait, and so goes first.
-func (l *limiter) acquire(ctx context.Context, retry bool) error {
-	admitted := make(chan struct{})
+// acquire waits for a place, and returns its level. A retry arrived before all who wait, and so goes first.
+func (l *limiter) acquire(ctx context.Context, retry bool) (int, error) {
+	admitted := make(chan int, 1)
 	l.mu.Lock()
 	place := l.waiting.PushBack(admitted)
 	if retry {
@@ -73,8 +82,8 @@ func (l *limiter) acquire(ctx context.Context, retry bool) error {
 	l.mu.Unlock()
 
 	select {
-	case <-admitted:
-		return nil
+	case level := <-admitted:
+		return level, nil
 	case <-ctx.Done():
 	}
 	l.mu.Lock()
@@ -86,7 +95,14 @@ func (l *limiter) acquire(ctx context.Context, retry bool) error {
 	default:
 		l.waiting.Remove(place)
 	}
-	return context.Cause(ctx)
+	return 0, context.Cause(ctx)
+}
+
+// rest counts calls that begin (1) or end (-1) a back-off.
+func (l *limiter) rest(change int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.resting += change
 }
 
 func (l *limiter) release() {
@@ -99,34 +115,41 @@ func (l *limiter) release() {
 func (l *limiter) admit() {
 	for l.waiting.Len() > 0 && l.flying < int(l.limit) && !time.Now().Before(l.resume) {
 		l.flying++
-		close(l.waiting.Remove(l.waiting.Front()).(chan struct{}))
+		l.waiting.Remove(l.waiting.Front()).(chan int) <- l.flying
 	}
 }
 
 // replied notes a reply. slowdown is how many times slower than usual replies have been,
 // and pause what the rate headers ask for.
-func (l *limiter) replied(slowdown float64, pause time.Duration) {
+func (l *limiter) replied(level int, slowdown float64, pause time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.pause(pause)
 	switch {
 	case slowdown > queueLong && l.limit > firstWidth:
+		// Latency tells of a queue only after it has formed, so from here on approach it slowly.
 		l.limit -= 0.5
-	case slowdown < queueForming && float64(2*l.flying) >= l.limit: // an unused limit proves nothing
+		l.gain, l.anchor = min(l.gain, 2/l.limit), l.limit
+	case slowdown < queueForming && float64(2*(l.flying+l.resting)) >= l.limit: // an unused limit proves nothing
 		l.limit = min(l.limit+l.gain, l.ceiling)
 	}
-	l.replies++
-	if l.replies >= max(int(l.limit), leastRound) {
+	l.round.replies++
+	l.round.levels += max(level, l.flying)
+	if l.round.replies >= max(int(l.limit), leastRound) {
 		l.tune()
 	}
 }
 
 // refuse notes an overload. wait is the provider's Retry-After, which at first holds back
 // only the refused call, and everyone once there is no width left to give up.
-func (l *limiter) refuse(wait time.Duration) {
+func (l *limiter) refuse(level int, wait time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.refused++
+	level = max(level, l.flying)
+	if l.round.refused == 0 || level < l.round.lowestRefused {
+		l.round.lowestRefused = level
+	}
+	l.round.refused++
 	if l.limit < 2 {
 		l.pause(wait)
 	}
@@ -134,22 +157,21 @@ func (l *limiter) refuse(wait time.Duration) {
 }
 
 func (l *limiter) tune() {
-	moved := l.limit - l.anchor
-	refusals := float64(l.refused) / float64(l.replies)
-	l.replies, l.refused = 0, 0
+	r, moved := l.round, l.limit-l.anchor
+	l.round = round{}
 	switch {
-	case moved <= -2:
-		l.gain = max(4*l.gain, 2*refusals)
-	case moved >= 2 || refusals == 0 && l.limit < firstWidth:
-		l.gain *= 2
-	case refusals > 0:
+	case r.refused > 0 && r.lowestRefused*r.replies > r.levels:
+		l.limit = max(min(l.limit, float64(r.lowestRefused-1)), 1)
+		l.gain, l.anchor = max(l.gain/16, leastGain), l.limit
+	case r.refused > 0 && (moved <= -2 || l.limit < firstWidth):
+		l.gain, l.anchor = min(max(4*l.gain, 3*float64(r.refused)/float64(r.replies)), 1), l.limit
+	case moved >= 2:
+		l.gain, l.anchor = min(2*l.gain, 1), l.limit
+	case r.refused > 0:
 		l.gain = max(l.gain/8, leastGain)
-		return
 	default:
-		return
+		l.gain = min(1.1*l.gain, 1) // the capacity may have grown
 	}
-	l.gain = min(l.gain, 1)
-	l.anchor = l.limit
 }
 
 func (l *limiter) pause(d time.Duration) {

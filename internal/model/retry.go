@@ -54,33 +54,26 @@ func (c *Client) ask(ctx context.Context, call call) (Reply, error) {
 	var s streak
 	for lastChance := false; ; {
 		reply, failure, err := c.attempt(ctx, call, s)
-		attempted()
-		if err != nil {
-			return Reply{}, err
+		if attempted(); failure == nil {
+			return reply, err
 		}
-		if s.failures == 0 {
-			c.health.firstAttempt(failure != nil)
-		}
-		if failure == nil {
-			return reply, nil
-		}
-		s.add(failure)
-		// Being refused for load says little about a request.
-		if lastChance && (failure.Kind != Overloaded || s.failures > 4*mostPatience) {
+		if lastChance {
 			return c.giveUp(call, failure)
 		}
+		s.add(failure)
 		if err := c.backOff(ctx, s); err != nil {
 			return Reply{}, err
 		}
-		lastChance = failure.Kind == Rejected || s.failures >= c.health.patience(call.Request) || time.Since(s.began) > longestWait
+		all, outage := c.health.outage(c.clock.timeout(call.Request, 0))
 		if c.health.knownGood() == nil {
-			// With nothing to compare it to, this request is the test of the model.
-			lastChance = false
-			if c.isDown(s) {
-				return Reply{}, c.down(s.last)
+			// With nothing to compare them to, the requests themselves are the test of the model.
+			if c.isDown(s) || outage && c.isDown(all) {
+				return Reply{}, c.down(failure)
 			}
+			continue
 		}
-		if lastChance {
+		lastChance = s.failures >= c.health.patience(call.Request, failure) || s.timeouts >= leastPatience && time.Since(s.began) > 2*longestWait
+		if lastChance || outage {
 			if err := c.awaitModel(ctx, call.role, s); err != nil {
 				return Reply{}, err
 			}
@@ -103,7 +96,7 @@ func (c *Client) awaitModel(ctx context.Context, role Role, s streak) error {
 		if c.isDown(checks) {
 			return c.down(checks.last)
 		}
-		_, failure, err := c.attempt(ctx, call{*c.health.knownGood(), role, spareKey()}, checks)
+		_, failure, err := c.attempt(ctx, call{Request: *c.health.knownGood(), role: role, key: spareKey(), check: true}, checks)
 		if failure == nil {
 			return err
 		}
@@ -120,17 +113,19 @@ func (c *Client) backOff(ctx context.Context, s streak) error {
 		return c.stop(problem.New(problem.Failed, "%s asks for a wait of %s: %w", c.name, s.last.Wait.Round(time.Second), s.last.Err).
 			Try("run the same command after that; it resumes where it stopped"))
 	}
+	c.limiter.rest(1)
+	defer c.limiter.rest(-1)
 	return sleep(ctx, s.last.Wait+c.clock.backoff(s.failures))
 }
 
 // isDown judges a streak during which nobody got a reply.
 func (c *Client) isDown(s streak) bool {
-	if s.failures < 2 {
+	if s.failures < leastPatience {
 		return false
 	}
 	var grace time.Duration
 	switch {
-	case s.last.Kind == Rejected && s.failures >= leastPatience && c.limiter.idle():
+	case s.last.Kind == Rejected && c.limiter.idle():
 		return true
 	case s.last.Kind == Overloaded:
 		grace = overloadGrace
@@ -168,7 +163,8 @@ func (c *Client) stop(reason error) error {
 // attempt sends a request once, within the limits on width, budget and time, and stores
 // the reply. A failure may be worth another attempt; an error ends the call.
 func (c *Client) attempt(ctx context.Context, call call, s streak) (Reply, *Failure, error) {
-	if err := c.limiter.acquire(ctx, s.failures > 0); err != nil {
+	level, err := c.limiter.acquire(ctx, s.failures > 0 || call.check)
+	if err != nil {
 		return Reply{}, nil, err
 	}
 	defer c.limiter.release()
@@ -184,36 +180,37 @@ func (c *Client) attempt(ctx context.Context, call call, s streak) (Reply, *Fail
 	timeout := c.clock.timeout(call.Request, s.timeouts)
 	timed, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	began, few := time.Now(), c.limiter.width() <= firstWidth
+	began := time.Now()
 	reply, err := c.provider.Complete(timed, call.Request)
-	switch {
-	case err == nil:
-		reply, err = c.accept(call, reply, began, few)
+	if err == nil {
+		reply, err = c.accept(call, reply, level, time.Since(began))
+		c.health.attempted(began, s.failures == 0, nil)
 		return reply, nil, err
-	case ctx.Err() != nil:
-		return Reply{}, nil, cmp.Or(c.abandon(call), context.Cause(ctx))
-	case timed.Err() != nil:
-		c.limiter.refuse(0)
-		return Reply{}, Failf(Retry, "%w (%s)", errTimeout, timeout.Round(time.Millisecond)).
-			Try("check the model's server, or allow it longer with JUDGEFIT_TIMEOUT=30m"), nil
 	}
 	failure := asFailure(err)
-	if failure.Kind == Fatal {
+	switch {
+	case ctx.Err() != nil:
+		return Reply{}, nil, cmp.Or(c.abandon(call), context.Cause(ctx))
+	case failure.Kind == Fatal:
 		return Reply{}, nil, c.stop(fmt.Errorf("%s: %w", c.name, failure.Err))
+	case timed.Err() != nil:
+		c.limiter.refuse(level, 0)
+		failure = Failf(Retry, "%w (%s)", errTimeout, timeout.Round(time.Millisecond)).
+			Try("check the model's server, or allow it longer with JUDGEFIT_TIMEOUT=30m")
+	case failure.Kind == Overloaded:
+		c.limiter.refuse(level, failure.Wait)
 	}
-	if failure.Kind == Overloaded {
-		c.limiter.refuse(failure.Wait)
-	}
+	c.health.attempted(began, s.failures == 0, failure)
 	return Reply{}, failure, nil
 }
 
 // accept stores a reply and learns from it.
-func (c *Client) accept(call call, reply Reply, began time.Time, few bool) (Reply, error) {
-	slowdown := c.clock.observe(call.Request, time.Since(began), few)
+func (c *Client) accept(call call, reply Reply, level int, took time.Duration) (Reply, error) {
+	slowdown := c.clock.observe(call.Request, took, level <= firstWidth && c.limiter.width() <= firstWidth)
 	if c.traits.Hosted || c.traits.Slots > 0 {
 		slowdown = 1 // no queue is to be found, so latency only follows the reply's length
 	}
-	c.limiter.replied(slowdown, reply.Pause)
+	c.limiter.replied(level, slowdown, reply.Pause)
 	reply.Pause = 0
 	if reply.Stop == TooLong && !c.traits.Hosted {
 		call.key = spareKey() // the cure is to give the server more context, and then to ask again
@@ -222,7 +219,6 @@ func (c *Client) accept(call call, reply Reply, began time.Time, few bool) (Repl
 		return Reply{}, c.stop(err) // to go on would pay for replies that cannot be kept
 	}
 	c.noteAnswer(call.Request, reply)
-	c.health.succeeded(began)
 	return reply, nil
 }
 

@@ -1,0 +1,113 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestKeyNeverChanges(t *testing.T) {
+	c := newClient(t, &fake{}, Options{})
+	if got := c.key(row(1), 2); got != "886bd021ece5c9458fc561c1cdb0f87c" {
+		t.Errorf("the key is now %s, so stored replies would be paid for again", got)
+	}
+}
+
+func TestEverythingSentIsInTheKey(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, log := &fake{}, newLog(t)
+		for range 2 {
+			for _, cfg := range []Config{{Name: "fake/m"}, {Name: "fake/n"}, {Name: "fake/m", BaseURL: "http://a"}} {
+				judge := newClient(t, p, Options{Config: cfg, Replies: log}).As(Judge)
+				for _, req := range []Request{{}, {System: "1"}, {User: "1"}, {Schema: []byte("1")}, {SchemaName: "1"}, {MaxTokens: 1}} {
+					for sample := range 2 {
+						_, err := judge.Call(t.Context(), req, sample)
+						must(t, err)
+					}
+				}
+			}
+		}
+		if p.attempts != 3*6*2 {
+			t.Errorf("%d attempts, want 36", p.attempts)
+		}
+	})
+}
+
+func TestEqualCallsArePaidOnceAndCancelledApart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := &fake{}
+		c := newClient(t, p, Options{})
+		var group sync.WaitGroup
+		group.Go(func() {
+			ctx, cancel := context.WithTimeout(t.Context(), usualLatency/2)
+			defer cancel()
+			if _, err := c.As(Writer).Call(ctx, row(0), 0); !errors.Is(err, context.DeadlineExceeded) {
+				t.Errorf("the cancelled call got %v", err)
+			}
+		})
+		synctest.Wait()
+		for range 10 {
+			group.Go(func() { callRows(c, 0, 1).want(t, 1, 0, 0) })
+		}
+		group.Wait()
+		if got := c.meter.Process(); p.attempts != 2 || got.Judge != 1 || got.Writer != 1 || got.Cached != 9 {
+			t.Errorf("%d attempts, %+v", p.attempts, got)
+		}
+	})
+}
+
+func TestFirstCallWithALongSystemGoesAhead(t *testing.T) {
+	for system, want := range map[string]time.Duration{"short": usualLatency, strings.Repeat("long", 600): 2 * usualLatency} {
+		synctest.Test(t, func(t *testing.T) {
+			c, began := newClient(t, &fake{traits: Traits{CachePrefix: 512}}, Options{}), time.Now()
+			var group sync.WaitGroup
+			for sample := range 5 {
+				group.Go(func() { _, _ = c.As(Judge).Call(t.Context(), Request{System: system}, sample) })
+			}
+			if group.Wait(); time.Since(began) != want {
+				t.Errorf("took %s, want %s", time.Since(began), want)
+			}
+		})
+	}
+}
+
+func TestReplyThatCannotBeStoredStopsTheRun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := &fake{}
+		c := newClient(t, p, Options{})
+		must(t, c.replies.Close())
+		callRows(c, 0, 100).want(t, 0, 0, 100)
+		if p.attempts > firstWidth {
+			t.Errorf("%d attempts", p.attempts)
+		}
+	})
+}
+
+type providerFunc func(Request) Reply
+
+func (f providerFunc) Complete(_ context.Context, req Request) (Reply, error) { return f(req), nil }
+
+func TestOverflowIsAskedAgainOfAServerThatMayHaveGrown(t *testing.T) {
+	stop := TooLong
+	judge := newClient(t, providerFunc(func(Request) Reply { return Reply{Stop: stop} }), Options{}).As(Judge)
+	for _, stop = range []Stop{TooLong, Done} {
+		if reply, err := judge.Call(t.Context(), row(0), 0); err != nil || reply.Stop != stop {
+			t.Errorf("got %+v, %v; want %s", reply, err, stop)
+		}
+	}
+}
+
+func BenchmarkCall(b *testing.B) {
+	reply := Reply{Stop: Done, Text: `{"reasoning":"The answer names the right card and says what to do next.","label":true}`}
+	judge := newClient(b, providerFunc(func(Request) Reply { return reply }), Options{}).As(Judge)
+	req := Request{System: strings.Repeat("A rule of the rubric. ", 150), User: strings.Repeat("Some text of a row. ", 50)}
+	b.ReportAllocs()
+	for i := 0; b.Loop(); i++ {
+		_, err := judge.Call(b.Context(), req, i)
+		must(b, err)
+	}
+}
