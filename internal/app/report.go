@@ -1,0 +1,39 @@
+package app
+
+import (
+	"cmp"
+	"io"
+
+	"github.com/judgefit/judgefit/internal/report"
+	"github.com/judgefit/judgefit/internal/run"
+)
+
+// ReportResult names the reports that were written.
+type ReportResult struct {
+	Markdown string `json:"markdown"`
+	Page     string `json:"html"`
+	// Fit is the result that the reports describe.
+	Fit *FitResult `json:"fit"`
+}
+
+// Report writes a finished run's reports again. It calls no model.
+func (a *App) Report(dir string) (*ReportResult, error) {
+	folder, c, err := run.OpenFinished(cmp.Or(dir, run.DefaultDir))
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	return &ReportResult{folder.Path(run.MarkdownFile), folder.Path(run.PageFile), Summarize(c, folder.Path(""))}, writeReports(folder, c)
+}
+
+// writeReports works from the folder's files, so a report is the same whenever it is written.
+func writeReports(folder run.Folder, c *run.Config) error {
+	r, err := folder.Load(c)
+	if err != nil {
+		return err
+	}
+	if err := folder.Write(run.MarkdownFile, func(w io.Writer) error { return report.Markdown(w, r) }); err != nil {
+		return err
+	}
+	return folder.Write(run.PageFile, func(w io.Writer) error { return report.Page(w, r) })
+}

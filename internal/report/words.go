@@ -1,0 +1,181 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+const undefined = "undefined"
+
+// visible spells out the characters that would act on a terminal or reorder a line:
+// controls other than newline and tab, and the bidirectional controls.
+func visible(s string) string {
+	acts := func(r rune) bool {
+		if r < utf8.RuneSelf {
+			return r < ' ' && r != '\n' && r != '\t' || r == 0x7f
+		}
+		return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+	}
+	if !strings.ContainsFunc(s, acts) {
+		return s
+	}
+	var b strings.Builder
+	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
+		if acts(r) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// line is s as one line of visible text.
+func line(s string) string { return strings.Join(strings.Fields(visible(s)), " ") }
+
+func lines(all []string) []string {
+	out := make([]string, len(all))
+	for i, s := range all {
+		out[i] = line(s)
+	}
+	return out
+}
+
+// sentence gives a message a capital and a full stop. A first word that may be a
+// name, such as v0 or is_spam, keeps its case.
+func sentence(s string) string {
+	if s = strings.TrimSpace(s); s == "" {
+		return ""
+	}
+	if word, _, _ := strings.Cut(s, " "); !strings.ContainsAny(word, "_:/.0123456789") {
+		s = capital(s)
+	}
+	if last, _ := utf8.DecodeLastRuneInString(s); !strings.ContainsRune(".?!。？！", last) {
+		s += "."
+	}
+	return s
+}
+
+func capital(s string) string {
+	first, size := utf8.DecodeRuneInString(s)
+	if size == 0 {
+		return ""
+	}
+	return string(unicode.ToUpper(first)) + s[size:]
+}
+
+// words turns a key such as cut_off into words.
+func words[S ~string](key S) string { return strings.ReplaceAll(string(key), "_", " ") }
+
+// decimal has two places, and no minus sign on what rounds to zero.
+func decimal(v float64) string {
+	if math.Abs(v) < 0.005 {
+		v = 0
+	}
+	return strconv.FormatFloat(v, 'f', 2, 64)
+}
+
+func number(v *float64) string {
+	if v == nil {
+		return undefined
+	}
+	return decimal(*v)
+}
+
+// change has a sign, and a third place where two would hide it.
+func change(v float64) string {
+	switch size := math.Abs(v); {
+	case size < 0.0005:
+		return "0.00"
+	case size < 0.005:
+		return fmt.Sprintf("%+.3f", v)
+	}
+	return fmt.Sprintf("%+.2f", v)
+}
+
+func interval(ci *[2]float64) string {
+	if ci == nil {
+		return undefined
+	}
+	return decimal(ci[0]) + " to " + decimal(ci[1])
+}
+
+// percent never rounds some to none, or most to all.
+func percent(share *float64) string {
+	switch {
+	case share == nil:
+		return undefined
+	case *share > 0 && *share < 0.01:
+		return "under 1%"
+	case *share > 0.99 && *share < 1:
+		return "over 99%"
+	}
+	return fmt.Sprintf("%.0f%%", *share*100)
+}
+
+// pValue keeps a third place near 0.05, so that the figure agrees with the words beside it.
+func pValue(p float64) string {
+	switch {
+	case p < 0.001:
+		return "p < 0.001"
+	case p < 0.1:
+		return fmt.Sprintf("p = %.3f", p)
+	}
+	return fmt.Sprintf("p = %.2f", p)
+}
+
+var english = message.NewPrinter(language.English)
+
+func count(n int) string { return english.Sprint(n) }
+
+// counted is a count with its noun, as in "1 row" and "3 passes".
+func counted(n int, noun string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "s"):
+		noun += "es"
+	default:
+		noun += "s"
+	}
+	return count(n) + " " + noun
+}
+
+// byCount lists the keys that have a count, largest first.
+func byCount[K ~string](counts map[K]int) []K {
+	keys := slices.DeleteFunc(slices.Collect(maps.Keys(counts)), func(k K) bool { return counts[k] == 0 })
+	slices.SortFunc(keys, func(a, b K) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	return keys
+}
+
+// tally lists counts by cause, as in "6 pending, 2 contested".
+func tally[K ~string](counts map[K]int) string {
+	var parts []string
+	for _, key := range byCount(counts) {
+		parts = append(parts, count(counts[key])+" "+words(key))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// some lists the first few names, and counts the rest.
+func some(names []string) string {
+	const shown = 6
+	if len(names) > shown+1 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], "; "), len(names)-shown)
+	}
+	return strings.Join(names, "; ")
+}
+
+// present drops the sentences that had nothing to say.
+func present(sentences ...string) []string {
+	return slices.DeleteFunc(sentences, func(s string) bool { return s == "" })
+}
