@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"path/filepath"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/judgefit/judgefit/bench/sim"
+	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/stats"
+)
+
+const seeds = 30
+
+// calls compares the judge calls and the true quality of the default loop and the plain one.
+func calls(ctx context.Context, b *bench, _ []string) error {
+	loops := []struct {
+		name string
+		set  func(*run.Settings)
+	}{
+		{"--exhaustive", func(s *run.Settings) { s.Exhaustive = true }},
+		{"default", func(*run.Settings) {}},
+		{"--candidates 2", func(s *run.Settings) { s.Candidates = 2 }},
+	}
+	table("Labels", "Loop", "Judge calls", "Share of the plain loop's", "Writer calls", "True quality", "Against the plain loop, points")
+	for _, rows := range []int{100, 300, 1000} {
+		var plainCalls float64
+		var plain []float64
+		for _, loop := range loops {
+			var judged, written, quality, gaps []float64
+			for seed := range uint64(seeds) {
+				r, err := once(b, fmt.Sprint(rows, loop.name, seed), func() (simulated, error) { return b.simulate(ctx, seed, rows, loop.set) })
+				if err != nil {
+					return err
+				}
+				judged, written, quality = append(judged, float64(r.Judge)), append(written, float64(r.Writer)), append(quality, r.Quality)
+			}
+			if plain == nil {
+				plainCalls, plain = stat.Mean(judged, nil), quality
+			}
+			for seed := range quality {
+				gaps = append(gaps, 100*(quality[seed]-plain[seed]))
+			}
+			gap, spread := stat.MeanStdDev(gaps, nil)
+			row(fmt.Sprint(rows), loop.name, fmt.Sprintf("%.0f", stat.Mean(judged, nil)), fmt.Sprintf("%.2f", stat.Mean(judged, nil)/plainCalls),
+				fmt.Sprintf("%.0f", stat.Mean(written, nil)), fmt.Sprintf("%.3f", stat.Mean(quality, nil)), fmt.Sprintf("%+.2f ± %.2f", gap, spread/math.Sqrt(seeds)))
+		}
+	}
+	return nil
+}
+
+type simulated struct {
+	Judge, Writer int
+	Quality       float64
+}
+
+// instant is a simulated provider with 64 slots that answers at once, so that no call
+// made ahead of need is spared by an early stop.
+type instant struct{ *sim.World }
+
+func (p instant) Complete(_ context.Context, req model.Request) (model.Reply, error) {
+	return p.Answer(req), nil
+}
+
+func (instant) Traits() model.Traits { return model.Traits{Slots: 64, Hosted: true} }
+
+func (b *bench) simulate(ctx context.Context, seed uint64, rows int, set func(*run.Settings)) (simulated, error) {
+	world := sim.New(seed)
+	dir, path, err := b.scratch("rows.csv", world.CSV(rows, 0))
+	if err != nil {
+		return simulated{}, err
+	}
+	req := app.FitRequest{Settings: app.NewSettings(), Dir: filepath.Join(dir, "run"), Yes: true}
+	req.Sources, req.Framing, req.Metrics, req.Model = []string{path}, label.Grader, []string{string(stats.BalancedAccuracy)}, "sim/judge"
+	set(&req.Settings)
+	open := func(context.Context, model.Config) (model.Provider, error) { return instant{world}, nil }
+	result, err := (&app.App{Providers: model.Providers{"sim": open}, Getenv: func(string) string { return "" }}).Fit(ctx, req)
+	if result.Config == nil { // a gate's no is a result too
+		return simulated{}, err
+	}
+	prompt, err := judge.Compile(*result.Config.Judge)
+	if err != nil {
+		return simulated{}, err
+	}
+	return simulated{result.Calls.Judge, result.Calls.Writer, world.Quality(prompt.System)}, nil
+}
