@@ -178,12 +178,8 @@ func (c *Client) PutEvaluator(ctx context.Context, e Evaluator) error {
 // asSent passes e through JSON, so that checks see what the service would see,
 // whichever Go types it was built from.
 func (e Evaluator) asSent() (Evaluator, error) {
-	data, err := encode(e.writable())
-	if err != nil {
-		return nil, err
-	}
 	var sent Evaluator
-	err = decode(data, &sent)
+	err := recode(e.writable(), &sent)
 	return sent, err
 }
 

@@ -68,6 +68,8 @@ type Inference struct {
 	Messages    []Message `json:"messages"`
 	Temperature *float64  `json:"temperature,omitempty"`
 	MaxTokens   int       `json:"max_tokens,omitempty"`
+	// MaxCompletionTokens is for the models that refuse MaxTokens.
+	MaxCompletionTokens int `json:"max_completion_tokens,omitempty"`
 	// Schema is a JSON schema, as text.
 	Schema string `json:"json_schema,omitempty"`
 }

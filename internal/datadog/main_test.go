@@ -20,7 +20,7 @@ func TestMain(m *testing.M) {
 
 type faults = datadogtest.Faults
 
-var backends = []string{API, Pup}
+var backends = []string{API, Pup, MCP}
 
 // onEach runs a test on each backend. Only the pup backend has a pup, so that a fallback
 // cannot hide a fault of the mcp one.

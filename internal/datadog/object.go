@@ -79,3 +79,11 @@ func encode(v any) ([]byte, error) {
 	err := e.Encode(v)
 	return bytes.TrimSpace(b.Bytes()), err
 }
+
+func recode(from, to any) error {
+	data, err := encode(from)
+	if err != nil {
+		return err
+	}
+	return decode(data, to)
+}

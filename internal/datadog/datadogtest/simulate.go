@@ -76,10 +76,7 @@ func (s simulation) fill(name string, schema jsonSchema) any {
 	case "array":
 		return s.list(name, cmp.Or(schema.Items, &jsonSchema{}))
 	case "boolean":
-		if s.judging {
-			return !strings.Contains(s.prompt, CueBad)
-		}
-		return slices.ContainsFunc([]string{"reach", "found", "enough"}, func(word string) bool { return strings.Contains(name, word) })
+		return s.judging && !strings.Contains(s.prompt, CueBad)
 	case "integer", "number":
 		if name == "confidence" {
 			return 90
@@ -102,7 +99,7 @@ func (s simulation) list(name string, item *jsonSchema) []any {
 }
 
 func (s simulation) choose(choices []any) any {
-	wishes := []string{CueSpan, "output.value", "output"}
+	wishes := []string{CueSpan + ".output", "output"}
 	if s.judging {
 		wishes = []string{s.cue(topicCue), s.cue(qualityCue), "pass", "true"}
 		if strings.Contains(s.prompt, CueBad) {
