@@ -252,7 +252,11 @@ func fatalIf(err error) error {
 
 // add sorts one request, and puts it in the next batch if it needs sending.
 func (b *batchRun) add(ctx context.Context, key string, req Request, status *BatchStatus) error {
-	stored, err := b.replies.Get(key, &entry{})
+	var e entry
+	stored, err := b.replies.Get(key, &e)
+	if e.Stop == TooLong {
+		b.overflows.Store(key, true) // so that Call does not try it directly
+	}
 	if err != nil || ctx.Err() != nil {
 		return errors.Join(err, ctx.Err())
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -37,11 +38,12 @@ type Client struct {
 	replies  *store.Log
 	meter    *Meter
 
-	limiter  *limiter
-	clock    *clock
-	health   *health
-	prefixes prefixes
-	outputs  outputSizes
+	limiter   *limiter
+	clock     *clock
+	health    *health
+	prefixes  prefixes
+	outputs   outputSizes
+	overflows sync.Map // keys of the requests that did not fit in this process
 
 	// alive ends, with the reason as its cause, when further calls are pointless.
 	alive context.Context
@@ -98,6 +100,8 @@ type call struct {
 	key  string
 	// check marks a call made to see whether the model is up, which goes ahead of those who wait.
 	check bool
+	// again marks a request that is stored as too long, and is being tried once more.
+	again bool
 }
 
 func (r caller) Call(ctx context.Context, req Request, sample int) (Reply, error) {
@@ -114,16 +118,26 @@ func (r caller) Call(ctx context.Context, req Request, sample int) (Reply, error
 	if err != nil {
 		return Reply{}, err
 	}
-	if found {
-		c.meter.countCached()
-		c.noteAnswer(req, stored.Reply)
-		return stored.Reply, nil
+	call.again = found && c.mayFitNow(call.key, stored.Reply)
+	if !found || call.again {
+		reply, err := c.ask(ctx, call)
+		if !call.again || !errors.Is(err, ErrBudget) {
+			return reply, err
+		}
 	}
+	c.meter.countCached()
+	c.noteAnswer(req, stored.Reply)
+	return stored.Reply, nil
+}
 
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(c.alive, func() { cancel(context.Cause(c.alive)) })()
-	return c.ask(ctx, call)
+// mayFitNow reports, once for each key, whether a stored reply is an overflow at a server
+// that the user may have restarted with more context since.
+func (c *Client) mayFitNow(key string, stored Reply) bool {
+	if stored.Stop != TooLong || c.traits.Hosted {
+		return false
+	}
+	_, seen := c.overflows.LoadOrStore(key, true)
+	return !seen
 }
 
 // takeTurn lets equal calls through one at a time, so that all but the first find the

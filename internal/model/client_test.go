@@ -92,11 +92,24 @@ type providerFunc func(Request) Reply
 func (f providerFunc) Complete(_ context.Context, req Request) (Reply, error) { return f(req), nil }
 
 func TestOverflowIsAskedAgainOfAServerThatMayHaveGrown(t *testing.T) {
-	stop := TooLong
-	judge := newClient(t, providerFunc(func(Request) Reply { return Reply{Stop: stop} }), Options{}).As(Judge)
-	for _, stop = range []Stop{TooLong, Done} {
-		if reply, err := judge.Call(t.Context(), row(0), 0); err != nil || reply.Stop != stop {
-			t.Errorf("got %+v, %v; want %s", reply, err, stop)
+	log := newLog(t)
+	for i, process := range []struct {
+		server, want          Stop
+		limit, attempts, paid int
+	}{{TooLong, TooLong, 0, 1, 1}, {TooLong, TooLong, 0, 1, 1}, {Done, TooLong, 1, 0, 1}, {Done, Done, 0, 1, 2}} {
+		attempts, meter := 0, NewMeter(Limits{MaxCalls: process.limit}, nil)
+		must(t, meter.Resume("run", log))
+		judge := newClient(t, providerFunc(func(Request) Reply {
+			attempts++
+			return Reply{Stop: process.server}
+		}), Options{Replies: log, Meter: meter}).As(Judge)
+		for range 2 {
+			if reply, err := judge.Call(t.Context(), row(0), 0); err != nil || reply.Stop != process.want {
+				t.Errorf("process %d: got %+v, %v", i, reply, err)
+			}
+		}
+		if attempts != process.attempts || meter.Run().Judge != process.paid {
+			t.Errorf("process %d: %d attempts, %+v", i, attempts, meter.Run())
 		}
 	}
 }

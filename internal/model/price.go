@@ -15,10 +15,8 @@ type Price struct{ Input, Output, CacheRead float64 }
 // Prices holds prices by a model's name, or by its ID alone.
 type Prices map[string]Price
 
-// PricesDate is when the built-in prices were last compared with the providers' lists.
-const PricesDate = "2026-12"
-
-// Where lists disagree, the table has the higher figure, so that a limit on cost holds.
+// listPrices are those of December 2026. Where lists disagree, the table has the higher
+// figure, so that a limit on cost holds.
 var listPrices = Prices{
 	"claude-fable-5-2":  {8, 40, 0.20},
 	"claude-opus-5-5":   {4, 20, 0.20},

@@ -50,6 +50,10 @@ func (s *streak) add(f *Failure) {
 // pass for unanswerable rows. So a request is Unreachable only if it fails once more
 // after the model has been seen to answer another.
 func (c *Client) ask(ctx context.Context, call call) (Reply, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(c.alive, func() { cancel(context.Cause(c.alive)) })()
+
 	attempted := c.lead(ctx, call.Request)
 	var s streak
 	for lastChance := false; ; {
@@ -212,8 +216,14 @@ func (c *Client) accept(call call, reply Reply, level int, took time.Duration) (
 	}
 	c.limiter.replied(level, slowdown, reply.Pause)
 	reply.Pause = 0
-	if reply.Stop == TooLong && !c.traits.Hosted {
-		call.key = spareKey() // the cure is to give the server more context, and then to ask again
+	if reply.Stop == TooLong {
+		c.overflows.Store(call.key, true)
+		if call.again {
+			if reply.Usage == (Usage{}) {
+				return reply, nil // nothing new, and nothing paid
+			}
+			call.key = spareKey()
+		}
 	}
 	if err := c.record(call.key, call.role, reply, c.price.cost(reply.Usage)); err != nil {
 		return Reply{}, c.stop(err) // to go on would pay for replies that cannot be kept
@@ -225,8 +235,8 @@ func (c *Client) accept(call call, reply Reply, level int, took time.Duration) (
 // abandon counts a call that its caller cancelled in flight, at its likely cost: the
 // provider may well bill it, and the limits have to hold.
 func (c *Client) abandon(call call) error {
-	if c.alive.Err() != nil {
-		return nil
+	if err := context.Cause(c.alive); err != nil {
+		return err // it was cut short by a halt, when the provider is serving nobody
 	}
 	return c.record(spareKey(), call.role, Reply{Stop: Unreachable}, c.Estimate(1, call.Request))
 }
