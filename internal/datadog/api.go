@@ -25,7 +25,7 @@ func openAPI(ctx context.Context, config Config) (link, error) {
 	if err != nil {
 		return link{}, err
 	}
-	d := &direct{keys: readCredentials(config.Getenv), client: noRedirects(newTransport()), pacer: &pacer{notify: config.Notify}}
+	d := &direct{keys: readCredentials(config.Getenv), client: noRedirects(newTransport()), pacer: newPacer(config.Notify)}
 	if d.base, err = s.apiURL(config.Getenv); err != nil {
 		return link{}, err
 	}

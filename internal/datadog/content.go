@@ -19,7 +19,7 @@ import (
 const (
 	probeRows = 5
 	// goneFor is how long a row is believed to be gone before it is asked for again.
-	goneFor = 24 * time.Hour
+	goneFor = day
 	day     = 24 * time.Hour
 )
 
@@ -165,10 +165,17 @@ func (f *fetcher) recall(row trace.Row) (r resolved, known bool, err error) {
 	if f.Cache == nil {
 		return r, false, nil
 	}
-	if known, err = f.Cache.Get(f.key(row), &r); err != nil {
-		return r, false, fmt.Errorf("reading the stored content of row %s: %w", row.ID, err)
+	for _, via := range slices.Compact([]string{viaREST, f.via()}) {
+		var stored resolved
+		found, err := f.Cache.Get(f.key(via, row), &stored)
+		if err != nil {
+			return r, false, fmt.Errorf("reading the stored content of row %s: %w", row.ID, err)
+		}
+		if found && (stored.Route != "" || time.Since(stored.At) < goneFor) {
+			return stored, true, nil
+		}
 	}
-	return r, known && (r.Route != "" || time.Since(r.At) < goneFor), nil
+	return r, false, nil
 }
 
 func supplied(row trace.Row, content trace.Content) resolved {
@@ -182,12 +189,18 @@ func supplied(row trace.Row, content trace.Content) resolved {
 	return r
 }
 
-// key sets MCP's results apart: it has fewer routes, so what is gone there may not be.
-func (f *fetcher) key(row trace.Row) string {
-	via := "rest"
+const viaREST = "rest"
+
+// via sets MCP's results apart in the cache. It has fewer routes and fields, so what REST
+// found holds for it, but not the other way round.
+func (f *fetcher) via() string {
 	if f.client.Backend() == MCP {
-		via = MCP
+		return MCP
 	}
+	return viaREST
+}
+
+func (f *fetcher) key(via string, row trace.Row) string {
 	return strings.Join([]string{"datadog-content-1", via, f.ds.QueueID, f.ds.ProjectID, row.ID, row.ContentID}, " ")
 }
 
@@ -199,11 +212,11 @@ func (f *fetcher) fetch(ctx context.Context, rows []*trace.Row) error {
 			break
 		}
 		group.Go(func() error {
-			before := f.key(*row)
+			via := f.via()
 			r, err := f.resolve(inner, *row)
-			if err == nil && f.key(*row) != before {
+			if err == nil && f.via() != via {
 				r, err = f.resolve(inner, *row) // pup took over halfway, and has a route that was skipped
-				before = f.key(*row)
+				via = f.via()
 			}
 			if err != nil {
 				return err
@@ -211,7 +224,7 @@ func (f *fetcher) fetch(ctx context.Context, rows []*trace.Row) error {
 			f.mu.Lock()
 			defer f.mu.Unlock()
 			if f.Cache != nil {
-				if err := f.Cache.Put(before, r); err != nil {
+				if err := f.Cache.Put(f.key(via, *row), r); err != nil {
 					return fmt.Errorf("storing the content of row %s: %w", row.ID, err)
 				}
 			}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
 	"github.com/judgefit/judgefit/internal/problem"
@@ -48,6 +49,12 @@ func open(t testing.TB, config Config) *Client {
 	c, err := Open(t.Context(), config)
 	must(t, err)
 	t.Cleanup(func() { c.Close() })
+	switch s := c.link.service.(type) {
+	case *rest:
+		s.pacer.backoff = time.Millisecond
+	case *toolbox:
+		s.pacer.backoff = time.Millisecond
+	}
 	return c
 }
 

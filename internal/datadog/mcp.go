@@ -52,7 +52,7 @@ func openMCP(ctx context.Context, config Config) (link, error) {
 	if err != nil {
 		return link{}, err
 	}
-	t := &toolbox{site: s, keys: readCredentials(config.Getenv), pacer: &pacer{notify: config.Notify}, http: newTransport()}
+	t := &toolbox{site: s, keys: readCredentials(config.Getenv), pacer: newPacer(config.Notify), http: newTransport()}
 	header, err := t.keys.header("DD_API_KEY", "DD_APPLICATION_KEY")
 	if err != nil {
 		return link{}, err

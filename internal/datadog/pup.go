@@ -58,7 +58,7 @@ func openPup(ctx context.Context, config Config) (link, error) {
 	if err != nil {
 		return link{}, err
 	}
-	r := &rest{carrier: p, site: s, keys: p.keys, pacer: &pacer{notify: config.Notify}}
+	r := &rest{carrier: p, site: s, keys: p.keys, pacer: newPacer(config.Notify)}
 	err = r.check(ctx)
 	if errors.Is(err, ErrRejected) && (status["authenticated"] != true || status.text("status") == "expired") {
 		err = signedOut

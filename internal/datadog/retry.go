@@ -27,11 +27,14 @@ const (
 
 // pacer repeats failed attempts, and holds back every request while a rate limit lasts.
 type pacer struct {
-	notify func(string)
+	notify  func(string)
+	backoff time.Duration // the first; each later one is twice as long
 
 	mu    sync.Mutex
 	until time.Time
 }
+
+func newPacer(notify func(string)) *pacer { return &pacer{notify: notify, backoff: firstBackoff} }
 
 func (p *pacer) retry(ctx context.Context, attempt func() error) error {
 	for n := 1; ; n++ {
@@ -45,7 +48,7 @@ func (p *pacer) retry(ctx context.Context, attempt func() error) error {
 		if !Temporary(err) {
 			return err
 		}
-		backoff := min(firstBackoff<<(n-1), longestBackoff)
+		backoff := min(p.backoff<<(n-1), longestBackoff)
 		backoff += rand.N(backoff / 4)
 		if e, ok := errors.AsType[*StatusError](err); ok && e.Status == http.StatusTooManyRequests {
 			if n >= limitedAttempts || e.RetryAfter > longestPause {

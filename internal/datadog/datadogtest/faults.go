@@ -72,7 +72,7 @@ func ParseFaults(names ...string) (Faults, error) {
 		} else if count := counters[name]; count != nil {
 			*count = 2
 		} else {
-			known := slices.AppendSeq(slices.Sorted(maps.Keys(switches)), slices.Values(slices.Sorted(maps.Keys(counters))))
+			known := append(slices.Sorted(maps.Keys(switches)), slices.Sorted(maps.Keys(counters))...)
 			return f, fmt.Errorf("%q is not a fault; they are %s", name, strings.Join(known, ", "))
 		}
 	}

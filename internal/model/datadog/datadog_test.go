@@ -1,0 +1,127 @@
+package datadog
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	dd "github.com/judgefit/judgefit/internal/datadog"
+	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
+	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/problem"
+)
+
+func TestMain(m *testing.M) {
+	datadogtest.RunAsPup()
+	os.Exit(m.Run())
+}
+
+var request = model.Request{
+	System: "Judge.", User: "<row>", SchemaName: "verdict", MaxTokens: 100,
+	Schema: json.RawMessage(`{"type":"object","properties":{"reasoning":{"type":"string"},"boolean_eval":{"type":"boolean"}}}`),
+}
+
+func start(t *testing.T, faults datadogtest.Faults) (*datadogtest.Server, model.Provider) {
+	fake := datadogtest.New(t)
+	fake.Set(faults)
+	p, err := Open(t.Context(), model.Config{Name: "datadog/openai/" + datadogtest.Model, Getenv: fake.Getenv})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fake, p
+}
+
+func TestComplete(t *testing.T) {
+	fake, p := start(t, datadogtest.Faults{})
+	fake.AnswerWith(func(call datadogtest.Inference) string { return call.System + call.User + string(call.Schema) })
+	reply, err := p.Complete(t.Context(), request)
+	if err != nil || reply.Text != "Judge.<row>"+string(request.Schema) || reply.Stop != model.Done || *reply.Temperature != 0 || reply.Usage.Output == 0 {
+		t.Errorf("got %+v, %v", reply, err)
+	}
+}
+
+func TestRefusalsAreLearntOnce(t *testing.T) {
+	fake, p := start(t, datadogtest.Faults{BrokenAccount: true, RefuseTemperature: true})
+	for _, want := range []int{3, 1} {
+		before := len(fake.Requests())
+		reply, err := p.Complete(t.Context(), request)
+		if calls := len(fake.Requests()) - before; err != nil || reply.Temperature != nil || calls != want {
+			t.Errorf("got %+v, %v, in %d calls", reply, err, calls)
+		}
+	}
+}
+
+func TestFailures(t *testing.T) {
+	for faults, want := range map[datadogtest.Faults]model.FailureKind{
+		{RateLimited: 1, RateLimitReset: 7}: model.Overloaded,
+		{Outages: 1}:                        model.Overloaded,
+		{RejectKey: true}:                   model.Fatal,
+		{NoWorkingAccount: true}:            model.Fatal,
+	} {
+		fake, p := start(t, datadogtest.Faults{NoWorkingAccount: faults.NoWorkingAccount})
+		fake.Set(faults)
+		_, err := p.Complete(t.Context(), request)
+		if f, ok := errors.AsType[*model.Failure](err); !ok || f.Kind != want || int(f.Wait.Seconds()) != faults.RateLimitReset {
+			t.Errorf("%+v: got %#v", faults, err)
+		}
+	}
+}
+
+func TestErrorsUnderA200(t *testing.T) {
+	said := func(message string) *dd.StatusError { return &dd.StatusError{Status: http.StatusOK, Message: message} }
+	if stop := providerError(said("invalid_request_error: prompt is too long")).Stop(); stop != model.TooLong {
+		t.Errorf("got %q", stop)
+	}
+	for message, want := range map[string]model.FailureKind{
+		"rate_limit_error: slow down": model.Overloaded, "api_error: oops": model.Retry,
+		"insufficient_quota: pay up": model.Fatal, "invalid_request_error: no": model.Rejected,
+	} {
+		if got := failure(said(message), providerError(said(message)), dd.Account{}); got.Kind != want {
+			t.Errorf("%s: got kind %d", message, got.Kind)
+		}
+	}
+	for finish, want := range map[string]model.Stop{"end_turn": model.Done, "MAX_TOKENS": model.CutOff, "content_filter": model.Refused} {
+		if got := reply(dd.Completion{Content: "{", FinishReason: finish}, dd.Inference{}); got.Stop != want {
+			t.Errorf("%s: got %s", finish, got.Stop)
+		}
+	}
+}
+
+func TestOpenSaysWhatToChoose(t *testing.T) {
+	fake := datadogtest.New(t)
+	for name, want := range map[string]string{
+		"datadog/openai":         "datadog/PROVIDER/ID",
+		"datadog/acme/x":         "vertex-ai",
+		"datadog/azure_openai/x": "no azure-openai account",
+		"datadog/openai/locked":  datadogtest.SecondModel,
+	} {
+		_, err := Open(t.Context(), model.Config{Name: name, Getenv: fake.Getenv})
+		if kind, hint := problem.Of(err); kind != problem.Usage || !strings.Contains(err.Error()+hint, want) {
+			t.Errorf("%s: %v; %s", name, err, hint)
+		}
+	}
+}
+
+func TestPupServesWithoutKeys(t *testing.T) {
+	fake := datadogtest.New(t)
+	config := model.Config{Name: "datadog/anthropic/" + datadogtest.Model, Getenv: func(name string) string {
+		if strings.HasSuffix(name, "_KEY") {
+			return ""
+		}
+		return fake.Getenv(name)
+	}}
+	if _, err := Open(t.Context(), config); !errors.Is(err, dd.ErrNoCredentials) {
+		t.Errorf("with no pup: %v", err)
+	}
+	fake.InstallPup(t.TempDir())
+	p, err := Open(t.Context(), config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if reply, err := p.Complete(t.Context(), request); err != nil || !strings.Contains(reply.Text, `"boolean_eval":true`) {
+		t.Errorf("got %+v, %v", reply, err)
+	}
+}
