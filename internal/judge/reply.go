@@ -2,6 +2,7 @@ package judge
 
 import (
 	"encoding/json"
+	"errors"
 	"math"
 	"regexp"
 	"slices"
@@ -77,9 +78,12 @@ func Objects(text string) []map[string]any {
 		var object map[string]any
 		decoder := json.NewDecoder(strings.NewReader(text))
 		decoder.UseNumber()
-		if decoder.Decode(&object) != nil {
-			text = text[1:]
+		err := decoder.Decode(&object)
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			text = text[max(syntax.Offset-1, 1):]
 			continue
+		} else if err != nil {
+			return nil // the reply ends inside an object, which may be the one that counts
 		}
 		if !thinking {
 			objects = append(objects, object)

@@ -27,7 +27,7 @@ func Handles(schema label.Schema) bool {
 // and do not belong in a rubric.
 func words(text string) []string {
 	var found []string
-	for field := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) }) {
+	for field := range strings.FieldsFuncSeq(apostrophes.Replace(strings.ToLower(text)), isBreak) {
 		if strings.ContainsFunc(field, writer.Unspaced) {
 			runes := []rune(field)
 			for i := range max(len(runes)-1, 1) {
@@ -40,6 +40,10 @@ func words(text string) []string {
 	slices.Sort(found)
 	return slices.Compact(found)
 }
+
+var apostrophes = strings.NewReplacer("'", "", "’", "")
+
+func isBreak(r rune) bool { return !writer.InWord(r) }
 
 // counts holds, for each word, the rows of each class that have it.
 type counts struct {
@@ -74,12 +78,16 @@ func count(examples []writer.Example) *counts {
 // cue is a word that points to a class.
 type cue struct {
 	word string
-	// weight is the log odds ratio, and strength that over its standard error.
+	// weight is the log likelihood ratio, and strength the log odds ratio over its standard error.
 	weight, strength float64
 }
 
-// leastRows keeps out words that could only memorise, or identify, a row.
-const leastRows = 2
+const (
+	// leastRows keeps out words that could only memorise, or identify, a row.
+	leastRows = 2
+	// smoothing is the number of imagined rows with, and without, each word.
+	smoothing = 4
+)
 
 // cues ranks the words that are commoner in a class than outside it.
 func (c *counts) cues(class int) []cue {
@@ -94,11 +102,11 @@ func (c *counts) cues(class int) []cue {
 			continue
 		}
 		// Smoothing in proportion to each side's size leaves a word that is everywhere at 0.
-		share := c.rows[class] / c.total
+		share := smoothing * c.rows[class] / c.total
 		a, b := in+share, c.rows[class]-in+share
-		x, y := out+1-share, c.total-c.rows[class]-out+1-share
-		if weight := math.Log(a/b) - math.Log(x/y); weight > 0.1 {
-			cues = append(cues, cue{word, weight, weight / math.Sqrt(1/(a+0.5)+1/(b+0.5)+1/(x+0.5)+1/(y+0.5))})
+		x, y := out+smoothing-share, c.total-c.rows[class]-out+smoothing-share
+		if weight := math.Log(a/(a+b)) - math.Log(x/(x+y)); weight > 0.1 {
+			cues = append(cues, cue{word, weight, math.Log(a*y/(b*x)) / math.Sqrt(1/(a+0.5)+1/(b+0.5)+1/(x+0.5)+1/(y+0.5))})
 		}
 	}
 	slices.SortStableFunc(cues, func(a, b cue) int { return cmp.Compare(b.strength, a.strength) })
@@ -145,8 +153,8 @@ func (c *counts) commonestFirst() []int {
 	return order
 }
 
-// baselineWords is how many words of each class the baseline counts.
-const baselineWords = 60
+// baselineWords is how many words of each class the baseline counts, with more for more rows.
+const baselineWords = 20
 
 // Predict learns from train and answers each payload.
 func Predict(train []writer.Example, payloads []string) []label.Value {
@@ -155,7 +163,7 @@ func Predict(train []writer.Example, payloads []string) []label.Value {
 	for i, class := range c.commonestFirst() {
 		w.classes[i] = c.classes[class]
 		cues := c.cues(class)
-		for _, cue := range cues[:min(len(cues), baselineWords+len(train)/4)] {
+		for _, cue := range cues[:min(len(cues), baselineWords+len(train)/(4*len(c.classes)))] {
 			w.add(i, cue.word, cue.weight)
 		}
 	}

@@ -15,13 +15,14 @@ import (
 type Writer struct{}
 
 const (
-	draftWords  = 12
+	draftWords  = 60 // for all classes together
 	changeWords = 4
 )
 
 // Draft implements writer.Writer. A second draft counts more words.
 func (Writer) Draft(_ context.Context, task writer.Task, examples []writer.Example, flaw string) (judge.Criteria, error) {
-	criteria, c, n := task.Blank(), count(examples), draftWords
+	criteria, c := task.Blank(), count(examples)
+	n := max(draftWords/len(c.classes), changeWords)
 	if flaw != "" {
 		n *= 2
 	}

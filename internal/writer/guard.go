@@ -176,5 +176,5 @@ func ruleChars(c judge.Criteria) int {
 // Gist is text without letter case, spacing and punctuation, so that a repeat is
 // known in spite of them.
 func Gist(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !inWord(r) }), " ")
+	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !InWord(r) }), " ")
 }

@@ -14,7 +14,8 @@ func Unspaced(r rune) bool {
 	return r >= 0x0E00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan)
 }
 
-func inWord(r rune) bool {
+// InWord reports whether r can be part of a word.
+func InWord(r rune) bool {
 	return unicode.IsLetter(r) || unicode.IsDigit(r) || r > unicode.MaxASCII && unicode.IsMark(r)
 }
 
@@ -45,7 +46,7 @@ func eachRun(text string, visit func(uint64)) {
 	var word uint64
 	for _, r := range text + " " {
 		unspaced := Unspaced(r)
-		if !unspaced && inWord(r) {
+		if !unspaced && InWord(r) {
 			word = (word ^ uint64(unicode.ToLower(r))) * prime
 			continue
 		}

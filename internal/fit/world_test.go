@@ -1,0 +1,151 @@
+package fit
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/evidence"
+	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/stats"
+	"github.com/judgefit/judgefit/internal/trace"
+	"github.com/judgefit/judgefit/internal/writer"
+)
+
+// world is a judge and a writer that do as a test says. Row n is false when n is a
+// multiple of 4. The judge is right but for what its rules say, as in "break 1 2; fix 4;
+// mute 5", where a later word on a row overrides an earlier one.
+type world struct {
+	rows int
+	// drafts and changes are the writer's replies, in order.
+	drafts, changes []string
+	suspect         bool
+	// budget, if set, is the judge calls that are left.
+	budget int
+	// noise, if set, turns a pass's answer.
+	noise func(system string, row, pass int) bool
+
+	mu      sync.Mutex
+	calls   int
+	drafted map[string]int
+	briefs  []writer.Revision
+}
+
+var rowNumber = regexp.MustCompile(`item(\d+)`)
+
+func (w *world) Judge(_ context.Context, p *judge.Prompt, payload string, pass int) (judge.Pass, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.calls++; w.budget > 0 && w.calls > w.budget {
+		return judge.Pass{}, model.ErrBudget
+	}
+	n := rowNumber.FindStringSubmatch(payload)[1]
+	row, _ := strconv.Atoi(n)
+	var result judge.Pass
+	for _, schema := range p.Labels {
+		state := "fix"
+		for _, criteria := range p.Rubric.Criteria {
+			for order := range strings.SplitSeq(strings.Join(criteria.Rules, ";"), ";") {
+				words := strings.Fields(order)
+				if slices.Contains(words, n) && (len(p.Labels) == 1 || slices.Contains(words, schema.Name)) {
+					state = words[0]
+				}
+			}
+		}
+		if state == "mute" {
+			return judge.Pass{Failure: judge.Refused}, nil
+		}
+		wrong := (state == "break") != (w.noise != nil && w.noise(p.System, row, pass))
+		result.Labels = append(result.Labels, label.Bool((row%4 != 0) != wrong))
+	}
+	return result, nil
+}
+
+func (w *world) Draft(_ context.Context, task writer.Task, _ []writer.Example, _ string) (judge.Criteria, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	c := task.Blank()
+	c.Rules = []string{w.drafts[min(w.drafted[task.Label.Name], len(w.drafts)-1)]}
+	if w.drafted[task.Label.Name]++; task.Label.Name == "second" {
+		c.Rules = nil // they would come last, and override every change to the first label
+	}
+	return c, nil
+}
+
+func (w *world) Diagnose(_ context.Context, task writer.Task, _ judge.Criteria, mistakes []writer.Mistake) (writer.Diagnosis, error) {
+	d := writer.ByDirection(task, mistakes)
+	for _, bucket := range d.Buckets {
+		for i := range bucket.Rows {
+			bucket.Rows[i].Suspect = w.suspect
+		}
+	}
+	return d, nil
+}
+
+func (w *world) Revise(_ context.Context, _ writer.Task, r writer.Revision) (writer.Change, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.briefs = append(w.briefs, r)
+	if len(w.briefs) > len(w.changes) {
+		return writer.Change{}, writer.ErrUseless
+	}
+	c := writer.Change{Criteria: r.Criteria.Clone(), Evidence: r.Evidence, Action: "added a rule", Text: w.changes[len(w.briefs)-1]}
+	c.Criteria.Rules = append(c.Criteria.Rules, c.Text)
+	return c, nil
+}
+
+func (*world) Progress(string, int, int)                {}
+func (*world) Tried(Iteration, *Version) error          { return nil }
+func (*world) Diagnosed(string, writer.Diagnosis) error { return nil }
+
+func (w *world) loop(names ...string) (*Loop, corpus.Train) {
+	if names == nil {
+		names = []string{"ok"}
+	}
+	w.drafted = map[string]int{}
+	l := &Loop{Judge: w, Writer: w, Observer: w, MaxIterations: 10, Runs: 3, Candidates: 1, Width: func() int { return 1 }}
+	train := make(corpus.Train, max(w.rows, 40))
+	for n := range train {
+		train[n] = corpus.Row{
+			ID: fmt.Sprint(n), Content: trace.Content{Type: trace.Flat, Input: fmt.Sprint("item", n), Output: "a b c d e f g h"},
+			Truth: slices.Repeat([]corpus.Truth{{Value: label.Bool(n%4 != 0)}}, len(names)),
+		}
+	}
+	l.Start = judge.Definition{Framing: label.Grader, Evidence: evidence.Default([]trace.Content{train[0].Content}, label.Grader)}
+	for _, name := range names {
+		schema := label.Schema{Name: name, Type: label.Boolean}
+		l.Start.Labels = append(l.Start.Labels, schema)
+		l.Targets = append(l.Targets, Target{writer.Task{Label: schema}, stats.Scorer{Metric: stats.BalancedAccuracy, Minority: label.Bool(false)}})
+	}
+	return l, train
+}
+
+func climbed(t *testing.T, l *Loop, train corpus.Train) *Outcome {
+	t.Helper()
+	o, err := l.Climb(t.Context(), train)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return o
+}
+
+// path gives each attempt's basis or, with none, its decision.
+func path(o *Outcome) string {
+	var steps []string
+	for _, it := range o.Iterations {
+		if steps = append(steps, string(it.Decision)); it.Basis == Curtailed {
+			steps[len(steps)-1] = string(Worse)
+		} else if it.Basis != "" {
+			steps[len(steps)-1] = string(it.Basis)
+		}
+	}
+	return strings.Join(steps, " ") + " → " + o.Best.Name + " " + string(o.StopReason)
+}

@@ -1,0 +1,54 @@
+package wordcount
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/writer"
+)
+
+var schema = label.Schema{Name: "topic", Type: label.Categorical, Options: []string{`a "refund": now`, "login", "unused"}}
+
+func rows() (examples []writer.Example, groups []string) {
+	for i := range 30 {
+		e := writer.Example{ID: fmt.Sprint(i), Payload: fmt.Sprintf("please help, order x%d: my PASSWORD fails", i), Truth: label.Choice("login")}
+		if i%3 == 0 {
+			e.Payload, e.Truth = fmt.Sprintf("please help, order x%d: 我要退款", i), label.Choice(schema.Options[0])
+		}
+		examples, groups = append(examples, e), append(groups, e.ID)
+	}
+	return examples, groups
+}
+
+func TestTheJudgeFollowsTheDraftedRules(t *testing.T) {
+	examples, _ := rows()
+	criteria, err := Writer{}.Draft(t.Context(), writer.Task{Label: schema}, examples, "")
+	if rules := strings.Join(criteria.Rules, "\n"); err != nil || strings.Contains(rules, "please") || strings.Contains(rules, "x3") {
+		t.Fatalf("got %s, %v", rules, err)
+	}
+	prompt := &judge.Prompt{Definition: judge.Definition{Labels: []label.Schema{schema}, Rubric: judge.Rubric{Criteria: []judge.Criteria{criteria}}}}
+	for text, want := range map[string]string{"可以退款吗": schema.Options[0], "Lost password.": "login", "nothing known": "login"} {
+		if pass, err := (&Judge{}).Judge(t.Context(), prompt, text, 0); err != nil || pass.Label(0) != label.Choice(want) {
+			t.Errorf("%s: got %+v, %v", text, pass, err)
+		}
+	}
+}
+
+func TestCrossValidationNeverSeesARowsOwnLabel(t *testing.T) {
+	examples, groups := rows()
+	// Two rows of one group are the only ones with their word, and with their class.
+	lone := writer.Example{Payload: "zebra zebra", Truth: label.Choice("unused")}
+	answers := CrossValidate(append(examples, lone, lone), append(groups, "pair", "pair"))
+	if slices.Contains(answers, lone.Truth) {
+		t.Error("a class was predicted from its own rows")
+	}
+	for i, e := range examples {
+		if answers[i] != e.Truth {
+			t.Errorf("row %d: got %s", i, answers[i])
+		}
+	}
+}
