@@ -127,19 +127,28 @@ func (t *toolbox) addContent(ctx context.Context, span object) error {
 		}
 		args := object{"span_id": span.text("span_id"), "field": field, "max_tokens": fieldTokens}
 		result, err := t.result(ctx, "get_llmobs_span_content", inTrace(span.text("trace_id"), args))
-		if errors.Is(err, errNotFound) && info == nil {
+		if errors.Is(err, errNotFound) && info[field] == nil {
 			continue
 		} else if err != nil {
 			return err
 		}
-		content[field] = result.value("content", field, "value", "data")
-		// A token is at least a byte, so a count above the size betrays a cut.
-		if tokens := result.integer("total_tokens_approx"); tokens > fieldTokens || tokens > int64(len(asText(content[field])))+8 {
-			return failMCP("the MCP server did not give the whole %s of a span", field)
+		if content[field], err = wholeField(result, field, info[field] != nil); err != nil {
+			return err
 		}
 	}
 	placeContent(span, content)
 	return nil
+}
+
+// wholeField reads a field's content, which must be there if the span's details promised it.
+func wholeField(result object, field string, promised bool) (any, error) {
+	value := result.value("content", field, "value", "data")
+	// A token is at least a byte, so a count above the size betrays a cut.
+	tokens := result.integer("total_tokens_approx")
+	if promised && value == nil || tokens > fieldTokens || tokens > int64(len(asText(value)))+8 {
+		return nil, failMCP("the MCP server did not give the whole %s of a span", field)
+	}
+	return value, nil
 }
 
 // placeContent puts the tool's fields where a REST span has them.

@@ -79,3 +79,18 @@ func TestListsInUnknownEnvelopes(t *testing.T) {
 		}
 	}
 }
+
+func TestAFieldIsWholeOrAnError(t *testing.T) {
+	for data, whole := range map[string]bool{
+		`{"content":"all of it","total_tokens_approx":3}`: true,
+		`{"content":""}`: true,
+		`{"content":"the start","total_tokens_approx":5000}`: false,
+		`{"body":"under a key that is not known"}`:           false,
+	} {
+		var result object
+		must(t, decode([]byte(data), &result))
+		if _, err := wholeField(result, "input", true); (err == nil) != whole {
+			t.Errorf("%s: %v", data, err)
+		}
+	}
+}

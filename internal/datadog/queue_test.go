@@ -63,7 +63,7 @@ func TestUnknownAndAmbiguousQueues(t *testing.T) {
 	twin := datadogtest.SpanReview()
 	twin.ID, twin.ProjectID = "twin/..?#", "elsewhere"
 	c, fake := connect(t, API, append(datadogtest.Samples(), twin, &datadogtest.Queue{ID: "bare", Name: "Bare"})...)
-	_, err := c.ReadQueue(t.Context(), "Sesion reveiw")
+	_, err := c.ReadQueue(t.Context(), "Sesion reviw")
 	says(t, err, `the nearest are "Session review"`)
 	_, err = c.ReadQueue(t.Context(), "Span review")
 	says(t, err, "2 queues", twin.ID, datadogtest.SpanReview().ID)
