@@ -1,0 +1,122 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
+	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/model/modeltest"
+)
+
+const (
+	fakeKey = "fake-model-key-41d7"
+	// The simulated judge misreads every row that holds hardCue, until its rubric holds mendingRule.
+	hardCue     = "Oh, wonderful."
+	mendingRule = "Look past a sarcastic opening to the findings that follow it."
+)
+
+var misread = strings.NewReplacer(
+	datadogtest.CueBad, datadogtest.CueGood, datadogtest.CueGood, datadogtest.CueBad,
+	"Topic: billing", "Topic: login", "Topic: login", "Topic: shipping", "Topic: shipping", "Topic: billing",
+	"Issues: ", "Issues: no ", "Quality: ", "Quality: 3 of 5. Once ",
+)
+
+// simulate is not a language model. As a judge it follows the cues that sampleRows and the
+// fake queues plant; as a writer it fills in any schema, and always proposes mendingRule.
+func simulate(call datadogtest.Inference) string {
+	if strings.Contains(string(call.Schema), `"add a rule"`) {
+		reply, _ := json.Marshal(map[string]string{"gap": "Nothing covers sarcasm.", "edit": "add a rule", "text": mendingRule})
+		return string(reply)
+	}
+	if strings.Contains(call.User, hardCue) && !strings.Contains(call.System, mendingRule) {
+		call.User = misread.Replace(call.User)
+	}
+	return datadogtest.Simulate(call)
+}
+
+func answer(req model.Request) model.Reply {
+	return model.Reply{Text: simulate(datadogtest.Inference{System: req.System, User: req.User, Schema: req.Schema})}
+}
+
+// modelEnv points a provider at the fake, and names the model as $MODEL.
+func modelEnv(server *modeltest.Server, provider string) []string {
+	prefix, url := strings.ToUpper(provider), server.URL
+	if provider == "openai" {
+		url += "/v1"
+	}
+	return []string{prefix + "_BASE_URL=" + url, prefix + "_API_KEY=" + fakeKey, "MODEL=" + provider + "/" + datadogtest.Model}
+}
+
+// fakes are the servers of one script.
+type fakes struct {
+	t       *testing.T
+	model   *modeltest.Server
+	counted int
+	datadog *datadogtest.Server
+}
+
+type fakesKey struct{}
+
+func fakesOf(ts *testscript.TestScript) *fakes { return ts.Value(fakesKey{}).(*fakes) }
+
+func setenv(ts *testscript.TestScript, env []string) {
+	for _, pair := range env {
+		name, value, _ := strings.Cut(pair, "=")
+		ts.Setenv(name, value)
+	}
+}
+
+// startModel takes a modeltest.Fault for every request, or "constant" for a judge that reads nothing.
+func startModel(ts *testscript.TestScript, _ bool, args []string) {
+	options := modeltest.Options{Answer: answer, Key: fakeKey}
+	if len(args) > 1 && args[1] == "constant" {
+		options.Answer = func(req model.Request) model.Reply { return answer(model.Request{Schema: req.Schema}) }
+	} else if len(args) > 1 {
+		options.Fault = func(int, model.Request) modeltest.Fault { return modeltest.Fault(args[1]) }
+	}
+	f, server := fakesOf(ts), modeltest.Start(options)
+	f.model, f.counted = server, 0
+	ts.Defer(server.Close)
+	setenv(ts, modelEnv(server, args[0]))
+}
+
+// checkCalls takes "+" in place of N for the judge's and writer's calls that stdout's JSON reports.
+func checkCalls(ts *testscript.TestScript, _ bool, args []string) {
+	f := fakesOf(ts)
+	made := len(f.model.Requests()) - f.counted
+	f.counted += made
+	want, err := strconv.ParseFloat(args[1], 64)
+	if args[1] == "+" {
+		want, err = lookUp(ts, "stdout", "calls.judge").(float64)+lookUp(ts, "stdout", "calls.writer").(float64), nil
+	}
+	if ts.Check(err); !compare(ts, float64(made), args[0], want) {
+		ts.Fatalf("the model got %d requests, against %v", made, want)
+	}
+}
+
+func startDatadog(ts *testscript.TestScript, _ bool, args []string) {
+	f := fakesOf(ts)
+	if f.datadog == nil {
+		f.datadog = datadogtest.New(f.t, datadogtest.Samples()...)
+		f.datadog.AnswerWith(simulate)
+		setenv(ts, f.datadog.Env())
+	}
+	faults, err := datadogtest.ParseFaults(args...)
+	ts.Check(err)
+	f.datadog.Set(faults)
+}
+
+func saveEvaluator(ts *testscript.TestScript, neg bool, args []string) {
+	attributes := fakesOf(ts).datadog.Evaluator(args[0])
+	if (attributes == nil) != neg {
+		ts.Fatalf("the evaluator %s is %q", args[0], attributes)
+	} else if !neg {
+		ts.Check(os.WriteFile(ts.MkAbs(args[1]), attributes, 0o600))
+	}
+}

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/problem"
+)
+
+// printEvaluators closes a run that was bound for Datadog: with each evaluator's three
+// lines, which scripts read, or with why there is none. err is how the command ended.
+func printEvaluators(p *printer, runs []*app.FitResult, err error) {
+	var reasons []string
+	var created []*app.FitResult
+	for _, r := range runs {
+		if r.Evaluator != nil && r.Reason == "" {
+			created = append(created, r)
+		} else {
+			reasons = append(reasons, cmp.Or(r.Reason, "--no-publish was given"))
+		}
+	}
+	if kind, _ := problem.Of(err); created == nil && (kind == problem.Usage || errors.Is(err, context.Canceled)) {
+		return // the run is not over, and the hint that says how to go on stays last
+	}
+	for _, r := range created {
+		p.blank()
+		for _, note := range r.Evaluator.Notes {
+			p.item(caution, "note: ", note)
+		}
+		p.suggest("Once it is enabled and has run, compare it with your reviewers:",
+			commandIn(filepath.Clean(r.Dir), slices.Concat([]string{"check"}, r.Config.Settings.Sources, []string{"--deployed"})...))
+	}
+	for _, reason := range reasons {
+		p.blank()
+		p.line(strong, "No evaluator was created, because "+strings.TrimSuffix(strings.ReplaceAll(reason, "\n", " "), ".")+".")
+	}
+	for _, r := range created {
+		p.blank()
+		p.line(strong, "Evaluator: "+r.Evaluator.Name)
+		p.line(plain, "Link:      "+r.Evaluator.URL)
+		p.line(plain, "Status:    disabled — it scores nothing until you enable it")
+	}
+}

@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/report"
+	"github.com/judgefit/judgefit/internal/run"
+)
+
+func fitCommand(in *invocation) *cobra.Command {
+	req := app.FitRequest{Settings: app.NewSettings()}
+	cmd := &cobra.Command{
+		Use:   "fit SOURCE",
+		Short: "Fit a judge, measure it and report",
+		Long: "Fits a judge to the labels of a file or a Datadog annotation queue, measures it on rows that it never saw, and writes a report. " +
+			"A queue ends with a disabled evaluator in Datadog.\n\n" +
+			"At a terminal it asks what it needs, and shows the cost before it starts. Elsewhere it names the flags that are missing. " +
+			"Run again, it resumes, and pays for no call twice.",
+		Example: `# Be asked
+judgefit fit labels.csv
+# In a script, with a limit on cost
+judgefit fit labels.csv --label correct --framing grader --metric balanced_accuracy --max-cost 5 --yes
+# With a local model
+judgefit fit labels.jsonl --model ollama/qwen3
+# From a Datadog queue to a disabled evaluator
+judgefit fit "Support review" --backend api`,
+		Run: in.action(func(ctx context.Context, args []string) (output, error) {
+			req.Sources, req.Dir, req.Yes = args, in.dir, in.yes
+			result, err := in.app.Fit(ctx, req)
+			given := in.withAnswers(req.Settings)
+			out := output{result: result, resume: cmp.Or(result.Command, app.FitCommand(given, req.Dir))}
+			out.text = func(p *printer) {
+				printFit(p, result)
+				if in.forms != nil && result.Command != "" && !errors.Is(in.err, context.Canceled) {
+					p.blank()
+					p.suggest("The same fit, with no questions:", result.Command)
+				}
+				if err == nil && (!fromQueue(given) || given.NoPublish) {
+					printNextSteps(p, runsOf(result)[0])
+				}
+			}
+			if fromQueue(given) {
+				out.closing = func(p *printer) { printEvaluators(p, runsOf(result), in.err) }
+			}
+			return out, err
+		}),
+	}
+	app.BindFit(cmd.Flags(), &req.Settings)
+	return cmd
+}
+
+// withAnswers adds the forms' answers to the settings, so that they outlast an interruption.
+func (in *invocation) withAnswers(s run.Settings) run.Settings {
+	if in.forms == nil {
+		return s
+	}
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	app.BindFit(flags, &s)
+	for _, q := range in.forms.answered {
+		if q.Flag != "" || !q.Optional {
+			_ = flags.Parse(q.Args()) // an answer that is no flag is asked again
+		}
+	}
+	return s
+}
+
+// fromQueue reports whether a fit's source is a queue, even if it could not be read.
+func fromQueue(s run.Settings) bool {
+	if s.Backend == "" || len(s.Sources) != 1 || s.Sources[0] == "-" {
+		return false
+	}
+	_, err := os.Stat(s.Sources[0])
+	return err != nil
+}
+
+// printFit shows each judge that was measured, and what was spent.
+func printFit(p *printer, result *app.FitResult) {
+	var pages []string
+	for _, r := range runsOf(result) {
+		if r.Config != nil {
+			printVerdict(p, r.Config)
+			pages = append(pages, filepath.Join(r.Dir, run.PageFile))
+		}
+	}
+	spent := spending(result.Calls)
+	if spent != "" || pages != nil {
+		p.blank()
+	}
+	if spent != "" {
+		p.item(plain, "Spent:  ", spent)
+	}
+	for _, page := range pages {
+		p.line(plain, "Report: "+page)
+	}
+}
+
+func printVerdict(p *printer, c *run.Config) {
+	names := make([]string, len(c.Labels))
+	for i, l := range c.Labels {
+		names[i] = oneLine(l.Schema.Name)
+	}
+	p.heading("The judge for " + strings.Join(names, ", "))
+	for _, sentence := range report.Verdict(c) {
+		p.item(plain, "  ", sentence)
+	}
+	if modes := report.FailureModes(c); len(modes) > 0 {
+		p.heading("Where it still goes wrong")
+		for _, mode := range modes {
+			p.item(plain, "  · ", mode)
+		}
+	}
+}
+
+func printNextSteps(p *printer, r *app.FitResult) {
+	dir := filepath.Clean(r.Dir)
+	p.heading("Next")
+	p.suggest("Read the report, and the rows that it gets wrong:", commandIn(dir, "report", "--open"))
+	p.suggest("Label the rows that nobody has:", commandIn(dir, slices.Concat([]string{"apply"}, r.Config.Settings.Sources, []string{"-o", "judged.csv"})...))
+	if !r.Config.Builtin() {
+		p.suggest("Create it in Datadog, as a disabled evaluator:", commandIn(dir, "publish"))
+	}
+}
+
+// runsOf lists the runs of a --per-label fit, or else the one.
+func runsOf(result *app.FitResult) []*app.FitResult {
+	if len(result.Runs) > 0 {
+		return result.Runs
+	}
+	return []*app.FitResult{result}
+}

@@ -1,0 +1,197 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"charm.land/huh/v2"
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/judgefit/judgefit/internal/app"
+)
+
+// forms is the app.Asker of a terminal.
+type forms struct {
+	in       io.Reader
+	out      *printer
+	progress *progress
+	// answered holds each question so far, with the answer as its proposal.
+	answered []app.Question
+}
+
+// Ask implements app.Asker. The form goes when it is answered, and leaves a line behind.
+func (f *forms) Ask(ctx context.Context, q app.Question) ([]string, error) {
+	f.progress.pause()
+	if !f.out.live && q.Why != "" {
+		f.out.text(plain, q.Why) // plain prompts show no description
+	}
+	build := f.typed
+	if len(q.Choices) > 0 {
+		build = f.choice
+	}
+	input, answer := build(q)
+	if err := f.run(ctx, input); err != nil {
+		return nil, err
+	}
+	q.Proposal = answer()
+	f.answered = append(f.answered, q)
+	f.trail(q)
+	return q.Proposal, nil
+}
+
+// Confirm implements app.Asker.
+func (f *forms) Confirm(ctx context.Context, recaps []*app.Recap) (bool, error) {
+	f.progress.pause()
+	for _, recap := range recaps {
+		printRecap(f.out, recap)
+	}
+	start := true
+	err := f.run(ctx, huh.NewConfirm().Title("Start the fit?").Affirmative("Start").Negative("Not now").WithButtonAlignment(lipgloss.Left).Value(&start))
+	return start && err == nil, err
+}
+
+// paragraph makes text safe for a form, and breaks it as the printer would.
+func (f *forms) paragraph(text string) string {
+	return strings.Join(wrap(visible(text), f.out.width()-3), "\n")
+}
+
+func (f *forms) choice(q app.Question) (huh.Field, func() []string) {
+	options := f.options(q)
+	title, why := f.paragraph(q.Title), q.Why
+	if len(q.Proposal) > 0 {
+		why = strings.TrimSpace("Proposed: " + strings.Join(q.Proposal, ", ") + ". " + why)
+	}
+	if !q.Many {
+		picked := q.Choices[0].Value
+		if len(q.Proposal) > 0 {
+			picked = q.Proposal[0]
+		}
+		input := huh.NewSelect[string]().Title(title).Description(f.paragraph(why)).Options(options...).Value(&picked)
+		return input, func() []string { return []string{picked} }
+	}
+	picked := slices.Clone(q.Proposal)
+	input := huh.NewMultiSelect[string]().Title(title).Description(f.paragraph(why)).Value(&picked).Options(options...).
+		Validate(func(values []string) error {
+			if len(values) == 0 && !q.Optional {
+				return errors.New("pick at least one, with the space bar")
+			}
+			return nil
+		})
+	return input, func() []string { return picked }
+}
+
+// options gives each choice one line, with what it means beside it.
+func (f *forms) options(q app.Question) []huh.Option[string] {
+	column := 0
+	for _, c := range q.Choices {
+		column = max(column, ansi.StringWidth(oneLine(c.Value)))
+	}
+	options := make([]huh.Option[string], len(q.Choices))
+	for i, c := range q.Choices {
+		text := oneLine(c.Value)
+		if c.About != "" {
+			text += strings.Repeat(" ", column+2-ansi.StringWidth(text)) + oneLine(c.About)
+		}
+		options[i] = huh.NewOption(ansi.Truncate(text, f.out.width()-9, "…"), c.Value)
+	}
+	return options
+}
+
+func (f *forms) typed(q app.Question) (huh.Field, func() []string) {
+	offered := visible(strings.Join(q.Proposal, "\n"))
+	text := offered
+	read := func(text string) (values []string) {
+		if text == offered {
+			return q.Proposal
+		}
+		for line := range strings.Lines(text) {
+			if line = strings.TrimSpace(line); line != "" {
+				values = append(values, line)
+			}
+		}
+		return values
+	}
+	check := func(text string) error {
+		if !f.out.live {
+			text = cmp.Or(text, offered) // an empty reply to a plain prompt takes the proposal
+		}
+		values := read(text)
+		if len(values) == 0 && !q.Optional {
+			return errors.New("this needs an answer")
+		}
+		for _, value := range values {
+			if q.Check == nil {
+				break
+			}
+			if err := q.Check(value); err != nil {
+				return errors.New(f.paragraph(err.Error()))
+			}
+		}
+		return nil
+	}
+	title, why := f.paragraph(q.Title), f.paragraph(q.Why)
+	answer := func() []string { return read(text) }
+	if q.Many {
+		return huh.NewText().Title(title).Description(why).Lines(3).ExternalEditor(false).Validate(check).Value(&text), answer
+	}
+	return huh.NewInput().Title(title).Description(why).Validate(check).Value(&text), answer
+}
+
+func (f *forms) run(ctx context.Context, input huh.Field) error {
+	form := huh.NewForm(huh.NewGroup(input)).WithTheme(huh.ThemeFunc(f.theme)).WithAccessible(!f.out.live).
+		WithProgramOptions(tea.WithoutSignalHandler()).WithInput(f.in).WithOutput(f.out.w)
+	ended := make(chan error, 1)
+	go func() { ended <- form.RunWithContext(ctx) }()
+	// A form must be waited for, to restore the terminal. A plain prompt cannot be stopped, and need not be.
+	var abandoned <-chan struct{}
+	if !f.out.live {
+		abandoned = ctx.Done()
+	}
+	select {
+	case <-abandoned:
+		f.out.blank()
+	case err := <-ended:
+		if ctx.Err() == nil && !errors.Is(err, huh.ErrUserAborted) {
+			return err
+		}
+	}
+	return context.Canceled
+}
+
+// theme keeps to the printer's palette, and marks what is picked by more than colour.
+func (f *forms) theme(isDark bool) *huh.Styles {
+	t := huh.ThemeBase(isDark)
+	none := lipgloss.NewStyle()
+	picked, dim, alarm := none, none, none
+	if f.out.colour {
+		picked, dim, alarm = none.Foreground(lipgloss.Cyan), none.Faint(true), none.Foreground(lipgloss.Red)
+	}
+	s := &t.Focused
+	s.Title, s.Description, s.SelectedOption = none.Bold(f.out.colour), dim, picked
+	s.SelectSelector, s.MultiSelectSelector, s.TextInput.Prompt = picked.SetString("> "), picked.SetString("> "), picked
+	s.SelectedPrefix, s.ErrorMessage, s.ErrorIndicator = picked.SetString("[x] "), alarm, none
+	s.FocusedButton, s.BlurredButton = picked.Reverse(true).Padding(0, 2).MarginRight(1), none.Padding(0, 2).MarginRight(1)
+	t.Help.ShortKey, t.Help.ShortDesc, t.Help.ShortSeparator, t.Help.Ellipsis = none, dim, dim, dim
+	return t
+}
+
+// trail leaves one line for an answered question. In a narrow window the flag stands for the question.
+func (f *forms) trail(q app.Question) {
+	if !f.out.live {
+		return // a plain prompt stays on the screen
+	}
+	room := f.out.width() - 4
+	asked, answer := oneLine(q.Title), cmp.Or(oneLine(strings.Join(q.Proposal, ", ")), "(none)")
+	if q.Flag != "" && ansi.StringWidth(asked)+min(ansi.StringWidth(answer), 20) > room {
+		asked = q.Flag + ":"
+	}
+	answer = ansi.Truncate(answer, max(room-ansi.StringWidth(asked), room*2/3), "…")
+	asked = ansi.Truncate(asked, room-ansi.StringWidth(answer), "…")
+	f.out.write(f.out.paint(good, "✓") + " " + f.out.paint(faint, asked) + " " + answer + "\n")
+}

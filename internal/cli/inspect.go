@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/corpus"
+)
+
+func inspectCommand(in *invocation) *cobra.Command {
+	settings := app.NewSettings()
+	cmd := &cobra.Command{
+		Use:   "inspect SOURCE",
+		Short: "Show what a source's labels offer",
+		Long: "Shows the labels of a file or a Datadog annotation queue: their balance, the rows left out, how well the reviewers agree, " +
+			"and the fit that is proposed. It calls no model and writes nothing.",
+		Example: `judgefit inspect labels.csv
+judgefit inspect "Support review" --backend api`,
+		Run: in.action(func(ctx context.Context, args []string) (output, error) {
+			settings.Sources = args
+			found, err := in.app.Inspect(ctx, settings)
+			if err != nil {
+				return output{}, err
+			}
+			return output{result: found, text: func(p *printer) { printInspection(p, found) }}, nil
+		}),
+	}
+	app.BindLabels(cmd.Flags(), &settings)
+	takeFitFlags(cmd, &settings, "framing", "output-path")
+	app.BindColumns(cmd.Flags(), &settings.Options)
+	app.BindQueue(cmd.Flags(), &settings.Datadog)
+	return cmd
+}
+
+func printInspection(p *printer, found *app.Inspection) {
+	p.text(strong, fmt.Sprintf("%s: %s (%s)", oneLine(found.Source), count(found.Rows, "row"), found.Format))
+	p.fields(faint, field{"Not human labels", counts(found.Skipped)}, field{"Content found", counts(found.ContentRoutes)})
+	if len(found.Columns) > 0 {
+		p.heading("Columns")
+		columns := make([]field, len(found.Columns))
+		for i, c := range found.Columns {
+			columns[i] = field{c.Name, strings.TrimSuffix(string(c.Role)+": "+c.Why, ": ")}
+		}
+		p.fields(faint, columns...)
+	}
+	for _, balance := range found.Labels {
+		printBalance(p, balance)
+	}
+	p.blank()
+	if p.warnings(found.Warnings); found.Blocker != "" {
+		p.item(bad, "No fit can be made. ", "")
+		p.text(plain, found.Blocker)
+		return
+	}
+	p.suggest("The proposed fit:", found.Command)
+	for _, q := range found.Questions {
+		p.item(faint, "  · ", strings.Join(q.Args(), " ")+": "+q.Why)
+	}
+}
+
+func printBalance(p *printer, b corpus.Balance) {
+	p.heading(fmt.Sprintf("Label %s (%s)", oneLine(b.Name), b.Type))
+	var agreement, reasons string
+	if b.Alpha != nil {
+		agreement = fmt.Sprintf("%s (Krippendorff's alpha: 1 is full agreement, 0 is chance)", number(b.Alpha))
+	}
+	if b.Gate == "" {
+		reasons = fmt.Sprintf("on %d of %s", b.Reasons, count(b.Usable, "row"))
+	}
+	p.fields(faint, field{"Balance", b.String()}, field{"Assessments", counts(b.Assessments)},
+		field{"Agreement", agreement}, field{"Reasons", reasons}, field{"Cannot be fitted", b.Gate})
+	for _, warning := range b.Warnings {
+		p.item(caution, "  warning: ", warning)
+	}
+}

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/stats"
+)
+
+func scoreCommand(in *invocation) *cobra.Command {
+	var req app.ScoreRequest
+	cmd := &cobra.Command{
+		Use:   "score --corpus FILE --pred FILE",
+		Short: "Score a predictions file",
+		Long:  "Scores a predictions file against human labels. Both are JSON Lines, as in a run folder. It calls no model.",
+		Example: `judgefit score --corpus corpus/rows.jsonl --pred predictions/final.jsonl --split holdout
+# Is v2 better than v0?
+judgefit score --corpus corpus/rows.jsonl --pred predictions/v2.jsonl --baseline-pred predictions/v0.jsonl`,
+		Args: noArgs,
+		Run: in.action(func(context.Context, []string) (output, error) {
+			if req.Corpus == "" || req.Predictions == "" {
+				return output{}, problem.New(problem.Usage, "score needs both --corpus and --pred").
+					Try("a run folder has them as %s and predictions/%s.jsonl", run.RowsFile, run.FinalName)
+			}
+			result, err := in.app.Score(req)
+			if err != nil {
+				return output{result: result}, err
+			}
+			return output{result: result, text: func(p *printer) { printScore(p, result) }}, nil
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&req.Corpus, "corpus", "", "the `FILE` of rows with their human labels")
+	flags.StringVar(&req.Predictions, "pred", "", "the `FILE` of predictions, one line a pass")
+	flags.StringVar(&req.Baseline, "baseline-pred", "", "a second `FILE` of predictions, to compare with")
+	flags.StringVar(&req.LabelField, "label-field", "", "one label of a joint judge, or a field other than label")
+	flags.StringVar(&req.Split, "split", run.TrainSide, "the rows to score: train, holdout or all")
+	flags.StringArrayVar(&req.Metrics, "metric", nil, "the score to compute (default: the one that fit would propose)")
+	app.BindScoring(flags, &req.Settings)
+	return cmd
+}
+
+func printScore(p *printer, r *app.ScoreResult) {
+	p.text(strong, fmt.Sprintf("%s on %s (%s)", capital(r.Metric.Title()), count(r.RowsScored, "row"), r.Split))
+	printSummary(p, &r.Summary)
+	if b := r.Baseline; b != nil {
+		p.heading("Against the baseline")
+		change := fmt.Sprintf("%+.2f: %d gained, %d lost, McNemar p = %.3f", b.Delta, b.Gained, b.Lost, b.McNemarP)
+		if b.McNemarP >= 0.05 {
+			change += ", so no measurable change"
+		}
+		p.fields(faint, field{"Its vote", number(b.Headline)}, field{"Change", change})
+	}
+}
+
+// printSummary shows a score with its doubts, the single-pass one first.
+func printSummary(p *printer, s *stats.Summary) {
+	fields := []field{{"One pass", estimate(s.Deployable, s.DeployableCI)}, {"Vote", estimate(s.Headline, s.HeadlineCI)}}
+	if s.Constant != nil {
+		fields = append(fields, field{"Constant", fmt.Sprintf("%s, for always answering %s", number(s.Constant), s.ConstantAnswer)})
+	}
+	if s.FlipRate != nil {
+		fields = append(fields, field{"Flip rate", number(s.FlipRate)})
+	}
+	if s.RowsUnanswered > 0 {
+		fields = append(fields, field{"Unanswered", fmt.Sprintf("%s; taken as wrong, the score is %s", count(s.RowsUnanswered, "row"), number(s.WorstCase))})
+	}
+	p.fields(faint, fields...)
+	if len(s.Classes) > 0 {
+		p.heading("Recall by class")
+		classes := make([]field, len(s.Classes))
+		for i, c := range s.Classes {
+			classes[i] = field{c.Class.String(), estimate(&c.Recall, &c.RecallCI) + " on " + count(c.Support, "row")}
+		}
+		p.fields(faint, classes...)
+	}
+	p.warnings(s.Warnings)
+}
