@@ -26,6 +26,7 @@ var figures = map[string]func(ctx context.Context, b *bench, args []string) erro
 	"calls":    calls,
 	"speed":    speed,
 	"overhead": overhead,
+	"real":     realModel,
 }
 
 func main() {
