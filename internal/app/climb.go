@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ func (j *job) run(ctx context.Context) error {
 	}
 	err := j.fitAndMeasure(ctx)
 	if errors.Is(err, judge.ErrFieldRefused) {
-		j.notice(`The model refuses a reply field named "reasoning", so the judge asks for "evidence" and is measured again.`)
+		j.notice(fieldRefusedNotice)
 		j.loop.Start.Form.EvidenceField, j.config.Iterations = true, nil
 		err = j.fitAndMeasure(ctx)
 	}
@@ -31,22 +32,32 @@ func (j *job) run(ctx context.Context) error {
 			Try("raise --max-calls or --max-cost and run this again; no call is repeated")
 	}
 	c := j.config
-	c.Status, c.Calls = run.Fitted, j.crew.meter.Run()
-	if err == nil {
-		err = scoreGate(c)
-	}
-	if err != nil {
+	if c.Calls = j.crew.meter.Run(); !c.Finished() {
 		c.Status, c.Reason = statusOf(err)
-	}
-	if !c.Finished() {
 		_ = j.checkpoint() // err says what went wrong first, and a rerun needs only the replies
 		return err
 	}
-	if saveErr := j.folder.Save(c); saveErr != nil {
-		return saveErr
+	// The fit is on disk before anything can go wrong in publishing it.
+	if c.Status = run.Fitted; j.earlier == nil || j.earlier.Final != c.Final {
+		if err := j.folder.Save(c); err != nil {
+			return err
+		}
 	}
-	return err
+	switch {
+	case !j.publishing():
+		err = scoreGate(c.Labels)
+	case c.Builtin():
+		err = errBuiltin()
+	default:
+		if err = scoreGate(c.Labels); err == nil {
+			err = j.newShipment(run.Models{Concurrency: j.settings.Concurrency}).ship(ctx)
+			c.Calls = j.crew.meter.Run()
+		}
+	}
+	return j.conclude(err)
 }
+
+const fieldRefusedNotice = `The model refuses a reply field named "reasoning", so the judge asks for "evidence" and is measured again.`
 
 // begin makes the folder this run's: an earlier attempt is resumed, and another run moves aside.
 func (j *job) begin() error {
@@ -62,7 +73,7 @@ func (j *job) begin() error {
 			return err
 		}
 	}
-	if err := j.folder.SaveSplit(j.sides); err != nil {
+	if err := j.folder.SaveSplit(j.stored); err != nil {
 		return err
 	}
 	if err := j.checkpoint(); err != nil || j.earlier != nil && j.earlier.Finished() {
@@ -88,17 +99,16 @@ func (j *job) fitAndMeasure(ctx context.Context) error {
 		j.crew.judgeClient.Release()
 	}
 	c, best := j.config, outcome.Best
-	final := &run.Final{Model: c.Settings.Model, URL: j.crew.url}
-	if len(j.models) > 0 {
-		final.BaseURL = j.models[0].config.BaseURL
+	if j.keepEarlier(outcome) {
+		return nil
 	}
-	phase := "Measuring the winner on all rows"
-	if !c.InSample() {
-		phase = "Measuring the winner on the holdout"
-		opening := run.Opening{Run: c.ID, Version: best.Name, Judge: best.Prompt.Hash(), Model: final.Model}
-		if final.Reused, err = j.folder.OpenHoldout(opening, j.split.Holdout); err != nil {
-			return err
-		}
+	phase := "Measuring the winner on the holdout"
+	if c.InSample() {
+		phase = "Measuring the winner on all rows"
+	}
+	final, err := j.openFinal(best.Name, best.Prompt)
+	if err != nil {
+		return err
 	}
 	m, err := j.loop.Finish(ctx, phase, outcome, j.finalRows())
 	if err != nil {
@@ -119,10 +129,37 @@ func (j *job) fitAndMeasure(ctx context.Context) error {
 	return recordFinal(j.folder, c, final, m)
 }
 
+// keepEarlier takes over the ending of an earlier attempt that had the same winner, so
+// that the judge stays in the form that shipped and the holdout stays shut.
+func (j *job) keepEarlier(o *fit.Outcome) bool {
+	c, was := j.config, j.earlier
+	if was == nil || !was.Finished() || !slices.ContainsFunc(was.Iterations, func(it fit.Iteration) bool {
+		return it.Version == was.BestVersion && it.Version == o.Best.Name && it.Hash == o.Best.Prompt.Hash()
+	}) {
+		return false
+	}
+	j.recordOutcome(o)
+	for i, l := range was.Labels {
+		c.Labels[i].Score, c.Labels[i].PassFail, c.Labels[i].Improvement = l.Score, l.PassFail, l.Improvement
+	}
+	c.Judge, c.Final, c.FidelityGap, c.Evaluator, c.DataNote = was.Judge, was.Final, was.FidelityGap, was.Evaluator, was.DataNote
+	return true
+}
+
+// openFinal starts a final measurement by the crew's judge, and logs it if it opens the holdout.
+func (j *job) openFinal(version string, prompt *judge.Prompt) (final *run.Final, err error) {
+	final = &run.Final{Model: cmp.Or(j.crew.model.Name, run.BuiltinModel), URL: j.crew.url, BaseURL: j.crew.model.BaseURL}
+	if !j.config.InSample() {
+		opening := run.Opening{Run: j.config.ID, Version: version, Judge: prompt.Hash(), Model: final.Model}
+		final.Reused, err = j.folder.OpenHoldout(opening, j.split.Holdout)
+	}
+	return final, err
+}
+
 // scoreGate refuses a judge that a constant answer would match.
-func scoreGate(c *run.Config) error {
+func scoreGate(labels []run.Label) error {
 	var causes []string
-	for _, l := range c.Labels {
+	for _, l := range labels {
 		if s := l.Score; !s.BeatsConstant {
 			cause := "on " + l.Schema.Name + " the judge does not beat a constant answer"
 			if s.Deployable != nil && s.Constant != nil {

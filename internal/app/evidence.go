@@ -16,7 +16,7 @@ import (
 
 // publishing reports whether the fit is to end with an evaluator.
 func (in *intake) publishing() bool {
-	return in.origin.client != nil && !in.settings.NoPublish
+	return in.origin.QueueID != "" && !in.settings.NoPublish
 }
 
 // settleEvidence fixes the starting map, drops the rows that it cannot render, and gates again.
@@ -80,7 +80,7 @@ func (j *job) startingMap(ctx context.Context, given *evidence.Map, planOnly boo
 		return plain, nil
 	}
 	// From here on the train rows have shaped a judge.
-	if err := j.folder.SaveSplit(j.sides); err != nil {
+	if err := j.folder.SaveSplit(j.stored); err != nil {
 		return plain, err
 	}
 	j.notice(fmt.Sprintf("Finding the evidence: the writer reads up to 6 train traces, in %d paid call(s) before the recap.", len(j.labels)))

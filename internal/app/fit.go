@@ -38,8 +38,11 @@ type FitResult struct {
 	// Calls is what this process spent.
 	Calls     model.Totals   `json:"calls"`
 	Evaluator *run.Evaluator `json:"evaluator,omitempty"`
-	Warnings  []string       `json:"warnings,omitempty"`
-	Dir       string         `json:"dir,omitempty"`
+	// EvaluatorWanted is set for publish, and for a fit on a queue without --no-publish. With
+	// no Evaluator, Reason then says why none was created.
+	EvaluatorWanted bool     `json:"evaluator_wanted,omitempty"`
+	Warnings        []string `json:"warnings,omitempty"`
+	Dir             string   `json:"dir,omitempty"`
 	// Command repeats the fit, or resumes it, with no question asked.
 	Command string `json:"command,omitempty"`
 	// Runs has one result for each label of a --per-label fit.
@@ -52,16 +55,20 @@ type FitResult struct {
 
 // Fit takes a source to a measured judge and its reports and, for a queue, to a
 // disabled evaluator. Run again, it resumes. The result is never nil.
-func (a *App) Fit(ctx context.Context, req FitRequest) (*FitResult, error) {
+func (a *App) Fit(ctx context.Context, req FitRequest) (result *FitResult, err error) {
 	// Calls that a stopped scoring left in flight end with the fit.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	in := &intake{App: a, interview: interview{asker: a.Asker}, settings: req.Settings, dir: cmp.Or(req.Dir, run.DefaultDir)}
+	in := &intake{App: a, interview: interview{asker: a.Asker}, settings: req.Settings, dir: cmp.Or(req.Dir, run.DefaultDir), yes: req.Yes}
 	defer in.close()
 
-	result := &FitResult{}
+	result = &FitResult{}
 	jobs, err := in.plan(ctx, req)
 	defer func() {
+		result.EvaluatorWanted = isQueue(in.settings) && !in.settings.NoPublish
+		for _, part := range result.Runs {
+			part.EvaluatorWanted = result.EvaluatorWanted
+		}
 		for _, j := range jobs {
 			_ = j.crew.close() // each reply was written when it came
 		}
@@ -107,7 +114,7 @@ func (in *intake) plan(ctx context.Context, req FitRequest) ([]*job, error) {
 		}
 		return nil, err
 	}
-	models, err := in.resolveModels(ctx, s)
+	models, err := in.chooseModels(ctx, jobs)
 	if in.asker == nil && !req.Yes && !req.PlanOnly && s.Model != run.BuiltinModel {
 		in.missing = append(in.missing, Question{Title: "Start, and pay for the model's calls?", Proposal: []string{"yes"}, Why: "--max-calls and --max-cost set hard limits."})
 	}
@@ -115,11 +122,31 @@ func (in *intake) plan(ctx context.Context, req FitRequest) ([]*job, error) {
 		return nil, err
 	}
 	for _, j := range jobs {
-		if err := j.prepare(ctx, models, len(jobs), req.PlanOnly); err != nil {
+		if err := j.open(ctx, models, len(jobs)); err != nil || len(in.missing) > 0 {
+			return jobs, in.unanswered(in.command(), err)
+		}
+	}
+	for _, j := range jobs {
+		if err := j.prepare(ctx, req.PlanOnly); err != nil {
 			return jobs, err
 		}
 	}
 	return jobs, nil
+}
+
+// chooseModels opens the models, once it is known that an evaluator could call the judge's.
+func (in *intake) chooseModels(ctx context.Context, jobs []*job) (endpoints, error) {
+	s := &in.settings
+	noModel := in.defaultModel(&s.Models)
+	if err := cmp.Or(in.askPublishing(ctx, jobs), noModel); err != nil {
+		return nil, err
+	}
+	if throughDatadog(s.Model) || throughDatadog(s.WriterModel) {
+		if err := in.connectOnce(ctx, "The model is called through Datadog. "); err != nil {
+			return nil, err
+		}
+	}
+	return in.resolveModels(ctx, *s, in.origin.client)
 }
 
 func (in *intake) confirm(ctx context.Context, jobs []*job, req FitRequest) ([]*Recap, error) {
@@ -159,9 +186,12 @@ func statusOf(err error) (run.Status, string) {
 
 func (j *job) result(err error) *FitResult {
 	r := Summarize(j.config, j.folder.Path(""))
-	r.Calls = j.crew.meter.Process()
+	if r.Calls = (model.Totals{}); j.crew != nil {
+		r.Calls = j.crew.meter.Process()
+	}
 	if err != nil {
 		r.Status, r.Reason = statusOf(err)
+		r.Evaluator = nil
 	}
 	return r
 }

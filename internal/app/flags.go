@@ -110,8 +110,8 @@ func BindPublish(fs *pflag.FlagSet, d *run.Datadog) {
 	fs.StringVar(&d.EvalName, "eval-name", d.EvalName, "the evaluator's name")
 	fs.StringVar(&d.Scope, "scope", d.Scope, "what the evaluator reads: span, trace or session (default: derived from the evidence)")
 	fs.StringVar(&d.Filter, "filter", d.Filter, "a Datadog search filter that narrows what the evaluator scores")
-	fs.Float64Var(&d.Sampling, "sampling", d.Sampling, "the percentage of traffic to score once enabled (default 10)")
-	fs.StringArrayVar(&d.PassWhen, "pass-when", d.PassWhen, "the passing side: a value, or >=N or <=N; LABEL=SIDE with several labels (repeatable)")
+	fs.Var(percentage{&d.Sampling}, "sampling", "the percentage of traffic to score once enabled (default 10)")
+	fs.StringArrayVar(&d.PassWhen, "pass-when", d.PassWhen, "the passing side: a value, >=N, <=N or none; LABEL=SIDE with several labels (repeatable)")
 	fs.Var(pairs[string]{to: &d.Placeholders}, "placeholder", "where the evaluator finds a file's column, as `COLUMN=PATH`")
 	fs.BoolVar(&d.Replace, "replace", d.Replace, "replace a disabled evaluator of the same name")
 }
@@ -130,7 +130,7 @@ func checkFit(s run.Settings) error {
 	case !slices.Contains([]label.Framing{"", label.Replicator, label.Grader, label.Corrector}, s.Framing):
 		return problem.New(problem.Usage, "%q is not a framing", s.Framing).Try("use replicator, grader or corrector")
 	}
-	return checkModels(s.Models)
+	return cmp.Or(checkModels(s.Models), checkDatadog(s.Datadog))
 }
 
 func checkModels(m run.Models) error {
@@ -142,11 +142,16 @@ func checkModels(m run.Models) error {
 
 // FitCommand is the command that makes this fit with no question asked.
 func FitCommand(s run.Settings, dir string) string {
-	defaults, given, usual := NewSettings(), pflag.NewFlagSet("", 0), pflag.NewFlagSet("", 0)
+	bind := func(s run.Settings) func(*pflag.FlagSet) { return func(fs *pflag.FlagSet) { BindFit(fs, &s) } }
+	return commandLine(append([]string{"judgefit", "fit"}, s.Sources...), bind(s), bind(NewSettings()), dir)
+}
+
+// commandLine adds to args each flag whose value is not the usual one.
+func commandLine(args []string, bindGiven, bindUsual func(*pflag.FlagSet), dir string) string {
+	given, usual := pflag.NewFlagSet("", 0), pflag.NewFlagSet("", 0)
 	given.SortFlags = false
-	BindFit(given, &s)
-	BindFit(usual, &defaults)
-	args := append([]string{"judgefit", "fit"}, s.Sources...)
+	bindGiven(given)
+	bindUsual(usual)
 	given.VisitAll(func(f *pflag.Flag) {
 		if f.Value.String() == usual.Lookup(f.Name).Value.String() {
 			return
@@ -240,6 +245,21 @@ func (o optionalFloat) String() string {
 }
 
 func (o optionalFloat) Type() string { return "float" }
+
+// percentage is a number above 0 and at most 100, so that 0 can stand for no answer.
+type percentage struct{ to *float64 }
+
+func (p percentage) Set(text string) error {
+	n, err := strconv.ParseFloat(strings.TrimSuffix(strings.TrimSpace(text), "%"), 64)
+	if err != nil || !(n > 0 && n <= 100) {
+		return fmt.Errorf("it takes a percentage above 0 and at most 100")
+	}
+	*p.to = n
+	return nil
+}
+
+func (p percentage) String() string { return label.Number(*p.to).String() }
+func (p percentage) Type() string   { return "float" }
 
 // forLabel returns the values of a repeatable flag that apply to the named label: those
 // written as NAME=VALUE or, with none, those that name no label.

@@ -10,6 +10,7 @@ import (
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/trace"
 )
@@ -27,6 +28,10 @@ type intake struct {
 	surveys map[string]corpus.Balance
 	// held is the run folder, once something has needed it.
 	held *run.Folder
+	// offer is the organisation's models, once something has needed them.
+	offer *publish.Offer
+	// yes is --yes.
+	yes bool
 }
 
 func (in *intake) close() {
@@ -86,8 +91,11 @@ func (in *intake) propose(ctx context.Context) error {
 	if err := in.chooseLabels(ctx); err != nil {
 		return err
 	}
-	_, err := in.makeJobs(ctx)
-	return err
+	jobs, err := in.makeJobs(ctx)
+	if err != nil || !in.publishing() {
+		return err
+	}
+	return in.askEvaluator(ctx, jobs)
 }
 
 func (in *intake) survey(schema label.Schema) corpus.Balance {

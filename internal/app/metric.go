@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
 )
@@ -45,9 +47,19 @@ func (j *job) chooseMetrics(ctx context.Context) error {
 		if scorer.Metric != proposal {
 			why = "It was your choice: " + aboutMetric[scorer.Metric]
 		}
-		j.labels = append(j.labels, run.Label{Schema: schema, Scorer: scorer, MetricReason: sentence(why)})
+		j.labels = append(j.labels, run.Label{Schema: schema, Scorer: scorer, MetricReason: sentence(why), Passing: j.passing(schema, truth)})
 	}
 	return nil
+}
+
+// passing lists the values that reviewers assessed as pass, if a passing side can hold those and no other.
+func (j *job) passing(schema label.Schema, truth []label.Value) []label.Value {
+	values := corpus.PassingValues(j.origin.Dataset, schema)
+	side := publish.SideOf(schema, values)
+	if slices.ContainsFunc(truth, func(v label.Value) bool { return side.Passes(v) && !slices.Contains(values, v) }) {
+		return nil
+	}
+	return values
 }
 
 func (j *job) askMetric(ctx context.Context, schema label.Schema, truth []label.Value, proposal stats.Metric, why string) (string, error) {

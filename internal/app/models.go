@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
 
+	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
@@ -23,8 +25,9 @@ type crew struct {
 	// The rest is nil for the built-in judge.
 	judgeClient, writerClient *model.Client
 	replies                   *store.Log
-	// url is where the judge's requests go.
-	url string
+	// model is the judge's, and url where its requests go.
+	model model.Config
+	url   string
 }
 
 func (c *crew) close() error {
@@ -58,16 +61,22 @@ func (e endpoint) url() string {
 // endpoints holds the judge's, then the writer's if that is another. It is empty for the built-in judge.
 type endpoints []endpoint
 
-// resolveModels fills in the default model, and checks that both models can be reached.
-func (a *App) resolveModels(ctx context.Context, s *run.Settings) (all endpoints, err error) {
-	if s.Model == "" {
-		if s.BaseURL != "" {
-			return nil, problem.New(problem.Usage, "--base-url needs --model").Try("name the server's model, as in --model openai/ID")
-		}
-		if s.Model, err = model.Default(a.Getenv, a.LookPath); err != nil {
-			return nil, err
-		}
+// defaultModel fills in the model, if none was named.
+func (a *App) defaultModel(m *run.Models) (err error) {
+	switch {
+	case m.Model != "":
+		return nil
+	case m.BaseURL != "":
+		return problem.New(problem.Usage, "--base-url needs --model").Try("name the server's model, as in --model openai/ID")
 	}
+	m.Model, err = model.Default(a.Getenv, a.LookPath)
+	return err
+}
+
+func throughDatadog(name string) bool { return model.Config{Name: name}.Provider() == "datadog" }
+
+// resolveModels checks that both models can be reached. client serves those that are called through Datadog.
+func (a *App) resolveModels(ctx context.Context, s run.Settings, client *datadog.Client) (all endpoints, err error) {
 	writerModel := cmp.Or(s.WriterModel, s.Model)
 	if (s.Model == run.BuiltinModel) != (writerModel == run.BuiltinModel) {
 		return nil, problem.New(problem.Usage, "the built-in judge and a language model cannot read each other's rubrics").Try("leave out --writer-model")
@@ -80,7 +89,7 @@ func (a *App) resolveModels(ctx context.Context, s *run.Settings) (all endpoints
 		wanted = append(wanted, writerModel)
 	}
 	for _, name := range wanted {
-		e, err := a.openModel(ctx, *s, name)
+		e, err := a.openModel(ctx, s, name, client)
 		if err != nil {
 			return nil, err
 		}
@@ -91,7 +100,7 @@ func (a *App) resolveModels(ctx context.Context, s *run.Settings) (all endpoints
 
 // openModel opens one of a run's models. With two providers, --base-url is the
 // OpenAI-compatible one's, or else the judge's.
-func (a *App) openModel(ctx context.Context, s run.Settings, name string) (endpoint, error) {
+func (a *App) openModel(ctx context.Context, s run.Settings, name string, client *datadog.Client) (endpoint, error) {
 	config := model.Config{Name: name, Getenv: a.Getenv}
 	owner := model.Config{Name: s.Model}.Provider()
 	if (model.Config{Name: s.WriterModel}).Provider() == "openai" {
@@ -118,42 +127,72 @@ func newCrew(folder run.Folder, m run.Models, all endpoints) (*crew, error) {
 	if c.replies, err = folder.OpenLog(run.RepliesFile); err != nil {
 		return nil, err
 	}
-	for _, e := range all {
-		c.writerClient, err = model.NewClient(e.Provider, model.Options{Config: e.config, Replies: c.replies, Meter: c.meter, Concurrency: m.Concurrency})
-		if err != nil {
-			return nil, errors.Join(err, c.close())
-		}
-		c.judgeClient = cmp.Or(c.judgeClient, c.writerClient)
+	// The writer shares the judge's client unless it has a model of its own.
+	err = c.setJudge(all[0], m.Concurrency)
+	if c.writerClient = c.judgeClient; err == nil && len(all) > 1 {
+		c.writerClient, err = c.newClient(all[1], m.Concurrency)
 	}
-	c.url = all[0].url()
-	c.judge, c.writer = judge.Model{Caller: c.judgeClient.As(model.Judge)}, writer.Model{Caller: c.writerClient.As(model.Writer)}
+	if err != nil {
+		return nil, errors.Join(err, c.close())
+	}
+	c.writer = writer.Model{Caller: c.writerClient.As(model.Writer)}
 	return c, nil
+}
+
+func (c *crew) newClient(e endpoint, concurrency int) (*model.Client, error) {
+	return model.NewClient(e.Provider, model.Options{Config: e.config, Replies: c.replies, Meter: c.meter, Concurrency: concurrency})
+}
+
+func (c *crew) setJudge(e endpoint, concurrency int) error {
+	client, err := c.newClient(e, concurrency)
+	if err == nil {
+		c.judgeClient, c.judge, c.model, c.url = client, judge.Model{Caller: client.As(model.Judge)}, e.config, e.url()
+	}
+	return err
 }
 
 // hireJudge returns the crew of a command that follows a fit: the run's own model and
 // URL unless the flags name others, with the flags' limits. It also gives the model's name.
-func (a *App) hireJudge(ctx context.Context, folder run.Folder, c *run.Config, flags run.Models) (*crew, string, error) {
-	if err := checkModels(flags); err != nil {
-		return nil, "", err
+func (a *App) hireJudge(ctx context.Context, folder run.Folder, c *run.Config, flags run.Models) (hired *crew, name string, err error) {
+	var client *datadog.Client
+	if throughDatadog(cmp.Or(flags.Model, c.Final.Model)) {
+		// Neither backend that can call a model holds a connection open, so the client needs no closing.
+		if c.Settings.Backend == "" || c.Settings.Backend == datadog.MCP {
+			return nil, "", problem.New(problem.Usage, "a datadog/ model is called through the run's backend, api or pup, and this run has neither").Try("name the model's own provider, as in --model anthropic/ID")
+		}
+		if client, err = a.connect(ctx, c.Settings.Datadog); err != nil {
+			return nil, "", err
+		}
 	}
-	s := run.Settings{Models: flags}
-	s.Model, s.Prices = cmp.Or(flags.Model, c.Final.Model), append(c.Settings.Prices[:len(c.Settings.Prices):len(c.Settings.Prices)], flags.Prices...)
-	if (s.Model == run.BuiltinModel) != c.Builtin() {
-		return nil, "", problem.New(problem.Usage, "the built-in judge and a language model cannot read each other's rubrics").Try("fit again with --model %s", s.Model)
-	}
-	sameServer := flags.BaseURL == "" && model.Config{Name: s.Model}.Provider() == model.Config{Name: c.Final.Model}.Provider()
-	if sameServer {
-		s.BaseURL = c.Final.BaseURL
-	}
-	all, err := a.resolveModels(ctx, &s)
+	m, all, err := a.openJudge(ctx, c, flags, client)
 	if err != nil {
 		return nil, "", err
 	}
+	hired, err = newCrew(folder, m, all)
+	return hired, m.Model, err
+}
+
+// openJudge opens a finished run's model, or the one that the flags name.
+func (a *App) openJudge(ctx context.Context, c *run.Config, flags run.Models, client *datadog.Client) (m run.Models, all endpoints, err error) {
+	if err := checkModels(flags); err != nil {
+		return m, nil, err
+	}
+	m = flags
+	m.Model, m.Prices = cmp.Or(flags.Model, c.Final.Model), slices.Concat(c.Settings.Prices, flags.Prices)
+	if (m.Model == run.BuiltinModel) != c.Builtin() {
+		return m, nil, problem.New(problem.Usage, "the built-in judge and a language model cannot read each other's rubrics").Try("fit again with --model %s", m.Model)
+	}
+	sameServer := flags.BaseURL == "" && model.Config{Name: m.Model}.Provider() == model.Config{Name: c.Final.Model}.Provider()
+	if sameServer {
+		m.BaseURL = c.Final.BaseURL
+	}
+	if all, err = a.resolveModels(ctx, run.Settings{Models: m}, client); err != nil {
+		return m, nil, err
+	}
 	// A URL from the environment is not reused: a key must not follow a URL out of a file.
 	if flags.Model == "" && sameServer && len(all) > 0 && all[0].url() != c.Final.URL {
-		return nil, "", problem.New(problem.Usage, "the judge was fitted at %s, but the environment now points %s at %s", c.Final.URL, s.Model, all[0].url()).
-			Try("set the provider's base URL variable as it was, or confirm the new one with --model %s", s.Model)
+		return m, nil, problem.New(problem.Usage, "the judge was fitted at %s, but the environment now points %s at %s", c.Final.URL, m.Model, all[0].url()).
+			Try("set the provider's base URL variable as it was, or confirm the new one with --model %s", m.Model)
 	}
-	hired, err := newCrew(folder, s.Models, all)
-	return hired, s.Model, err
+	return m, all, nil
 }

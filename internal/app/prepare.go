@@ -30,8 +30,10 @@ type job struct {
 
 	folder run.Folder
 	crew   *crew
-	models endpoints
-	sides  *corpus.Assignment
+	// id is what identity gives, and given the user's own evidence map, if any.
+	id     string
+	given  *evidence.Map
+	stored *corpus.Assignment
 	split  corpus.Split
 	loop   fit.Loop
 	// start is the judge before anything is learnt, which shows what a call will look like.
@@ -42,17 +44,25 @@ type job struct {
 	warnings []string
 }
 
-// prepare splits, finds the evidence, renders and gates again. The limits are shared
-// evenly among that many jobs.
-func (j *job) prepare(ctx context.Context, models endpoints, jobs int, planOnly bool) error {
-	s := j.settings
+func (j *job) openFolder() error {
 	root, err := j.intake.folder()
 	if err != nil {
 		return err
 	}
-	j.folder, j.models = *root, models
-	if s.PerLabel {
+	if j.folder = *root; j.settings.PerLabel {
 		j.folder = run.Folder{Store: root.Sub(j.subfolder())}
+	}
+	return nil
+}
+
+// open splits the rows and learns which run this is, at no cost. The limits are shared
+// evenly among that many jobs.
+func (j *job) open(ctx context.Context, models endpoints, jobs int) (err error) {
+	s := j.settings
+	if err := j.openFolder(); err != nil {
+		return err
+	}
+	if s.PerLabel {
 		s.MaxCost /= float64(jobs)
 		if s.MaxCalls > 0 {
 			s.MaxCalls = max(s.MaxCalls/jobs, 1)
@@ -68,35 +78,42 @@ func (j *job) prepare(ctx context.Context, models endpoints, jobs int, planOnly 
 	if j.crew, err = newCrew(j.folder, s.Models, models); err != nil {
 		return err
 	}
-	if j.sides, err = j.folder.Split(); err != nil {
+	if j.stored, err = j.folder.Split(); err != nil {
 		return err
 	}
 	partial := make([]bool, len(j.labels))
 	for i, l := range j.labels {
 		partial[i] = l.Scorer.PartialCredit()
 	}
-	j.split = j.corpus.Split(j.sides, partial)
+	j.split = j.corpus.Split(j.stored, partial)
 
-	given, err := j.setLoop()
-	if err != nil {
+	if j.given, err = j.setLoop(); err != nil {
 		return err
 	}
-	id := j.identity(given)
-	if j.crew.replies != nil {
-		if err := j.crew.meter.Resume(id, j.crew.replies); err != nil {
-			return err
-		}
+	if j.id = j.identity(j.given); j.crew.replies == nil {
+		return nil
 	}
-	if err := j.settleEvidence(ctx, given, planOnly); err != nil {
+	if err := j.crew.meter.Resume(j.id, j.crew.replies); err != nil || !j.publishing() {
 		return err
 	}
-	j.config = j.newConfig(id)
+	return j.checkName(ctx, j.id)
+}
+
+// prepare finds the evidence, renders and gates again.
+func (j *job) prepare(ctx context.Context, planOnly bool) error {
+	if err := j.settleEvidence(ctx, j.given, planOnly); err != nil {
+		return err
+	}
+	if j.publishing() && j.settings.Model == run.BuiltinModel {
+		j.warn("The built-in judge is never published, so this fit ends with no evaluator.")
+	}
+	j.config = j.newConfig(j.id)
 	return j.reserve()
 }
 
 // subfolder is where a --per-label run lives.
 func (j *job) subfolder() string {
-	keys := judge.Keys{"runs": true, "corpus": true, "prompts": true, "predictions": true, "errors": true}
+	keys := judge.Keys{"runs": true, "corpus": true, "prompts": true, "predictions": true, "errors": true, run.ReplacedDir: true}
 	for _, schema := range j.origin.Labels {
 		if key := keys.New(schema.Name); schema.Name == j.labels[0].Schema.Name {
 			return key
@@ -219,7 +236,7 @@ func (j *job) newConfig(id string) *run.Config {
 	c := &run.Config{
 		Format: run.Format, ID: id, Status: run.Running, Started: time.Now().UTC(), Settings: s, Labels: j.labels,
 		DataNote:  fmt.Sprintf("Rows and labels are from %s. Row text was sent to %s, and to no other model.", ds.Name, strings.Join(slices.Compact([]string{s.Model, cmp.Or(s.WriterModel, s.Model)}), " and ")),
-		Source:    run.Source{Name: ds.Name, Format: ds.Format, QueueID: ds.QueueID, ProjectID: ds.ProjectID, Columns: ds.Columns, Skipped: ds.Skipped, ContentRoutes: j.origin.fetched.Routes},
+		Source:    run.Source{Name: ds.Name, Format: ds.Format, QueueID: ds.QueueID, ProjectID: ds.ProjectID, Columns: ds.Columns, Skipped: ds.Skipped, ContentRoutes: j.origin.fetched.Routes, MLApps: j.origin.fetched.MLApps},
 		SplitMode: j.split.Mode, SplitWhy: j.split.Why,
 		Rows:     run.Counts{Train: len(j.split.Train), Holdout: len(j.split.Holdout), Excluded: j.corpus.Excluded},
 		Warnings: slices.Concat(ds.Warnings, j.warnings),
@@ -233,9 +250,6 @@ func (j *job) newConfig(id string) *run.Config {
 	for i := range c.Labels {
 		l := &c.Labels[i]
 		l.Balance, l.NotMeasured = j.corpus.Balances[i], j.split.NotMeasured[l.Schema.Name]
-		if source, err := pickLabels(ds, []string{l.Schema.Name}); err == nil {
-			l.Passing = corpus.PassingValues(ds, source[0])
-		}
 		for _, warning := range l.Balance.Warnings {
 			if len(c.Labels) > 1 {
 				warning = l.Schema.Name + ": " + warning

@@ -75,6 +75,18 @@ func (a *App) connect(ctx context.Context, d run.Datadog) (*datadog.Client, erro
 	return datadog.Open(ctx, datadog.Config{Backend: d.Backend, Getenv: a.Getenv, Notify: a.notice, ProjectID: d.ProjectID})
 }
 
+// connectOnce gives a run that read no queue its connection to Datadog.
+func (in *intake) connectOnce(ctx context.Context, why string) (err error) {
+	if in.origin.client != nil {
+		return nil
+	}
+	if err := in.askBackend(ctx, &in.interview, &in.settings.Datadog, why); err != nil {
+		return err
+	}
+	in.origin.client, err = in.connect(ctx, in.settings.Datadog)
+	return err
+}
+
 func (a *App) askBackend(ctx context.Context, v *interview, d *run.Datadog, lead string) (err error) {
 	if d.Backend != "" {
 		return nil

@@ -64,16 +64,19 @@ func (j *job) recap() *Recap {
 		r.add("Split", fmt.Sprintf("%d rows to fit on, %d held out for the final score", c.Rows.Train, c.Rows.Holdout))
 	}
 	r.add("Evidence", strings.Join(j.start.Evidence.Describe(), "\n"))
-	if j.origin.client != nil {
+	if c.Source.QueueID != "" {
 		r.add("Scope", strings.TrimSpace(j.start.Evidence.Scope+" "+j.start.Evidence.Filter()))
 	}
 	if c.Builtin() {
 		r.add("Judge", "the built-in word counter, which is not a language model")
 	} else {
-		r.add("Judge", strings.TrimSpace(s.Model+" "+j.models[0].config.BaseURL))
+		r.add("Judge", strings.TrimSpace(s.Model+" "+j.crew.model.BaseURL))
 		r.add("Writer", cmp.Or(s.WriterModel, s.Model))
 	}
 	r.add("Loop", fmt.Sprintf("up to %d iterations of %d change(s), %d pass(es) a vote", s.MaxIterations, s.Candidates, s.Runs))
+	if j.publishing() && !c.Builtin() {
+		j.recapEvaluator(r)
+	}
 	r.add("Run folder", j.folder.Path(""))
 	if !c.Builtin() {
 		calls := j.forecast()

@@ -89,6 +89,8 @@ type Source struct {
 	Skipped map[string]int `json:"skipped,omitempty"`
 	// ContentRoutes counts a queue's rows by the route that gave their content.
 	ContentRoutes map[string]int `json:"content_routes,omitempty"`
+	// MLApps counts the labelled rows by the application that sent them, where they say.
+	MLApps map[string]int `json:"ml_apps,omitempty"`
 }
 
 // Counts gives the rows on each side, and those left out by cause.

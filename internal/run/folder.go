@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/fit"
@@ -35,6 +36,8 @@ const (
 	ContentFile  = "content.jsonl"
 	splitFile    = "split.json"
 	openingsFile = "holdout_log.json"
+	// ReplacedDir holds copies of what publishing replaced: evaluators, and configs of a judge that was then changed.
+	ReplacedDir = "replaced"
 )
 
 // The names of the final measurement's predictions and scores, for the winner and for v0.
@@ -115,6 +118,11 @@ func (c *Config) check() error {
 
 // Save writes config.json.
 func (f Folder) Save(c *Config) error { return f.WriteJSON(ConfigFile, c) }
+
+// SaveSuperseded keeps a copy of a finished config whose judge is about to be changed.
+func (f Folder) SaveSuperseded(c *Config) error {
+	return f.WriteJSON(ReplacedDir+time.Now().UTC().Format("/config.2006-01-02-150405.000")+".json", c)
+}
 
 // Retire moves a run's own files under runs/.
 func (f Folder) Retire(c *Config) error {

@@ -1,0 +1,179 @@
+package publish
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/datadog"
+)
+
+// Route is the way by which an evaluator reaches its model.
+type Route struct {
+	// Measured is the model's name as --model gives it.
+	Measured string
+	// Provider is spelled as in an evaluator. It is empty for a model that no provider of Datadog's is known to serve.
+	Provider, Model string
+	// Accounts may serve the model, the likeliest first. With none, the user picks one in Datadog.
+	Accounts []datadog.Account
+}
+
+// RouteOf is the route that a model's name suggests, with no account.
+func RouteOf(name string) Route {
+	provider, id, _ := strings.Cut(name, "/")
+	switch provider {
+	case "datadog":
+		provider, id, _ = strings.Cut(id, "/")
+	case "claude-cli":
+		provider = "anthropic"
+	}
+	provider, _ = datadog.ProviderName(provider)
+	return Route{Measured: name, Provider: provider, Model: id}
+}
+
+// String is the --model that measures a judge by this very route.
+func (r Route) String() string { return "datadog/" + r.Provider + "/" + r.Model }
+
+// wraps follows Datadog's own SDK, which wraps the schema for these providers only.
+func (r Route) wraps() bool { return r.Provider == "openai" || r.Provider == "azure-openai" }
+
+func (r Route) set(e datadog.Evaluator) {
+	setText(e, "llm_provider.integration_provider", r.Provider)
+	setText(e, "llm_provider.model_name", r.Model)
+	if len(r.Accounts) == 0 {
+		return
+	}
+	account := r.Accounts[0]
+	setText(e, accountPath, account.ID)
+	switch r.Provider {
+	case "amazon-bedrock":
+		setText(e, "llm_provider.bedrock.region", account.Region)
+	case "vertex-ai":
+		e.Set("llm_provider.vertex_ai.project", account.Vertex["project"])
+		e.Set("llm_provider.vertex_ai.location", account.Vertex["location"])
+	}
+}
+
+// Offer is the models that an organisation's evaluators can call.
+type Offer struct {
+	routes []Route
+	// complete is false where the accounts cannot be listed, and only existing evaluators tell.
+	complete bool
+	// Evaluators are the organisation's, in full.
+	Evaluators []datadog.Evaluator
+}
+
+// ReadOffer reads the organisation's accounts, their models and its evaluators. It calls no model.
+func ReadOffer(ctx context.Context, client *datadog.Client) (*Offer, error) {
+	evaluators, err := client.Evaluators(ctx)
+	if err != nil {
+		return nil, err
+	}
+	o := &Offer{complete: true, Evaluators: evaluators}
+	for _, provider := range datadog.Providers() {
+		err := o.readProvider(ctx, client, provider)
+		if ctx.Err() != nil || datadog.Temporary(err) || errors.Is(err, datadog.ErrRejected) {
+			return nil, cmp.Or(ctx.Err(), err)
+		}
+		o.complete = o.complete && !errors.Is(err, datadog.ErrUnsupported) && !errors.Is(err, datadog.ErrPermission)
+	}
+	for _, e := range evaluators {
+		provider, err := datadog.ProviderName(e.Text("llm_provider.integration_provider"))
+		if model := e.Text("llm_provider.model_name"); err == nil && model != "" && !o.complete {
+			o.add(provider, model, datadog.Account{ID: e.Text(accountPath)})
+		}
+	}
+	return o, nil
+}
+
+// readProvider goes on past an account that cannot list its models, which is of no use.
+func (o *Offer) readProvider(ctx context.Context, client *datadog.Client, provider string) error {
+	accounts, err := client.Accounts(ctx, provider)
+	for _, account := range accounts {
+		models, listErr := client.Models(ctx, provider, account.ID)
+		err = errors.Join(err, listErr)
+		for _, m := range models {
+			if m.HasAccess && m.JSONSchema {
+				o.add(provider, m.ID, account)
+			}
+		}
+	}
+	return err
+}
+
+func (o *Offer) add(provider, model string, account datadog.Account) {
+	i := slices.IndexFunc(o.routes, func(r Route) bool { return r.Provider == provider && r.Model == model })
+	if i < 0 {
+		i, o.routes = len(o.routes), append(o.routes, Route{Provider: provider, Model: model})
+	}
+	r, place := &o.routes[i], 0
+	if account.ID == "" || slices.ContainsFunc(r.Accounts, func(a datadog.Account) bool { return a.ID == account.ID }) {
+		return
+	}
+	if !slices.ContainsFunc(o.Evaluators, func(e datadog.Evaluator) bool { return e.Text(accountPath) == account.ID }) {
+		place = len(r.Accounts)
+	}
+	r.Accounts = slices.Insert(r.Accounts, place, account)
+}
+
+// Find returns the route to the named model: through its own provider, or else through
+// another that serves a model of the same id. Where the accounts cannot be listed, the
+// model's own provider is taken on trust.
+func (o *Offer) Find(name string) (Route, bool) {
+	own := RouteOf(name)
+	i := slices.IndexFunc(o.routes, func(r Route) bool { return r.Model == own.Model && r.Provider == own.Provider })
+	if i < 0 && !strings.HasPrefix(name, "datadog/") {
+		i = slices.IndexFunc(o.routes, func(r Route) bool { return r.Model == own.Model })
+	}
+	if i < 0 {
+		return own, !o.complete && own.Provider != ""
+	}
+	found := o.routes[i]
+	found.Measured = name
+	return found, true
+}
+
+// Models lists the values of --model that Find has a route for.
+func (o *Offer) Models() (names []string) {
+	for _, r := range o.routes {
+		if o.complete {
+			names = append(names, r.String())
+		} else if r.Provider == "openai" || r.Provider == "anthropic" {
+			names = append(names, r.Provider+"/"+r.Model)
+		}
+	}
+	return names
+}
+
+// Templates returns the user messages of the evaluators, but for the named one's.
+func (o *Offer) Templates(except string) (templates []string) {
+	for _, e := range o.Evaluators {
+		for _, m := range e.Prompt() {
+			if m.Role == "user" && e.Name() != except {
+				templates = append(templates, m.Content)
+			}
+		}
+	}
+	return templates
+}
+
+// working narrows the route to the first account that answers a greeting, since a listed
+// account can have a key that its provider rejects.
+func (r Route) working(ctx context.Context, client *datadog.Client) Route {
+	greeting := datadog.Inference{Model: r.Model, Messages: []datadog.Message{{Role: "user", Content: "Reply with OK."}}, MaxTokens: 256}
+	var unsure []datadog.Account
+	for _, account := range r.Accounts {
+		_, err := client.Infer(ctx, r.Provider, account, greeting)
+		if err == nil {
+			r.Accounts = []datadog.Account{account}
+			return r
+		}
+		if datadog.Temporary(err) || errors.Is(err, datadog.ErrUnsupported) || errors.Is(err, datadog.ErrPermission) {
+			unsure = append(unsure, account)
+		}
+	}
+	r.Accounts = unsure
+	return r
+}

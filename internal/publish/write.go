@@ -1,0 +1,114 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/datadog"
+)
+
+// Why a name cannot be written to.
+var (
+	ErrTaken   = errors.New("the name is taken by another evaluator")
+	ErrEnabled = errors.New("the name is taken by an enabled evaluator, which is never overwritten")
+)
+
+// Journal keeps local copies, because Datadog keeps no history. An error from it stops the write.
+type Journal interface {
+	// Replacing is given an evaluator before it is overwritten.
+	Replacing(old datadog.Evaluator) error
+	// Sending is given each configuration before it is sent.
+	Sending(e datadog.Evaluator) error
+}
+
+// Write makes the evaluator exist, and returns it as it was read back. It writes nothing
+// when the name already holds the same evaluator, so it is safe to repeat.
+//
+// With datadog.ErrConfidenceRefused nothing has landed, and the caller may measure the
+// judge with judge.Form.InlineConfidence and write that.
+func Write(ctx context.Context, client *datadog.Client, s Spec, replace bool, journal Journal) (datadog.Evaluator, error) {
+	old, err := client.Evaluator(ctx, s.Name)
+	switch {
+	case err != nil:
+		return nil, err
+	case Same(old, s.Build()):
+		return old, listed(ctx, client, s.Name)
+	case old != nil && old.Enabled():
+		return nil, ErrEnabled
+	case old != nil && !replace:
+		return nil, ErrTaken
+	case old != nil:
+		if err := journal.Replacing(old); err != nil {
+			return nil, err
+		}
+	}
+	s.Route = s.Route.working(ctx, client)
+	refusal := put(ctx, client, s, old, journal)
+
+	// A write's status proves nothing either way: a reply can be lost, and so can a write.
+	got, err := client.Evaluator(ctx, s.Name)
+	switch {
+	case err != nil:
+		return nil, errors.Join(refusal, fmt.Errorf("the evaluator could not be read back, so whether it landed is not known: %w", err))
+	case Same(got, s.Build()) && got.Enabled():
+		return nil, errors.New("the evaluator was sent disabled and reads back as enabled; disable it in Datadog")
+	case Same(got, s.Build()):
+		return got, listed(ctx, client, s.Name)
+	case refusal != nil:
+		return nil, fmt.Errorf("%w (a read confirms that it did not land)", refusal)
+	case got == nil:
+		return nil, errors.New("the write was accepted, but the evaluator is not there when read back")
+	}
+	return nil, fmt.Errorf("the write was accepted, but the evaluator reads back with another %s", strings.Join(differences(got, s.Build()), ", "))
+}
+
+// put tries the other form of the schema when one is refused: sources disagree on which a write takes.
+func put(ctx context.Context, client *datadog.Client, s Spec, old datadog.Evaluator, journal Journal) (refusal error) {
+	for _, wrapped := range []bool{s.Route.wraps(), !s.Route.wraps()} {
+		e := over(old, s.build(wrapped))
+		if err := journal.Sending(e); err != nil {
+			return err
+		}
+		err := client.PutEvaluator(ctx, e)
+		if !errors.Is(err, datadog.ErrSchemaForm) && !errors.Is(err, datadog.ErrConfidenceRefused) {
+			return err
+		}
+		if !errors.Is(refusal, datadog.ErrConfidenceRefused) {
+			refusal = err
+		}
+	}
+	return refusal
+}
+
+func listed(ctx context.Context, client *datadog.Client, name string) error {
+	all, err := client.Evaluators(ctx)
+	if err == nil && !slices.ContainsFunc(all, func(e datadog.Evaluator) bool { return e.Name() == name }) {
+		return errors.New("the evaluator can be read back by its name, but is not in the organisation's list, so it cannot be opened")
+	}
+	return err
+}
+
+// Notes says which form of an evaluator shipped, and what is left for the user to do.
+func (s Spec) Notes(sent datadog.Evaluator) []string {
+	output, form, confidence := "free JSON", "bare", "a field of its own"
+	if s.Prompt.Typed() {
+		output = "a typed output (" + s.Prompt.SchemaName() + ")"
+	}
+	if _, wrapped := unwrap(sent); wrapped {
+		form = "wrapped"
+	}
+	if s.Prompt.Form.InlineConfidence {
+		confidence = "the end of the reasoning, because Datadog refused it as a field"
+	}
+	notes := []string{fmt.Sprintf("It shipped as %s with a %s schema; the confidence is %s.", output, form, confidence)}
+	if sent.Get(criteriaPath) == nil && sent.Get(functionPath) == nil {
+		notes = append(notes, "It has no passing side, so it records its answers without a pass or a fail.")
+	}
+	if sent.Text(accountPath) == "" {
+		notes = append(notes, fmt.Sprintf("No %s account could be confirmed to serve %s. Pick one in Datadog before you enable it.", s.Route.Provider, s.Route.Model))
+	}
+	return notes
+}
