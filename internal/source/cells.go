@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
+
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/source/table"
 )
@@ -16,14 +19,15 @@ var (
 	decimal = regexp.MustCompile(`^[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?$`)
 	// thousands matches a number whose comma may as well group digits.
 	thousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
-	// pythonList matches a list of strings as pandas writes it to CSV.
-	pythonList = regexp.MustCompile(`^\[\s*(?:(?:'[^']*'|"[^"]*")\s*,?\s*)+\]$`)
-	pythonItem = regexp.MustCompile(`'[^']*'|"[^"]*"`)
 )
+
+// classKey is the form under which spellings are one class: beside case and outer spaces,
+// it ignores differences that cannot be seen, such as how an accent is encoded.
+func classKey(text string) string { return label.Fold(norm.NFKC.String(text)) }
 
 // parseNumber reads a number with a decimal point or a decimal comma.
 func parseNumber(text string) (float64, bool) {
-	text = strings.Replace(text, "−", "-", 1)
+	text = strings.Replace(width.Fold.String(text), "−", "-", 1)
 	if !decimal.MatchString(text) {
 		return 0, false
 	}
@@ -33,7 +37,7 @@ func parseNumber(text string) (float64, bool) {
 
 // parseBool also reads 1 and 0 however a spreadsheet has formatted them.
 func parseBool(text string) (value, ok bool) {
-	if b, ok := label.ParseBool(text); ok {
+	if b, ok := label.ParseBool(classKey(text)); ok {
 		return b, true
 	}
 	n, ok := parseNumber(text)
@@ -43,73 +47,36 @@ func parseBool(text string) (value, ok bool) {
 func isNumber(text string) bool { _, ok := parseNumber(text); return ok }
 func isBool(text string) bool   { _, ok := parseBool(text); return ok }
 
+var totalWords = []string{"total", "totals", "grand total", "subtotal", "sum", "average", "mean", "count"}
+
+// isTotal recognises the sums that people put under a sheet: a word, numbers and gaps.
+func isTotal(cells []string) bool {
+	named, gaps := false, false
+	for _, cell := range cells {
+		switch cell = strings.TrimSpace(cell); {
+		case cell == "":
+			gaps = true
+		case named && isNumber(strings.TrimSuffix(cell, "%")):
+		case !named && len(cell) < 16 && slices.Contains(totalWords, strings.TrimSuffix(label.Fold(cell), ":")):
+			named = true
+		default:
+			return false
+		}
+	}
+	return named && gaps
+}
+
 // parseList reads a JSON or Python list of plain values.
 func parseList(text string) (items []string, ok bool) {
 	if !strings.HasPrefix(text, "[") {
 		return nil, false
 	}
-	if list := table.Structure(text); list.IsArray() {
-		for _, item := range list.Array() {
-			if item.IsArray() || item.IsObject() {
-				return nil, false
-			}
-			items = append(items, strings.TrimSpace(table.Text(item)))
+	list := table.Literal(text)
+	for _, item := range list.Array() {
+		if item.IsArray() || item.IsObject() {
+			return nil, false
 		}
-		return items, true
+		items = append(items, strings.TrimSpace(table.Text(item)))
 	}
-	if !pythonList.MatchString(text) {
-		return nil, false
-	}
-	for _, item := range pythonItem.FindAllString(text, -1) {
-		items = append(items, strings.TrimSpace(item[1:len(item)-1]))
-	}
-	return items, true
-}
-
-var separators = []string{"|", ";", ",", "\n", "，", "、"}
-
-// anySeparator returns the first separator that occurs outside a list.
-func (t *tally) anySeparator() string {
-	for _, separator := range separators {
-		if slices.ContainsFunc(t.spellings, func(s spelling) bool {
-			_, isList := parseList(s.text)
-			return !isList && strings.Contains(s.text, separator)
-		}) {
-			return separator
-		}
-	}
-	return ""
-}
-
-// guessSeparator returns the separator of a column whose cells list several options.
-// Options recur in other company; the halves of "Yes, mostly" and of a sentence do not.
-func (t *tally) guessSeparator() string {
-	separator := t.anySeparator()
-	if separator == "" {
-		return ""
-	}
-	cells, seen := map[string]int{}, map[string]bool{}
-	var listed []string
-	for _, s := range t.spellings {
-		items := splitList(label.Fold(s.text), separator)
-		if cell := strings.Join(items, separator); !seen[cell] {
-			seen[cell] = true
-			for _, item := range items {
-				cells[item]++
-			}
-			if len(items) > 1 {
-				listed = append(listed, items...)
-			}
-		}
-	}
-	recurring := 0
-	for _, item := range listed {
-		if cells[item] > 1 && item != "yes" && item != "no" {
-			recurring++
-		}
-	}
-	if recurring > 0 && (recurring*2 > len(listed) || separator == "|") {
-		return separator
-	}
-	return ""
+	return items, list.IsArray()
 }

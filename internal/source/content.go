@@ -2,27 +2,137 @@ package source
 
 import (
 	"cmp"
+	"maps"
+	"slices"
+	"strings"
 
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/source/platform"
 	"github.com/judgefit/judgefit/internal/source/table"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
-// ReadContent reads a file of content, keyed by the ids that labels may point to.
+// ReadContent reads the file of --content, keyed by every id that a label may point to.
+// It is an export of spans, or a table with a content_id or id column.
 func ReadContent(path string) (map[string]trace.Content, error) {
-	data, err := Read([]string{path}, Options{})
+	im := platform.NewImporter()
+	isExport, err := addContent(im, path)
 	if err != nil {
 		return nil, err
 	}
-	contents := map[string]trace.Content{}
-	for _, row := range data.Rows {
-		contents[cmp.Or(row.ContentID, row.ID)] = row.Content
+	if isExport {
+		return im.Index().Contents, nil
 	}
+	return tableContent(path, Options{})
+}
+
+func addContent(im *platform.Importer, path string) (isExport bool, err error) {
+	f, err := openFile(path, Options{})
+	if err != nil {
+		return false, err
+	}
+	return im.Add(f, nil)
+}
+
+func tableContent(path string, opts Options) (map[string]trace.Content, error) {
+	opts.contentOnly = true
+	p, err := prepare([]string{path}, opts, false)
+	if err != nil {
+		return nil, err
+	}
+	if p.id == absent && p.contentID == absent {
+		return nil, problem.New(problem.Usage, "%s has no column to join the labels on", path).Try("give it a content_id or id column")
+	}
+	rows, lines, err := p.merge(p.hasContent)
+	if err != nil {
+		return nil, err
+	}
+	contents := make(map[string]trace.Content, len(rows))
+	for i, row := range rows {
+		id := cmp.Or(row.ContentID, lines[i].id(p.id))
+		if _, twice := contents[id]; twice && id != "" {
+			return nil, lines[i].place.Damaged("id %.60q has other content on an earlier line", id).Try("keep one line for each id")
+		}
+		contents[id] = row.Content
+	}
+	for i, row := range rows {
+		if id := lines[i].id(p.id); contents[id].Type == "" {
+			contents[id] = row.Content
+		}
+	}
+	delete(contents, "")
 	return contents, nil
 }
 
-func (g *grid) importExports(files []*table.File, opts Options) (_ []*table.File, err error) {
-	if opts.Content != "" {
-		g.contents, err = ReadContent(opts.Content)
+// importExports replaces the files that other platforms wrote by one table of their
+// labels, and indexes their spans. It reports whether --content is a table, still unread.
+func (g *grid) importExports(files []*table.File, opts Options) (tables []*table.File, plainContent bool, err error) {
+	im := platform.NewImporter()
+	for _, f := range files {
+		isExport, err := im.Add(f, opts.Labels)
+		if err != nil {
+			return nil, false, err
+		}
+		if !isExport {
+			tables = append(tables, f)
+		}
 	}
-	return files, err
+	exported := len(tables) < len(files)
+	if exported {
+		g.format, g.skipped = im.Format, im.Skipped
+	}
+	if opts.Content != "" {
+		isExport, err := addContent(im, opts.Content)
+		if err != nil {
+			return nil, false, err
+		}
+		plainContent = !isExport
+	}
+	index := im.Index()
+	if len(index.Contents) > 0 || opts.Content != "" {
+		g.contents = index
+	}
+	if !exported {
+		return tables, plainContent, nil
+	}
+	if len(tables) == 0 || im.Labels != nil {
+		g.declared = append([]string{}, im.Labels...)
+	}
+	return append(tables, im.Table(index, len(tables) == 0)), plainContent, nil
+}
+
+// joinTable reads a table given as --content. The options that name a column which the
+// labels' file lacks are taken to mean that table's; it returns the others.
+func (g *grid) joinTable(opts Options) (Options, error) {
+	var theirs Options
+	elsewhere := func(name string) bool { return name != "" && g.find(name) == absent }
+	if elsewhere(opts.InputColumn) {
+		theirs.InputColumn, opts.InputColumn = opts.InputColumn, ""
+	}
+	if elsewhere(opts.OutputColumn) {
+		theirs.OutputColumn, opts.OutputColumn = opts.OutputColumn, ""
+	}
+	theirs.ContextColumns = slices.DeleteFunc(slices.Clone(opts.ContextColumns), func(name string) bool { return !elsewhere(name) })
+	opts.ContextColumns = slices.DeleteFunc(slices.Clone(opts.ContextColumns), elsewhere)
+	contents, err := tableContent(opts.Content, theirs)
+	maps.Copy(g.contents.Contents, contents)
+	names := map[string]bool{}
+	for _, content := range contents {
+		for _, f := range content.Fields {
+			names[f.Name] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		g.joined = append(g.joined, trace.Column{Name: name, Role: trace.RoleContext})
+	}
+	return opts, err
+}
+
+// errNoRows explains an empty source, which may be an export with no human label in it.
+func (g *grid) errNoRows() error {
+	if len(g.skipped) == 0 {
+		return problem.New(problem.Failed, "%s has no rows", g.name).Try("a table needs a header line, and a line for each item below it")
+	}
+	return problem.New(problem.Gate, "%s holds no human label, only %s", g.name, strings.Join(slices.Sorted(maps.Keys(g.skipped)), "; ")).
+		Try("export the annotations that people made in the tool's own interface")
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/source/platform"
 	"github.com/judgefit/judgefit/internal/source/table"
 	"github.com/judgefit/judgefit/internal/trace"
 )
@@ -28,11 +28,13 @@ type grid struct {
 	lines        iter.Seq2[line, error]
 	count        int
 	decimalComma bool
-	// declared holds the labels of a platform's export, with their types where it states them.
-	declared map[string]label.Type
+	// declared names the labels of a platform's export.
+	declared []string
 	// contents is what the lines point to, when that comes from elsewhere.
-	contents map[string]trace.Content
-	skipped  map[string]int
+	contents *platform.Index
+	// joined lists the context columns of a table given as --content.
+	joined  []trace.Column
+	skipped map[string]int
 
 	byName, byKey map[string]int
 	whole         map[string]bool
@@ -48,6 +50,8 @@ type column struct {
 type line struct {
 	place table.Place
 	cells []string
+	// total marks a spreadsheet's line of sums, which is no row.
+	total bool
 }
 
 // absent is the index of a column that the source does not have.
@@ -62,32 +66,53 @@ func (l line) cell(i int) string {
 
 func (l line) trimmed(i int) string { return strings.TrimSpace(l.cell(i)) }
 
-// openGrid reads the files once, to learn their columns and what each holds.
-func openGrid(paths []string, opts Options, streaming bool) (*grid, error) {
+// id is a cell without the ".0" that a data frame adds to whole numbers in a column with gaps.
+func (l line) id(i int) string {
+	cell := l.trimmed(i)
+	if digits, ok := strings.CutSuffix(cell, ".0"); ok && strings.Trim(digits, "0123456789") == "" {
+		return digits
+	}
+	return cell
+}
+
+// openGrid reads the files once, to learn their columns and what each holds. It
+// returns the options that are left once a table of content has taken its own.
+func openGrid(paths []string, opts Options, streaming bool) (*grid, Options, error) {
 	if len(paths) == 0 {
-		return nil, problem.New(problem.Usage, "no file to read").Try("give the path of a CSV, TSV, XLSX, JSON or JSON Lines file")
+		return nil, opts, problem.New(problem.Usage, "no file to read").Try("give the path of a CSV, TSV, XLSX, JSON or JSON Lines file")
 	}
 	g := &grid{byName: map[string]int{}, byKey: map[string]int{}, whole: wholeKeys(opts), skipped: map[string]int{}}
 	var files []*table.File
 	var names []string
-	for _, path := range paths {
-		f, err := table.Open(path, table.Options{Sheet: opts.Sheet, Stdin: opts.Stdin, Expected: expectedKeys(opts)})
+	for i, path := range paths {
+		if slices.Contains(paths[:i], path) {
+			continue
+		}
+		f, err := openFile(path, opts)
 		if err == nil && !streaming {
 			err = f.CheckSize()
 		}
 		if err != nil {
-			return nil, err
+			return nil, opts, err
 		}
 		files, names = append(files, f), append(names, filepath.Base(f.Name))
 		g.decimalComma = g.decimalComma || f.DecimalComma
 	}
 	g.name, g.format = strings.Join(names, ", "), files[0].Format
-	files, err := g.importExports(files, opts)
+	files, plainContent, err := g.importExports(files, opts)
 	if err != nil {
-		return nil, err
+		return nil, opts, err
 	}
 	g.lines = g.align(files)
-	return g, g.survey(!streaming)
+	if err := g.survey(!streaming); err != nil || !plainContent {
+		return g, opts, err
+	}
+	opts, err = g.joinTable(opts)
+	return g, opts, err
+}
+
+func openFile(path string, opts Options) (*table.File, error) {
+	return table.Open(path, table.Options{Sheet: opts.Sheet, Stdin: opts.Stdin, Expected: expectedKeys(opts)})
 }
 
 // survey tallies every column and, if asked, keeps the lines so that no file is read twice.
@@ -100,7 +125,9 @@ func (g *grid) survey(hold bool) error {
 		}
 		g.count++
 		for i, cell := range ln.cells {
-			g.columns[i].add(cell, ln.place, 1)
+			if !ln.total {
+				g.columns[i].add(cell, ln.place, 1)
+			}
 		}
 		if !hold {
 			continue
@@ -111,7 +138,7 @@ func (g *grid) survey(hold bool) error {
 		held = append(held, ln)
 	}
 	if g.count == 0 {
-		return problem.New(problem.Failed, "%s has no rows", g.name).Try("a table needs a header line, and a line for each item below it")
+		return g.errNoRows()
 	}
 	if hold {
 		g.lines = func(yield func(line, error) bool) {
@@ -169,8 +196,14 @@ func (a *aligner) line(g *grid, f *table.File, record table.Record) (line, error
 		ln.cells = make([]string, len(g.columns))
 	}
 	for i, cell := range record.Cells {
-		ln.cells[a.places[i]] = a.unguard(cell)
+		// A data frame may write its index twice, which is harmless.
+		if earlier := ln.trimmed(a.places[i]); earlier == "" {
+			ln.cells[a.places[i]] = a.unguard(cell)
+		} else if cell = strings.TrimSpace(a.unguard(cell)); cell != "" && cell != earlier {
+			return ln, ln.place.Damaged("two columns are named %.60q, and they differ here", f.Header[i]).Try("give each column its own name in a header line")
+		}
 	}
+	ln.total = isTotal(ln.cells)
 	return ln, nil
 }
 
@@ -188,7 +221,7 @@ const maxSpread = 4
 func (g *grid) spread(ln *line, prefix string, object gjson.Result) (err error) {
 	object.ForEach(func(key, value gjson.Result) bool {
 		name := prefix + key.Str
-		if value.IsObject() && strings.Count(prefix, ".") < maxSpread && !g.whole[table.Key(name)] {
+		if value.IsObject() && strings.Count(prefix, ".") < maxSpread && !g.staysWhole(table.Key(name), value) {
 			err = g.spread(ln, name+".", value)
 		} else {
 			err = g.put(ln, name, table.Text(value))
@@ -196,6 +229,10 @@ func (g *grid) spread(ln *line, prefix string, object gjson.Result) (err error) 
 		return err == nil
 	})
 	return err
+}
+
+func (g *grid) staysWhole(key string, object gjson.Result) bool {
+	return g.whole[key] || isRowField(key) && g.whole[leaf(key)] || platform.Answer(object.Raw) != object.Raw
 }
 
 func (g *grid) put(ln *line, name, text string) error {
@@ -228,4 +265,22 @@ func (g *grid) index(name string, at table.Place) (int, error) {
 	}
 	g.byName[name], g.byKey[key] = i, i
 	return i, nil
+}
+
+// find returns the column of that name or, failing that, the only nested field of that name.
+func (g *grid) find(name string) int {
+	key := table.Key(name)
+	if i, ok := g.byKey[key]; ok {
+		return i
+	}
+	found := absent
+	for i, c := range g.columns {
+		if leaf(c.key) == key {
+			if found != absent {
+				return absent
+			}
+			found = i
+		}
+	}
+	return found
 }

@@ -8,15 +8,9 @@ import (
 
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/source/platform"
 	"github.com/judgefit/judgefit/internal/source/table"
 	"github.com/judgefit/judgefit/internal/trace"
-)
-
-const (
-	// maxClasses is the most classes or options of a column that nobody named as a label.
-	maxClasses = 100
-	// maxClassWords is the mean length past which a column's cells are sentences.
-	maxClassWords = 6
 )
 
 // labelReader reads one label's cells as values, and grows its schema as it does.
@@ -54,7 +48,7 @@ func (p *plan) typeLabels() error {
 			return err
 		}
 	}
-	if len(p.opts.Labels) == 0 && p.grid.declared == nil {
+	if len(p.opts.Labels) == 0 && p.grid.declared == nil && !p.opts.contentOnly {
 		if err := p.discoverLabels(); err != nil {
 			return err
 		}
@@ -69,14 +63,13 @@ func (p *plan) typeLabels() error {
 			return err
 		}
 	}
-	p.reasonFromText()
-	return nil
+	return p.reasonFromText()
 }
 
 func (p *plan) discoverLabels() error {
 	for i, c := range p.grid.columns {
 		_, typed := p.statedType(c.name)
-		if !p.free(i) || !typed && (c.filled == 0 || bookkeeping.MatchString(c.key) || isCompanion(c.key) && p.hasStem(c.key)) {
+		if !p.free(i) || !typed && (c.filled == 0 || isCompanion(c.key) && p.hasStem(c.key)) {
 			continue
 		}
 		trial := &labelReader{Schema: label.Schema{Name: c.name}, slots: []slot{{value: i, assessment: absent}}}
@@ -91,25 +84,37 @@ func (p *plan) discoverLabels() error {
 		}
 		p.labels = append(p.labels, l)
 	}
+	p.suggestRaters()
 	return nil
 }
 
-// reasonFromText takes a format's only text label as the reason, when there is no other.
-func (p *plan) reasonFromText() {
+// reasonFromText takes the reasons from one of the format's text labels: the one that
+// --reason-column names, or else the only one.
+func (p *plan) reasonFromText() error {
+	if p.reason != absent {
+		return nil
+	}
 	var texts []*labelReader
-	for _, l := range p.labels {
-		if l.Type == label.Text {
+	for _, l := range p.known {
+		if l.Type == "" {
+			l.count(p)
+			l.Type = l.guessType()
+		}
+		named := table.Key(l.Name) == table.Key(p.opts.ReasonColumn)
+		if named || p.opts.ReasonColumn == "" && (l.Type == label.Text || slices.Contains(reasonNames, table.Key(l.Name))) {
 			texts = append(texts, l)
 		}
 	}
-	if len(texts) != 1 || len(p.opts.Labels) > 0 || p.reason != absent {
-		return
+	if len(texts) == 0 && p.opts.ReasonColumn != "" && !p.lenient {
+		_, err := p.claim("--reason-column", p.opts.ReasonColumn, trace.RoleReason)
+		return err
 	}
 	for _, l := range p.labels {
-		if l != texts[0] {
+		if len(texts) == 1 && l != texts[0] {
 			l.borrowReasons(texts[0])
 		}
 	}
+	return nil
 }
 
 func (l *labelReader) borrowReasons(text *labelReader) {
@@ -134,11 +139,7 @@ func (p *plan) statedType(name string) (label.Type, bool) {
 func (p *plan) infer(l *labelReader) error {
 	l.count(p)
 	stated, _ := p.statedType(l.Name)
-	var declared label.Type
-	if len(l.slots) == 1 {
-		declared = p.grid.declared[p.grid.columns[l.slots[0].value].name]
-	}
-	l.Type = cmp.Or(stated, p.opts.Types[""], declared, l.guessType())
+	l.Type = cmp.Or(stated, p.opts.Types[""], l.guessType())
 	switch l.Type {
 	case label.Boolean:
 		l.TrueIsPass = slices.ContainsFunc(l.spellings, func(s spelling) bool { return label.Fold(s.text) == "pass" || label.Fold(s.text) == "fail" })
@@ -181,88 +182,11 @@ func (l *labelReader) count(p *plan) {
 }
 
 func (l *labelReader) meant(text string) string {
+	text = platform.Answer(text)
 	if to, ok := l.aliases[label.Fold(text)]; ok {
 		return to
 	}
 	return text
-}
-
-// guessType reads the type from the spellings. A few strays do not change it: they are
-// asked about, unless the user has confirmed one as a class.
-func (l *labelReader) guessType() label.Type {
-	mostly := func(match func(string) bool) bool {
-		yes, no := l.split(match)
-		return no.filled < yes.filled && !slices.ContainsFunc(no.spellings, func(s spelling) bool {
-			return l.confirmed(s.text) || !isStray(s, yes)
-		}) && (len(no.spellings) <= 1 || no.filled*5 <= yes.filled)
-	}
-	lists, _ := l.split(func(text string) bool { _, ok := parseList(text); return ok })
-	numbers, others := l.split(isNumber)
-	booleans, _ := l.split(isBool)
-	switch {
-	case l.filled == 0:
-		return label.Boolean
-	case l.prose*10 > l.filled:
-		return label.Text
-	case lists.filled > 0:
-		return label.MultiSelect
-	case others.filled == 0 && booleans.filled < numbers.filled:
-		return label.Numeric
-	case mostly(isBool):
-		return label.Boolean
-	case l.guessSeparator() != "":
-		return label.MultiSelect
-	case mostly(isNumber):
-		return label.Numeric
-	case l.meanWords() > maxClassWords && len(l.spellings)*2 > l.counted(), len(l.spellings) == maxSpellings:
-		return label.Text
-	}
-	return label.Categorical
-}
-
-// meanWords estimates the length of a cell, taking eight bytes as a word in a script without spaces.
-func (t *tally) meanWords() int {
-	words := 0
-	for _, s := range t.spellings {
-		words += s.count * max(strings.Count(s.text, " ")+1, len(s.text)/8)
-	}
-	return words / max(t.counted(), 1)
-}
-
-// plausible reports whether a column that nobody named could be a label.
-func (l *labelReader) plausible(key string) bool {
-	named, rows := labelLike.MatchString(key), l.counted()
-	switch l.Type {
-	case label.Boolean:
-		return l.filled > 0
-	case label.Numeric:
-		return named || len(l.spellings) > 1 && !l.isCounter()
-	case label.Text:
-		return false
-	}
-	if l.Type == label.MultiSelect {
-		l.separator = l.guessSeparator()
-	}
-	classes := l.classes()
-	distinct := map[string]bool{}
-	for _, s := range classes.spellings {
-		distinct[label.Fold(s.text)] = true
-	}
-	n := len(distinct)
-	repeats := n*2 <= max(rows, classes.filled) || n < max(rows, classes.filled) && n <= 6
-	return named || n > 1 && n <= maxClasses && repeats && classes.meanWords() <= maxClassWords
-}
-
-// isCounter recognises row numbers and timestamps: whole numbers that never repeat, and
-// either rise by one or are too large for a score.
-func (l *labelReader) isCounter() bool {
-	rising, large, last := len(l.spellings) > 3, true, 0.0
-	for i, s := range l.spellings {
-		n, _ := parseNumber(s.text)
-		rising = rising && s.count == l.spellings[0].count && (i == 0 || n == last+1)
-		large, last = large && n > 10_000, n
-	}
-	return large || rising && (l.spellings[0].count == 1 || len(l.spellings) > 11)
 }
 
 // classes tallies the classes of a categorical label, or the options of a multi-select one.
@@ -293,10 +217,11 @@ func (l *labelReader) items(text string) []string {
 }
 
 func (l *labelReader) option(text string) string {
-	option, ok := l.options[label.Fold(text)]
+	key := classKey(text)
+	option, ok := l.options[key]
 	if !ok {
 		option = text
-		l.options[label.Fold(text)] = option
+		l.options[key] = option
 		l.Options = append(l.Options, option)
 	}
 	return option

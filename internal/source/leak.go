@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/source/table"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
@@ -37,20 +38,33 @@ func (p *plan) withholdLeaks(rows []trace.Row, lines []line) {
 		samples[n] = sampleRated(rows, l.Name)
 	}
 	withheld := map[string]bool{}
-	for i, c := range p.roles {
-		suspect := c.Role == trace.RoleContext || c.Role == trace.RoleUnused && c.Why == "" && len(p.labels) <= maxClasses
-		if !suspect || p.grid.columns[i].filled == 0 {
-			continue
-		}
-		why := p.leak(i, rows, lines, samples)
+	guard := func(c *trace.Column, cell func(row int) string) {
+		why := p.leak(table.Key(c.Name), rows, samples, cell)
 		if why == "" {
-			continue
+			return
 		}
-		p.assign(i, trace.RoleWithheld, why)
 		if c.Role == trace.RoleContext {
 			withheld[c.Name] = true
 			p.warn("column %q is kept from the judge: %s", c.Name, why)
 		}
+		c.Role, c.Why = trace.RoleWithheld, why
+	}
+	for i, c := range p.roles {
+		// Naming an unused column is a courtesy, not worth comparing it with hundreds of labels.
+		suspect := c.Role == trace.RoleContext || c.Role == trace.RoleUnused && c.Why == "" && len(p.labels) <= 20
+		if suspect && p.grid.columns[i].filled > 0 {
+			guard(&p.roles[i], func(row int) string { return lines[row].cell(i) })
+		}
+	}
+	for i, c := range p.grid.joined {
+		guard(&p.grid.joined[i], func(row int) string {
+			for _, f := range rows[row].Content.Fields {
+				if f.Name == c.Name {
+					return f.Text
+				}
+			}
+			return ""
+		})
 	}
 	if len(withheld) > 0 {
 		for i := range rows {
@@ -74,8 +88,7 @@ func sampleRated(rows []trace.Row, name string) (sample []int) {
 	return sample
 }
 
-func (p *plan) leak(column int, rows []trace.Row, lines []line, samples [][]int) string {
-	key := p.grid.columns[column].key
+func (p *plan) leak(key string, rows []trace.Row, samples [][]int, cell func(row int) string) string {
 	if afterTheFact.MatchString(key) {
 		return "its name marks it as a reviewer's own work"
 	}
@@ -86,8 +99,8 @@ func (p *plan) leak(column int, rows []trace.Row, lines []line, samples [][]int)
 		e := evidence{label: l}
 		for _, i := range samples[n] {
 			e.values = append(e.values, rows[i].Ratings[l.Name][0].Value)
-			e.cells = append(e.cells, label.Fold(lines[i].cell(column)))
-			e.outputs = append(e.outputs, label.Fold(lines[i].cell(p.output)))
+			e.cells = append(e.cells, label.Fold(cell(i)))
+			e.outputs = append(e.outputs, label.Fold(rows[i].Content.Output))
 		}
 		switch {
 		case e.filledOnOneSide():

@@ -68,6 +68,11 @@ func wholeKeys(opts Options) map[string]bool {
 	return whole
 }
 
+// isRowField reports whether a dotted name lies directly in a wrapper of the row's own fields.
+func isRowField(key string) bool {
+	return slices.Contains([]string{"data", "fields", "item", "row", "record", "sample", "example", "vars", "request"}, key[:max(0, strings.LastIndexByte(key, '.'))])
+}
+
 // leaf is the last part of a dotted name.
 func leaf(key string) string { return key[strings.LastIndexByte(key, '.')+1:] }
 

@@ -21,9 +21,10 @@ type plan struct {
 
 	id, contentID, input, output, spans, reason, rater, group, expected, suggested int
 
-	context  []int
-	labels   []*labelReader
-	warnings []string
+	context []int
+	// labels are those being read, and known those that the format names, chosen or not.
+	labels, known []*labelReader
+	warnings      []string
 }
 
 // newPlan settles the roles: first what can never be anything else, then what the user
@@ -61,29 +62,11 @@ func (p *plan) warn(format string, args ...any) {
 	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
 }
 
-// find returns the column of that name or, failing that, the only nested field of that name.
-func (p *plan) find(name string) int {
-	key := table.Key(name)
-	if i, ok := p.grid.byKey[key]; ok {
-		return i
-	}
-	found := absent
-	for i, c := range p.grid.columns {
-		if leaf(c.key) == key {
-			if found != absent {
-				return absent
-			}
-			found = i
-		}
-	}
-	return found
-}
-
 // usual gives the role to the first free column with one of the names.
 func (p *plan) usual(names []string, role trace.Role, why string) int {
 	for _, nested := range []bool{false, true} {
 		for _, name := range names {
-			i := p.find(name)
+			i := p.grid.find(name)
 			if i == absent || !p.free(i) || nested != (p.grid.columns[i].key != name) || nested && !p.speaksForRow(i, role) {
 				continue
 			}
@@ -101,15 +84,14 @@ func (p *plan) speaksForRow(i int, role trace.Role) bool {
 	case trace.RoleID:
 		return false
 	case trace.RoleInput, trace.RoleOutput, trace.RoleContext, trace.RoleSpans:
-		parent, _, _ := strings.Cut(p.grid.columns[i].key, ".")
-		return slices.Contains([]string{"data", "fields", "item", "row", "record", "sample", "example", "vars", "request"}, parent)
+		return isRowField(p.grid.columns[i].key)
 	}
 	return true
 }
 
 // claim gives the role to a column that a flag names.
 func (p *plan) claim(flag, name string, role trace.Role) (int, error) {
-	i := p.find(name)
+	i := p.grid.find(name)
 	switch {
 	case i == absent:
 		return absent, problem.New(problem.Usage, "%s has no column %q", p.grid.name, name).Try("%s takes one of: %s", flag, p.columnList())
@@ -142,7 +124,7 @@ func (p *plan) columnList() string {
 
 func (p *plan) exclude() error {
 	for _, name := range p.opts.ExcludeColumns {
-		key, found := table.Key(name), p.find(name)
+		key, found := table.Key(name), p.grid.find(name)
 		matched := p.lenient
 		for i, c := range p.grid.columns {
 			if i == found || strings.HasPrefix(c.key, key+".") {
@@ -185,7 +167,8 @@ func (p *plan) claimNamed() (err error) {
 	for _, s := range p.singles() {
 		*s.column = absent
 		optional := p.lenient && s.role != trace.RoleInput && s.role != trace.RoleOutput
-		if s.name == "" || optional && p.find(s.name) == absent {
+		// A reason that is no column may be a text label, with a column for each reviewer.
+		if s.name == "" || (optional || s.role == trace.RoleReason && p.isQueueExport()) && p.grid.find(s.name) == absent {
 			continue
 		}
 		if *s.column, err = p.claim(s.flag, s.name, s.role); err != nil {
@@ -216,7 +199,7 @@ func (p *plan) claimUsual() error {
 // first returns the first column with one of the names, whatever its role.
 func (p *plan) first(names []string) int {
 	for _, name := range names {
-		if i := p.find(name); i != absent && p.roles[i].Role != trace.RoleUnused && p.roles[i].Role != trace.RoleLabel {
+		if i := p.grid.find(name); i != absent && p.roles[i].Role != trace.RoleUnused && p.roles[i].Role != trace.RoleLabel {
 			return i
 		}
 	}
@@ -227,7 +210,7 @@ func (p *plan) first(names []string) int {
 func (p *plan) claimGroup() (err error) {
 	if name := p.opts.GroupColumn; name == "" {
 		p.group = p.first(groupNames)
-	} else if p.group = p.find(name); p.group == absent && !p.lenient {
+	} else if p.group = p.grid.find(name); p.group == absent && !p.lenient {
 		_, err = p.claim("--group-column", name, trace.RoleGroup)
 	}
 	return err
@@ -260,6 +243,10 @@ func (p *plan) checkContent() error {
 		if p.id == absent && p.contentID == absent {
 			return problem.New(problem.Usage, "%s has no id column to join --content on", p.grid.name).Try("--id-column takes one of: %s", p.columnList())
 		}
+		return nil
+	}
+	// A platform's labels can be inspected before their traces are at hand.
+	if p.grid.declared != nil && !slices.ContainsFunc(p.grid.columns, func(c *column) bool { return isRowField(c.key) }) {
 		return nil
 	}
 	if p.input == absent && p.output == absent && p.spans == absent && p.context == nil {

@@ -2,12 +2,9 @@ package source
 
 import (
 	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/judgefit/judgefit/internal/source/table"
 	"github.com/judgefit/judgefit/internal/trace"
@@ -26,12 +23,16 @@ func (p *plan) claimLabels() error {
 	if names := p.raterList(); names != nil {
 		return p.claimRaterList(names)
 	}
-	known := p.raterColumns()
-	for _, name := range slices.Sorted(maps.Keys(p.grid.declared)) {
-		if i := p.find(name); i != absent && p.free(i) {
+	var known []*labelReader
+	if p.grid.declared == nil {
+		known = p.raterColumns()
+	}
+	for _, name := range p.grid.declared {
+		if i := p.grid.find(name); i != absent && p.free(i) {
 			known = append(known, p.newLabel(name, []int{i}, nil))
 		}
 	}
+	p.known = known
 	if len(p.opts.Labels) == 0 {
 		p.labels = known
 		return nil
@@ -59,7 +60,7 @@ func (p *plan) claimLabels() error {
 }
 
 func (p *plan) claimLabel(name string) error {
-	if p.find(name) == absent {
+	if p.grid.find(name) == absent {
 		if columns, raters := p.affixed(name); len(columns) > 1 || len(columns) == 1 && p.isQueueExport() {
 			p.labels = append(p.labels, p.newLabel(name, columns, raters))
 			return nil
@@ -77,7 +78,7 @@ func (p *plan) claimLabel(name string) error {
 
 // raterList returns the columns of "--rater-column ana,bo", or nil for a single column.
 func (p *plan) raterList() []string {
-	if names := splitList(p.opts.RaterColumn, ","); len(names) > 1 && p.find(p.opts.RaterColumn) == absent {
+	if names := splitList(p.opts.RaterColumn, ","); len(names) > 1 && p.grid.find(p.opts.RaterColumn) == absent {
 		return names
 	}
 	return nil
@@ -87,7 +88,7 @@ func (p *plan) claimRaterList(names []string) error {
 	var columns []int
 	var raters []string
 	for _, name := range names {
-		if p.lenient && p.find(name) == absent {
+		if p.lenient && p.grid.find(name) == absent {
 			continue
 		}
 		i, err := p.claim("--rater-column", name, trace.RoleLabel)
@@ -223,98 +224,28 @@ func (p *plan) raterColumns() (labels []*labelReader) {
 	return labels
 }
 
+// suggestRaters points out labels that may be one label with a column for each reviewer.
+func (p *plan) suggestRaters() {
+	sharing := map[string][]string{}
+	var order []string
+	for _, l := range p.labels {
+		if words := strings.Split(table.Key(l.Name), "_"); len(words) > 1 && len(l.slots) == 1 && l.slots[0].rater == "" {
+			for _, word := range slices.Compact([]string{words[0], words[len(words)-1]}) {
+				if sharing[word] = append(sharing[word], l.Name); len(sharing[word]) == 2 && len(word) > 3 {
+					order = append(order, word)
+				}
+			}
+		}
+	}
+	for _, word := range order {
+		if p.grid.find(word) == absent {
+			p.warn("%q were read as separate labels; if each is one reviewer's, add --label %s", sharing[word], shellWord(word))
+		}
+	}
+}
+
 // hasStem reports whether a column's name is another's with one more word.
 func (p *plan) hasStem(key string) bool {
 	_, ok := p.grid.byKey[key[:strings.LastIndexByte(key, '_')]]
 	return ok
-}
-
-// isQueueExport recognises the CSV that Datadog's annotation queues download.
-func (p *plan) isQueueExport() bool {
-	for _, key := range []string{"content_id", "type", "input", "output"} {
-		if _, ok := p.grid.byKey[key]; !ok {
-			return false
-		}
-	}
-	return true
-}
-
-// queueLabels returns the label in each <reviewer>_<label> header. Both parts may hold
-// underscores, so it takes the reviewer to be the longest start that leaves every
-// reviewer with the same labels in the same order and, where that leaves a choice,
-// the words that begin with a capital.
-func (p *plan) queueLabels(columns []int) []string {
-	headers := make([][]string, len(columns))
-	for n, i := range columns {
-		headers[n] = strings.Split(p.grid.columns[i].name, "_")
-	}
-	names := make([]string, len(headers))
-	for size := 1; size <= len(headers); size++ {
-		if labels := sharedLabels(headers, size); labels != nil {
-			for n := range names {
-				names[n] = labels[n%size]
-			}
-			return names
-		}
-	}
-	for n, words := range headers {
-		names[n] = strings.Join(words[nameLength(words, len(words)-1):], "_")
-	}
-	return names
-}
-
-// sharedLabels returns the labels if the headers are blocks of that size, one for each reviewer.
-func sharedLabels(headers [][]string, size int) []string {
-	if len(headers)%size != 0 {
-		return nil
-	}
-	first := headers[:size]
-	longest := len(first[0]) - 1
-	for _, words := range first {
-		for longest > 0 && (longest >= len(words) || !slices.Equal(words[:longest], first[0][:longest])) {
-			longest--
-		}
-	}
-	if longest == 0 {
-		return nil
-	}
-	for length := nameLength(first[0], longest); length <= longest; length++ {
-		labels := make([]string, size)
-		for n, words := range first {
-			labels[n] = strings.Join(words[length:], "_")
-		}
-		if fitsEveryBlock(headers, labels) {
-			return labels
-		}
-	}
-	return nil
-}
-
-func fitsEveryBlock(headers [][]string, labels []string) bool {
-	seen := map[string]bool{}
-	for block := range slices.Chunk(headers, len(labels)) {
-		reviewer := strings.TrimSuffix(strings.Join(block[0], "_"), labels[0])
-		for n, words := range block {
-			if strings.Join(words, "_") != reviewer+labels[n] || !strings.HasSuffix(reviewer, "_") {
-				return false
-			}
-		}
-		// Ana_failure_type and Ana_error_type are not two people's "type".
-		stem := strings.Join(block[0][:nameLength(block[0], len(block[0])-1)], "_")
-		if seen[stem] {
-			return false
-		}
-		seen[stem] = true
-	}
-	return true
-}
-
-// nameLength counts the words, from 1 to most, up to the last that begins with a capital.
-func nameLength(words []string, most int) int {
-	for n := most; n > 1; n-- {
-		if r, _ := utf8.DecodeRuneInString(words[n-1]); unicode.IsUpper(r) {
-			return n
-		}
-	}
-	return 1
 }

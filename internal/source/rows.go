@@ -42,7 +42,7 @@ func (p *plan) key(ln line) rowKey {
 	if p.input == absent && p.output == absent && p.spans == absent {
 		main = whole
 	}
-	key := rowKey{id: cmp.Or(ln.trimmed(p.id), ln.trimmed(p.contentID)), content: [8]byte(whole[:8])}
+	key := rowKey{id: cmp.Or(ln.id(p.id), ln.id(p.contentID)), content: [8]byte(whole[:8])}
 	if key.id == "" {
 		key.id = hex.EncodeToString(main[:8])
 	} else if strings.Contains(key.id, "#") {
@@ -51,14 +51,18 @@ func (p *plan) key(ln line) rowKey {
 	return key
 }
 
-// canonical is a cell's text without what saving a file again may change.
+// canonical is a cell's text without the layout of any JSON in it, which differs between formats.
 func canonical(cell string) string {
 	if value := table.Structure(cell); value.Exists() {
 		return table.Text(value)
 	}
-	cell = strings.TrimSpace(cell)
-	if strings.Contains(cell, "\r") {
-		cell = lineEnds.Replace(cell)
+	return tidy(cell)
+}
+
+// tidy is a cell's text without what saving a file again may change.
+func tidy(cell string) string {
+	if cell = strings.TrimSpace(cell); strings.Contains(cell, "\r") {
+		return lineEnds.Replace(cell)
 	}
 	return cell
 }
@@ -81,7 +85,7 @@ func (p *plan) merge(keep func(line) bool) (rows []trace.Row, first []line, err 
 			continue
 		}
 		if p.isFiller(ln) {
-			p.grid.skipped["lines with no content and no label"]++
+			p.grid.skipped["totals, and lines with no content or label"]++
 			continue
 		}
 		key := p.key(ln)
@@ -122,14 +126,14 @@ func (p *plan) separate(rows []trace.Row, rowKeys []rowKey, uses map[string]int)
 			rows[i].Group = cmp.Or(rows[i].Group, groups[key.id], key.id)
 		}
 		rounded = rounded || strings.Contains(key.id, "E+") && roundedID.MatchString(key.id)
-		if rows[i].Missing != "" {
+		if _, found := p.lookUp(rows[i].ContentID); !found && (p.grid.contents != nil || p.grid.declared != nil && rows[i].Missing != "") {
 			missing++
 		}
 	}
 	if rounded {
 		p.warn("some ids look rounded by a spreadsheet, as in 1.23E+17; rows were told apart by their content. Format the id column as text to keep them")
 	}
-	if missing > 0 && p.grid.contents != nil {
+	if missing > 0 {
 		p.warn("%d of %d rows point to content that was not found; give the file that holds it with --content", missing, len(rows))
 	}
 }
@@ -152,14 +156,14 @@ func (p *plan) isRated(ln line) bool {
 
 // isFiller reports whether a line is no row at all, like a footer or a numbered blank.
 func (p *plan) isFiller(ln line) bool {
-	return p.grid.contents == nil && !p.hasContent(ln) && !p.isRated(ln) && ln.trimmed(p.contentID) == ""
+	return ln.total || p.grid.contents == nil && !p.hasContent(ln) && !p.isRated(ln) && ln.trimmed(p.contentID) == ""
 }
 
 // row makes a line's row, without its ratings.
 func (p *plan) row(ln line, key rowKey) (trace.Row, error) {
-	row := trace.Row{ID: key.id, ContentID: ln.trimmed(p.contentID)}
+	row := trace.Row{ID: key.id, ContentID: ln.id(p.contentID)}
 	content := trace.Content{Type: trace.Flat}
-	content.Input, content.Output = platform.Exchange(canonical(ln.cell(p.input)), canonical(ln.cell(p.output)), p.output == absent)
+	content.Input, content.Output = platform.Exchange(tidy(ln.cell(p.input)), tidy(ln.cell(p.output)), p.output == absent)
 	if cell := ln.trimmed(p.spans); cell != "" {
 		spans, ok := platform.Spans(cell)
 		if !ok {
@@ -176,8 +180,9 @@ func (p *plan) row(ln line, key rowKey) (trace.Row, error) {
 		row.ContentID = cmp.Or(row.ContentID, key.id)
 	}
 	if joined, ok := p.lookUp(row.ContentID); ok {
+		joined.Input, joined.Output = cmp.Or(joined.Input, content.Input), cmp.Or(joined.Output, content.Output)
+		joined.Fields = slices.Clone(joined.Fields)
 		content = joined
-		content.Fields = slices.Clone(content.Fields)
 		if len(content.Traces) > 0 {
 			row.Group = cmp.Or(content.SessionID, content.Traces[0].ID)
 		}
@@ -185,7 +190,7 @@ func (p *plan) row(ln line, key rowKey) (trace.Row, error) {
 		row.Missing = "the file holds no content for it"
 	}
 	for _, i := range p.context {
-		if text := canonical(ln.cell(i)); text != "" {
+		if text := tidy(ln.cell(i)); text != "" {
 			content.Fields = append(content.Fields, trace.Field{Name: p.roles[i].Name, Text: platform.Readable(text)})
 		}
 	}
@@ -194,18 +199,19 @@ func (p *plan) row(ln line, key rowKey) (trace.Row, error) {
 	return row, nil
 }
 
-// lookUp finds content by id. Tools differ on the letter case of hexadecimal ids.
 func (p *plan) lookUp(id string) (trace.Content, bool) {
-	content, ok := p.grid.contents[id]
-	if !ok && p.grid.contents != nil {
-		content, ok = p.grid.contents[strings.ToLower(id)]
+	if p.grid.contents == nil {
+		return trace.Content{}, false
 	}
-	return content, ok
+	return p.grid.contents.Find(id)
 }
 
 // describe adds what any one of a row's lines may say about it.
 func (p *plan) describe(row *trace.Row, ln line) {
-	row.Group = cmp.Or(ln.trimmed(p.group), row.Group)
+	// A trace's id gives way to the session that its content names.
+	if row.Group == "" || p.group != absent && leaf(p.grid.columns[p.group].key) != "trace_id" {
+		row.Group = cmp.Or(ln.id(p.group), row.Group)
+	}
 	row.ExpectedOutput = cmp.Or(row.ExpectedOutput, ln.trimmed(p.expected))
 	row.Suggested = row.Suggested || ln.trimmed(p.suggested) != ""
 }
@@ -230,8 +236,8 @@ func (p *plan) rate(row *trace.Row, ln line, otherFile bool) error {
 				continue
 			}
 			rating := label.Rating{
-				Rater: cmp.Or(s.rater, ln.trimmed(p.rater)), Value: value, Assessment: assessment,
-				Reason: cmp.Or(canonical(ln.cell(s.reason)), canonical(ln.cell(p.reason))),
+				Rater: cmp.Or(s.rater, ln.id(p.rater)), Value: value, Assessment: assessment,
+				Reason: cmp.Or(tidy(ln.cell(s.reason)), tidy(ln.cell(p.reason))),
 			}
 			earlier := row.Ratings[l.Name]
 			if (rating.Rater != "" || otherFile) && slices.Contains(earlier[:min(len(earlier), maxCompared)], rating) {

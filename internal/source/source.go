@@ -42,6 +42,9 @@ type Options struct {
 	// Aliases answers a SpellingError: it maps a spelling to the value meant, to itself
 	// to confirm a class, or to "" for a row that is not labelled.
 	Aliases map[string]string `json:"aliases,omitempty"`
+
+	// contentOnly is set for a file whose labels, if it has any, are of no interest.
+	contentOnly bool
 }
 
 // Read reads files as one source. Lines with the same id and content become one row
@@ -58,7 +61,7 @@ func Read(paths []string, opts Options) (*trace.Dataset, error) {
 	p.withholdLeaks(rows, lines)
 	return &trace.Dataset{
 		Name: p.grid.name, Format: p.grid.format, Labels: p.schemas(), Rows: rows,
-		Columns: p.columns(), Skipped: p.grid.skipped, Warnings: p.warnings,
+		Columns: append(p.columns(), p.grid.joined...), Skipped: p.grid.skipped, Warnings: p.warnings,
 	}, nil
 }
 
@@ -148,7 +151,7 @@ func (r *Records) record(ln line, shown []int) (Record, error) {
 }
 
 func prepare(paths []string, opts Options, streaming bool) (*plan, error) {
-	g, err := openGrid(paths, opts, streaming)
+	g, opts, err := openGrid(paths, opts, streaming)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/source/table"
 )
 
 // SpellingError is a rare value of a label that may be a slip. Options.Aliases answers it.
@@ -102,12 +103,17 @@ func (p *plan) checkSpellings(l *labelReader) error {
 	for _, s := range l.classes().spellings {
 		classes.add(l.option(s.text), s.first, s.count)
 	}
-	for _, rare := range classes.spellings {
+	var folded, bare []string
+	for _, s := range classes.spellings {
+		key := classKey(s.text)
+		folded, bare = append(folded, key), append(bare, table.Key(strings.TrimRight(key, ".!")))
+	}
+	for r, rare := range classes.spellings {
 		if rare.count > max(2, classes.filled/100) || l.confirmed(rare.text) {
 			continue
 		}
-		for _, common := range classes.spellings {
-			if common.count >= 3*rare.count && isSlip(label.Fold(rare.text), label.Fold(common.text)) {
+		for c, common := range classes.spellings {
+			if common.count >= 3*rare.count && isSlip(folded[r], folded[c]) || common.count > rare.count && bare[r] == bare[c] {
 				return l.ask(rare, common.text, true)
 			}
 		}

@@ -69,7 +69,7 @@ func transcript(messages []message) string {
 // Readable returns a cell as a judge should see it: a chat as "role: text" lines, and
 // anything else as it is.
 func Readable(cell string) string {
-	if messages := chat(table.Structure(cell)); messages != nil {
+	if messages := chat(table.Literal(cell)); messages != nil {
 		return transcript(messages)
 	}
 	return cell
@@ -78,8 +78,8 @@ func Readable(cell string) string {
 // Exchange returns the readable input and output of a row. With split, the turns after
 // the user's last are the output, so that a judge of the input alone does not see them.
 func Exchange(input, output string, split bool) (string, string) {
-	replies := chat(table.Structure(output))
-	if messages := chat(table.Structure(input)); messages != nil {
+	replies := chat(table.Literal(output))
+	if messages := chat(table.Literal(input)); messages != nil {
 		end := len(messages)
 		for split && end > 1 && (messages[end-1].role == "assistant" || messages[end-1].role == "tool") {
 			end--

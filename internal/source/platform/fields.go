@@ -15,7 +15,7 @@ import (
 // path as nested objects, as one dotted key, or as JSON text inside a string.
 func get(object gjson.Result, paths ...string) gjson.Result {
 	for _, path := range paths {
-		if found := walk(object, path); found.Type != gjson.Null {
+		if found := walk(object, path); found.Type != gjson.Null && found.Raw != `""` {
 			return found
 		}
 	}
@@ -37,10 +37,10 @@ func walk(object gjson.Result, path string) (found gjson.Result) {
 	return found
 }
 
-// open parses a string that holds a JSON list or object, and leaves any other value alone.
+// open parses a string that holds a list or object, and leaves any other value alone.
 func open(value gjson.Result) gjson.Result {
 	if value.Type == gjson.String {
-		if inner := table.Structure(value.Str); inner.Exists() {
+		if inner := table.Literal(value.Str); inner.Exists() {
 			return inner
 		}
 	}

@@ -14,6 +14,8 @@ import (
 type span struct {
 	trace.Span
 	session string
+	// above marks a record of the trace itself, which is the parent of its parentless spans.
+	above bool
 }
 
 // evaluator is the kind of a span in which another judge gave its verdict.
@@ -34,7 +36,7 @@ func kind(name string) string { return cmp.Or(kinds[strings.ToLower(name)], "tas
 
 // Spans reads a cell that holds a JSON list of spans.
 func Spans(cell string) ([]trace.Span, bool) {
-	items := table.Structure(cell)
+	items := table.Literal(cell)
 	if !items.IsArray() {
 		return nil, false
 	}
@@ -48,7 +50,33 @@ func Spans(cell string) ([]trace.Span, bool) {
 	return withoutEvaluators(spans), true
 }
 
-func anySpan(item gjson.Result) span { return plainSpan(item) }
+func anySpan(item gjson.Result) span {
+	switch {
+	case has(item, "attributes.mlflow.spanType"):
+		return mlflowSpan(item)
+	case isPhoenixSpan(item):
+		return phoenixSpan(item)
+	}
+	return plainSpan(item)
+}
+
+func isDatadogSpan(o gjson.Result) bool {
+	return has(o, "span_id", "attributes.span_id") && has(o, "start_ns", "attributes.start_ns")
+}
+
+func (im *Importer) datadogSpan(o gjson.Result) {
+	if !has(o, "span_id") {
+		o = get(o, "attributes")
+	}
+	im.spans = append(im.spans, plainSpan(o))
+}
+
+func status(failed bool) string {
+	if failed {
+		return "error"
+	}
+	return "ok"
+}
 
 // plainSpan reads our own form of a span, which is also Datadog's.
 func plainSpan(item gjson.Result) span {
@@ -77,8 +105,11 @@ func plainSide(value gjson.Result) map[string]any {
 
 // side makes a span's input or output of a free-form value.
 func side(value gjson.Result) map[string]any {
-	value = open(value)
 	raw := table.Text(value)
+	if inner := table.Structure(value.Str); inner.Exists() {
+		raw = table.Text(inner)
+	}
+	value = open(value)
 	if raw == "" || raw == "{}" {
 		return nil
 	}

@@ -61,17 +61,11 @@ func newHeader(line Record) (*header, error) {
 		return nil, line.Place.Damaged("over the limit of %d columns", MaxColumns).Try("keep one row for each item, and only the columns that you need")
 	}
 	h := &header{line: line.Place.Line, cells: cells}
-	seen := map[string]int{}
 	for i, cell := range cells {
 		name := strings.Join(strings.Fields(cell), " ")
 		if name == "" {
 			name = fmt.Sprintf("%s%d", Unnamed, i+1)
 		}
-		if first, twice := seen[Key(name)]; twice {
-			return nil, line.Place.Damaged("columns %d and %d of the header are both named %.60q", first+1, i+1, name).
-				Try("give each column its own name in a header line")
-		}
-		seen[Key(name)] = i
 		h.names = append(h.names, name)
 	}
 	return h, nil

@@ -1,5 +1,5 @@
 // Package table turns a file into records: CSV, TSV, XLSX, JSON or JSON Lines, told
-// apart by content. It finds the header and enforces the size limits, and knows nothing
+// apart by their first bytes. It finds the header and enforces the size limits, and knows nothing
 // of labels. Start at Open.
 package table
 
@@ -12,6 +12,8 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -116,7 +118,7 @@ func Open(path string, opts Options) (*File, error) {
 	if len(bytes.TrimSpace(head)) == 0 && err != nil {
 		return nil, problem.New(problem.Failed, "%s is empty", f.Name)
 	}
-	if startsJSON.Match(head) {
+	if startsJSON.Match(head) || slices.Contains([]string{".json", ".jsonl", ".ndjson"}, strings.ToLower(filepath.Ext(path))) {
 		f.Format, f.Records = "json", f.pass(open, func(r io.Reader, emit func(Record) bool) error {
 			return readJSON(f.Name, r, opts.Expected, emit)
 		})
@@ -215,13 +217,13 @@ func decode(name string, r io.Reader) io.Reader {
 
 func (t *textReader) Read(p []byte) (int, error) {
 	n, err := t.r.Read(p)
-	if nul := bytes.IndexByte(p[:n], 0); nul >= 0 {
-		n, err = nul, encoding.ErrInvalidUTF8
+	text, _, hasNUL := bytes.Cut(p[:n], []byte{0})
+	t.at.Line += bytes.Count(text, []byte("\n"))
+	const resave = `save it as UTF-8 (in Excel: Save As, "CSV UTF-8") or as an .xlsx workbook`
+	if hasNUL {
+		err = t.at.Damaged("a NUL byte: the file is not text, or is UTF-16 with no byte-order mark").Try(resave)
+	} else if errors.Is(err, encoding.ErrInvalidUTF8) {
+		err = t.at.Damaged("the text's encoding is not UTF-8").Try(resave)
 	}
-	t.at.Line += bytes.Count(p[:n], []byte("\n"))
-	if errors.Is(err, encoding.ErrInvalidUTF8) {
-		err = t.at.Damaged("the file's encoding is not UTF-8, or UTF-16 with a byte-order mark").
-			Try(`save it as UTF-8 (in Excel: Save As, "CSV UTF-8") or as an .xlsx workbook`)
-	}
-	return n, err
+	return len(text), err
 }

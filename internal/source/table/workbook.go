@@ -3,13 +3,17 @@ package table
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/judgefit/judgefit/internal/problem"
 )
@@ -25,11 +29,39 @@ type sheet struct {
 }
 
 func (f *File) openWorkbook(r io.Reader, opts Options) error {
-	book, err := f.unzip(r)
+	book, archive, err := f.unzip(r)
 	if err != nil {
 		return err
 	}
 	defer book.Close()
+	var both errgroup.Group
+	both.Go(func() error { return f.checkSheets(archive) })
+	both.Go(func() error { return f.openSheet(book, opts) })
+	return both.Wait()
+}
+
+// checkSheets looks for broken XML, at which excelize ends a sheet without a word.
+func (f *File) checkSheets(archive *zip.Reader) error {
+	for _, part := range archive.File {
+		if path.Dir(part.Name) != "xl/worksheets" || path.Ext(part.Name) != ".xml" {
+			continue
+		}
+		r, err := part.Open()
+		if err != nil {
+			return f.notWorkbook(err)
+		}
+		for decoder := xml.NewDecoder(r); err == nil; {
+			_, err = decoder.Token()
+		}
+		r.Close()
+		if !errors.Is(err, io.EOF) {
+			return f.notWorkbook(err)
+		}
+	}
+	return nil
+}
+
+func (f *File) openSheet(book *excelize.File, opts Options) error {
 	name, err := f.chooseSheet(book, opts)
 	if err != nil {
 		return err
@@ -61,30 +93,30 @@ func (f *File) openWorkbook(r io.Reader, opts Options) error {
 	return nil
 }
 
-func (f *File) unzip(r io.Reader) (*excelize.File, error) {
+func (f *File) unzip(r io.Reader) (*excelize.File, *zip.Reader, error) {
 	if err := f.CheckSize(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	data, err := io.ReadAll(r)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.Name, err)
+		return nil, nil, fmt.Errorf("%s: %w", f.Name, err)
 	}
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
-		return nil, f.notWorkbook(err)
+		return nil, nil, f.notWorkbook(err)
 	}
 	var unpacked uint64
 	for _, part := range archive.File {
 		if unpacked += min(part.UncompressedSize64, maxUnpacked+1); unpacked > maxUnpacked {
-			return nil, problem.New(problem.Failed, "%s unpacks to over the limit of %d MB", f.Name, maxUnpacked>>20).Try("save the sheet as CSV")
+			return nil, nil, problem.New(problem.Failed, "%s unpacks to over the limit of %d MB", f.Name, maxUnpacked>>20).Try("save the sheet as CSV")
 		}
 	}
 	// With both limits equal, no part of the workbook is written to a temporary file.
 	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: maxUnpacked})
 	if err != nil {
-		return nil, f.notWorkbook(err)
+		return nil, nil, f.notWorkbook(err)
 	}
-	return book, nil
+	return book, archive, nil
 }
 
 func (f *File) notWorkbook(cause error) error {
@@ -173,12 +205,13 @@ func (f *File) readSheet(book *excelize.File, name string, limit int, expected m
 }
 
 // shortNumber rewrites Excel's stored forms, 0.56999999999999995 and 1.2345E+17, as
-// the digits that were typed.
+// the digits that were typed. Other digits are someone's text, and stay.
 func shortNumber(cell string) string {
-	if len(cell) > 24 || !strings.Contains(cell, ".") || len(cell) < 17 && !strings.Contains(cell, "E+") {
+	if len(cell) > 24 || !strings.Contains(cell, ".") {
 		return cell
 	}
-	if n, err := strconv.ParseFloat(cell, 64); err == nil {
+	n, err := strconv.ParseFloat(cell, 64)
+	if err == nil && (cell == strconv.FormatFloat(n, 'G', 17, 64) || cell == strconv.FormatFloat(n, 'E', -1, 64)) {
 		return strconv.FormatFloat(n, 'f', -1, 64)
 	}
 	return cell

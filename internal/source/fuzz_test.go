@@ -1,0 +1,95 @@
+package source
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+
+	"github.com/judgefit/judgefit/internal/problem"
+)
+
+// checkAnyInput holds for every input: an error is one for people to read, and a result
+// has unique ids, valid text, and ratings of the label's own type.
+func checkAnyInput(t *testing.T, file []byte) {
+	data, err := Read([]string{"-"}, Options{Stdin: bytes.NewReader(file)})
+	if err != nil {
+		if _, ok := errors.AsType[*problem.Error](err); !ok {
+			t.Fatalf("a bare error: %v", err)
+		}
+		return
+	}
+	seen := map[string]bool{}
+	for _, row := range data.Rows {
+		if row.ID == "" || seen[row.ID] || !utf8.ValidString(row.Content.Input+row.Content.Output) {
+			t.Fatalf("%+v", row)
+		}
+		seen[row.ID] = true
+		for _, l := range data.Labels {
+			for _, r := range row.Ratings[l.Name] {
+				if !r.Value.IsZero() && r.Value.Type() != l.Type {
+					t.Fatalf("%v in %+v", r.Value, l)
+				}
+			}
+		}
+	}
+}
+
+func FuzzTables(f *testing.F) {
+	f.Add([]byte(clean))
+	f.Add([]byte("Title\r\ninput\tRater 1\tRater 2\r\n\"a\t1,5\t['x']\r\n"))
+	f.Add([]byte("Content ID,Type,Input,Output,A_b_c,A_b_c_assessment,B_b_c\n1,trace,a,b,true,pass,\n"))
+	f.Fuzz(checkAnyInput)
+}
+
+func FuzzJSON(f *testing.F) {
+	f.Add([]byte(cleanJSONL))
+	f.Add([]byte(`{"data":[{"id":1,"data":{"text":"a"},"annotations":[{"result":[{"from_name":"x","value":{"choices":["a"]}}]}]}]}`))
+	f.Add([]byte(`{"messages":[{"role":"user","content":"a"}],"spans":[{"span_id":"1","kind":"llm"}],"a":{"b":1}}`))
+	for _, name := range []string{"mlflow.jsonl", "phoenix-spans.jsonl", "phoenix-annotations.json", "otlp.json"} {
+		file, err := os.ReadFile(filepath.Join("testdata", "clients", name))
+		must(f, err)
+		first, _, _ := bytes.Cut(file, []byte("\n"))
+		f.Add(first)
+	}
+	f.Fuzz(checkAnyInput)
+}
+
+func FuzzWorkbook(f *testing.F) {
+	f.Add([]byte(`<row r="1"><c r="A1" t="inlineStr"><is><t>input</t></is></c><c r="B1" t="s"><v>0</v></c></row><row r="3"><c r="A3"><v>1.5E+3</v></c><c r="B3" t="b"><v>1</v></c></row>`))
+	template := workbook(f, sheet{"Labels", [][]any{{"ok"}}})
+	f.Fuzz(func(t *testing.T, rows []byte) { checkAnyInput(t, withSheetData(t, template, rows)) })
+}
+
+func TestWhatEncodingCSVWritesIsReadBack(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		cell := rapid.StringOfN(rapid.SampledFrom([]rune("ab é語,;|\"'\n\t")), 0, 8, -1)
+		var file bytes.Buffer
+		w := csv.NewWriter(&file)
+		w.Comma, w.UseCRLF = rapid.SampledFrom([]rune(",;|")).Draw(t, "separator"), rapid.Bool().Draw(t, "crlf")
+		records := [][]string{{"id", "input", "output"}}
+		var want []string
+		for i := range rapid.IntRange(1, 6).Draw(t, "rows") {
+			input, output := "x"+cell.Draw(t, "input"), cell.Draw(t, "output")
+			records = append(records, []string{fmt.Sprint(i), input, output})
+			want = append(want, strings.TrimSpace(input)+" > "+strings.TrimSpace(output))
+		}
+		if err := w.WriteAll(records); err != nil {
+			t.Fatal(err)
+		}
+		data, err := Read([]string{"-"}, Options{Stdin: &file})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := contents(data); got != strings.Join(want, "; ") {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}
