@@ -179,3 +179,10 @@ func some(names []string) string {
 func present(sentences ...string) []string {
 	return slices.DeleteFunc(sentences, func(s string) bool { return s == "" })
 }
+
+// joined makes a paragraph of the sentences that have something to say.
+func joined(sentences ...string) string {
+	return strings.Join(present(slices.Clone(sentences)...), " ")
+}
+
+func sortedKeys(counts map[string]int) []string { return slices.Sorted(maps.Keys(counts)) }

@@ -1,0 +1,282 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/judgefit/judgefit/internal/fit"
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/stats"
+)
+
+// chart is an inline SVG. Its x is in percent and its y in pixels, so that it stretches
+// to any window while its text keeps its size. With no Height it is not drawn.
+type chart struct {
+	Class, Title, Caption string
+	Height                int
+	Marks                 []mark
+	// Instead is what Markdown shows, if anything.
+	Instead block
+}
+
+// mark is of the Shape line, dot or text.
+type mark struct {
+	Shape, Class, Text string
+	X, Y, X2, Y2       float64
+	// Size is a dot's radius, or how far a text is moved sideways, in pixels.
+	Size float64
+}
+
+func (c *chart) line(class string, x, y, x2, y2 float64) {
+	c.Marks = append(c.Marks, mark{Shape: "line", Class: class, X: x, Y: y, X2: x2, Y2: y2})
+}
+
+func (c *chart) dot(class string, x, y, radius float64, tip string) {
+	c.Marks = append(c.Marks, mark{Shape: "dot", Class: class, X: x, Y: y, Size: radius, Text: tip})
+}
+
+func (c *chart) text(class string, x, y, shift float64, text string) {
+	c.Marks = append(c.Marks, mark{Shape: "text", Class: class, X: x, Y: y, Size: shift, Text: text})
+}
+
+// axis spans some values in round steps.
+type axis struct{ low, high, step float64 }
+
+func newAxis(values ...float64) axis {
+	low, high := slices.Min(values), slices.Max(values)
+	if high-low < rounding {
+		low, high = low-0.05, high+0.05
+	}
+	const steps = 5
+	step := math.Pow(10, math.Floor(math.Log10((high-low)/steps)))
+	for _, times := range []float64{1, 2, 5, 10} {
+		if step*times*steps >= high-low-rounding {
+			step *= times
+			break
+		}
+	}
+	return axis{math.Floor(low/step+rounding) * step, math.Ceil(high/step-rounding) * step, step}
+}
+
+// share is how far along the axis v lies, from 0 to 1.
+func (a axis) share(v float64) float64 { return (v - a.low) / (a.high - a.low) }
+
+func (a axis) x(v float64) float64 { return 100 * a.share(v) }
+
+// ticks yields each step's value and its name.
+func (a axis) ticks(yield func(float64, string) bool) {
+	places := max(0, int(math.Ceil(-math.Log10(a.step)-rounding)))
+	for i := math.Round(a.low / a.step); i <= math.Round(a.high/a.step); i++ {
+		v := i*a.step + 0 // adding 0 turns -0 into 0
+		if !yield(v, strconv.FormatFloat(v, 'f', places, 64)) {
+			return
+		}
+	}
+}
+
+// grid draws a's steps as levels between two heights, and returns the height of a value.
+func (c *chart) grid(a axis, top, bottom float64) func(float64) float64 {
+	y := func(v float64) float64 { return bottom - a.share(v)*(bottom-top) }
+	for v, name := range a.ticks {
+		c.line("grid", 0, y(v), 100, y(v))
+		c.text("end", 0, y(v)+4, -8, name)
+	}
+	return y
+}
+
+// scoreChart sets the score and its interval against the baselines.
+func (l fitted) scoreChart() chart {
+	s := l.Score
+	if s.Deployable == nil {
+		return chart{}
+	}
+	type entry struct {
+		name, class string
+		score       *float64
+		ci          *[2]float64
+	}
+	entries := []entry{{"This judge", "main", s.Deployable, s.DeployableCI}}
+	if s.Passes > 1 {
+		entries = append(entries, entry{fmt.Sprintf("Vote of %d", s.Passes), "other", s.Headline, s.HeadlineCI})
+	}
+	if l.Improvement != nil {
+		entries = append(entries, entry{"First draft", "other", l.Improvement.First, nil})
+	}
+	if l.WordCount != nil {
+		entries = append(entries, entry{"Word counter", "other", l.WordCount.Deployable, l.WordCount.DeployableCI})
+	}
+	constant := s.Constant
+	if s.Metric == stats.Spearman {
+		entries = append(entries, entry{"Unrelated", "other", new(0.0), nil})
+		constant = new(0.0)
+	} else {
+		entries = append(entries, entry{"Constant", "other", constant, nil})
+	}
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.score == nil })
+
+	span, better := []float64{0}, "lower"
+	if !s.Metric.LowerIsBetter() {
+		span, better = append(span, 1), "higher"
+	}
+	for _, e := range entries {
+		if span = append(span, *e.score); e.ci != nil {
+			span = append(span, e.ci[:]...)
+		}
+	}
+	const pitch = 34
+	a, bottom := newAxis(span...), float64(pitch*len(entries))
+	c := chart{
+		Class: "score", Title: "The score against its baselines", Height: int(bottom) + 22,
+		Caption: fmt.Sprintf("Bars are 95%% intervals, and %s is better. The dashed line is the mark to beat.", better),
+	}
+	for v, name := range a.ticks {
+		c.line("grid", a.x(v), 0, a.x(v), bottom)
+		c.text("middle", a.x(v), bottom+17, 0, name)
+	}
+	if constant != nil {
+		c.line("mark", a.x(*constant), 0, a.x(*constant), bottom)
+	}
+	for i, e := range entries {
+		y := pitch * (float64(i) + 0.5)
+		if e.ci != nil {
+			c.line("interval "+e.class, a.x(e.ci[0]), y, a.x(e.ci[1]), y)
+		}
+		c.dot(e.class, a.x(*e.score), y, 5.5, "")
+		c.text("end name "+e.class, 0, y+4, -14, e.name)
+		c.text("name "+e.class, 100, y+4, 14, number(e.score))
+	}
+	return c
+}
+
+// trainScore is an attempt's train score on the label or, with bound set, the best it could have reached.
+func (l fitted) trainScore(it fit.Iteration) (score *float64, bound bool) {
+	for _, other := range it.Labels {
+		if other.Label == l.Schema.Name {
+			return other.Headline, false
+		}
+	}
+	switch {
+	case isJoint(l.run) && it.Label != l.Schema.Name:
+		return nil, false
+	case it.Basis == fit.Curtailed:
+		return it.Bound, true
+	}
+	return it.Headline, false
+}
+
+// climbChart shows each attempt, and the best so far as a stair.
+func (l fitted) climbChart() chart {
+	attempts := l.run.Iterations
+	var scores []float64
+	for _, it := range attempts {
+		if score, _ := l.trainScore(it); score != nil {
+			scores = append(scores, *score)
+		}
+	}
+	if len(scores) < 2 {
+		return chart{}
+	}
+	const top, bottom, named = 12, 180, 11
+	c := chart{
+		Class: "plot", Title: "The train score of each version", Height: bottom + 28,
+		Caption: fmt.Sprintf("Train %s. The line is the best so far; rings were discarded. A dashed ring stopped early, and stands at the best it could still have reached.", l.Scorer.Metric.Title()),
+	}
+	y, every := c.grid(newAxis(scores...), top, bottom), (len(attempts)+named-1)/named
+	x := func(i int) float64 { return 100 * (float64(i) + 0.5) / float64(len(attempts)) }
+	var best *float64
+	var dots chart // drawn last, over the stair
+	for i, it := range attempts {
+		if i%every == 0 {
+			c.text("middle", x(i), bottom+22, 0, it.Version)
+		}
+		if best != nil {
+			c.line("stair", x(i-1), y(*best), x(i), y(*best))
+		}
+		score, bound := l.trainScore(it)
+		switch {
+		case score == nil:
+		case bound:
+			dots.dot("ring bound", x(i), y(*score), 5, fmt.Sprintf("%s: at best %s", it.Version, number(score)))
+		case it.Decision == fit.Kept || it.Decision == fit.Baseline:
+			if best != nil {
+				c.line("stair", x(i), y(*best), x(i), y(*score))
+			}
+			best = score
+			dots.dot("main", x(i), y(*score), 5.5, it.Version+": "+number(score))
+		default:
+			dots.dot("ring", x(i), y(*score), 5, it.Version+": "+number(score))
+		}
+	}
+	c.Marks = append(c.Marks, dots.Marks...)
+	return c
+}
+
+func calibrationChart(bands []stats.Band) chart {
+	const top, bottom = 24, 150
+	c := chart{Class: "bars", Title: "The share of answers that are right, by confidence", Height: bottom + 40, Caption: "The share of answers that are right, by the confidence that came with them."}
+	c.line("grid", 0, bottom, 100, bottom)
+	width := 100 / float64(len(bands))
+	for i, band := range bands {
+		x := width * (float64(i) + 0.5)
+		c.text("middle name", x, bottom+18, 0, bandName(band))
+		c.text("middle", x, bottom+35, 0, counted(band.Answers, "answer"))
+		if band.Accuracy != nil {
+			y := bottom - *band.Accuracy*(bottom-top)
+			c.line("bar", x, bottom, x, y)
+			c.text("middle name", x, y-7, 0, percent(band.Accuracy))
+		}
+	}
+	return c
+}
+
+// numberPairs counts the final measurement's rows by the reviewers' number and the judge's.
+func (l fitted) numberPairs(r *run.Run) []stats.Cell {
+	if len(l.Score.Confusion) > 0 {
+		return l.Score.Confusion
+	}
+	var cells []stats.Cell
+	place := map[[2]label.Value]int{}
+	for _, row := range r.Rows {
+		vote, _ := l.vote(row.Passes)
+		pair := [2]label.Value{row.Truth[l.index].Value, vote}
+		if !row.Holdout && !r.InSample() || pair[0].IsZero() || vote.IsZero() {
+			continue
+		}
+		if _, seen := place[pair]; !seen {
+			place[pair], cells = len(cells), append(cells, stats.Cell{Truth: pair[0], Pred: vote})
+		}
+		cells[place[pair]].Rows++
+	}
+	return cells
+}
+
+func (l fitted) scatter(r *run.Run) chart {
+	cells, most := l.numberPairs(r), 1
+	var values []float64
+	for _, cell := range cells {
+		values, most = append(values, cell.Truth.Float(), cell.Pred.Float()), max(most, cell.Rows)
+	}
+	if values == nil {
+		return chart{}
+	}
+	const top, bottom = 40, 290
+	a := newAxis(values...)
+	c := chart{Class: "plot scatter", Title: "The judge's number against the reviewers'", Height: bottom + 56, Caption: "On the dashed line the two agree. A larger dot is more rows."}
+	y := c.grid(a, top, bottom)
+	for v, name := range a.ticks {
+		c.text("middle", a.x(v), bottom+30, 0, name)
+	}
+	c.text("name", 0, 12, -32, "Judge")
+	c.text("middle name", 50, bottom+50, 0, "Reviewers")
+	c.line("mark", 0, bottom, 100, top)
+	// Area follows rows, until the largest dot would cover its neighbours.
+	unit := min(4.5, 16/math.Sqrt(float64(most)))
+	for _, cell := range cells {
+		c.dot("point", a.x(cell.Truth.Float()), y(cell.Pred.Float()), max(2.5, unit*math.Sqrt(float64(cell.Rows))),
+			fmt.Sprintf("reviewers %s, judge %s: %s", cell.Truth, cell.Pred, counted(cell.Rows, "row")))
+	}
+	return c
+}

@@ -1,0 +1,148 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/judgefit/judgefit/internal/fit"
+	"github.com/judgefit/judgefit/internal/run"
+)
+
+func climbSection(r *run.Run) section {
+	c := r.Config
+	kept, tried := 0, 0
+	for _, it := range c.Iterations {
+		if it.Number > 0 {
+			tried++
+		}
+		if it.Decision == fit.Kept {
+			kept++
+		}
+	}
+	text := fmt.Sprintf("The loop tried %s and kept %d; the winner is %s.", counted(tried, "change"), kept, c.BestVersion)
+	if why := c.StopReason.Explain(); why != "" {
+		text += " It stopped because " + why + "."
+	}
+	blocks := []block{paragraph(text + " These are train scores, by the vote: they steered the loop, and they overstate quality.")}
+	blocks = append(blocks, perLabel(c, func(l fitted) []block { return []block{l.climbChart()} })...)
+	t := table{Columns: columns("Version", "Change", "#Train score", "Outcome")}
+	for _, it := range c.Iterations {
+		t.Rows = append(t.Rows, []cell{{Text: it.Version}, changeCell(c, it), scoreCell(it), outcomeCell(c, it)})
+	}
+	blocks = append(blocks, t)
+	if kept > 0 {
+		blocks = append(blocks, aside("A p-value here describes the train rows only, since the best of many tries looks better than it is. The verdict's comparison with the first draft is the test."))
+	}
+	if all := diffs(r); len(all) > 0 {
+		blocks = append(blocks, heading("What each version changed"), all)
+	}
+	return section{"climb", "The climb", "Climb", blocks}
+}
+
+func changeCell(c *run.Config, it fit.Iteration) cell {
+	var notes []string
+	if isJoint(c) && it.Number > 0 && it.Label != "" {
+		notes = append(notes, "For "+it.Label+".")
+	}
+	if it.Bucket != "" {
+		notes = append(notes, sentence("aimed at: "+it.Bucket))
+	}
+	if it.Change == "" {
+		return cell{Text: "No usable change", Note: joined(notes...), Tone: quiet}
+	}
+	return cell{Text: capital(it.Change), Note: joined(notes...)}
+}
+
+// scoreCell gives a number as a score only where every row was scored.
+func scoreCell(it fit.Iteration) cell {
+	switch {
+	case it.Basis == fit.Curtailed && it.Bound != nil:
+		return cell{Text: "stopped early", Note: fmt.Sprintf("at best %s after %s", number(it.Bound), counted(it.RowsScored, "row")), Tone: quiet}
+	case it.Basis == fit.Curtailed:
+		return cell{Text: "stopped early", Note: "after " + counted(it.RowsScored, "row"), Tone: quiet}
+	case it.Decision == fit.NoChange:
+		return cell{Text: "not measured", Tone: quiet}
+	}
+	c := cell{Text: number(it.Headline)}
+	if it.Delta != nil {
+		c.Note = change(*it.Delta)
+	}
+	if it.McNemarP != nil {
+		c.Note += ", " + pValue(*it.McNemarP)
+	}
+	return c
+}
+
+func outcomeCell(c *run.Config, it fit.Iteration) cell {
+	out := cell{Text: decision(it), Note: sentence(it.Why)}
+	if it.Decision == fit.Kept {
+		out.Tone = good
+	}
+	var each []string
+	for _, l := range it.Labels {
+		text := l.Label + " " + number(l.Headline)
+		if l.Delta != nil {
+			text += " (" + change(*l.Delta) + ")"
+		}
+		each = append(each, text)
+	}
+	if each != nil {
+		out.Note = joined(out.Note, "By label: "+strings.Join(each, ", ")+".")
+	}
+	if it.FlipRate != nil && *it.FlipRate > 0 {
+		out.Note = joined(out.Note, "Flip rate "+percent(it.FlipRate)+".")
+	}
+	if it.Version == c.BestVersion {
+		out.Text += "; the winner"
+	}
+	return out
+}
+
+func decision(it fit.Iteration) string {
+	switch it.Decision {
+	case fit.Baseline:
+		return "The start"
+	case fit.Kept:
+		return "Kept, " + words(it.Basis)
+	case fit.NoChange:
+		return "No change"
+	}
+	return "Discarded"
+}
+
+// versionDiff is one version's messages against its parent's.
+type versionDiff struct {
+	Version, Parent, Decision string
+	Kept                      bool
+	Lines                     []diffLine
+}
+
+type versionDiffs []versionDiff
+
+// diffLine is of the Kind added, removed, same or gap.
+type diffLine struct{ Kind, Text string }
+
+func diffs(r *run.Run) versionDiffs {
+	kinds := map[byte]string{'+': "added", '-': "removed", ' ': "same"}
+	var all versionDiffs
+	for _, it := range r.Iterations {
+		before, after := r.Prompts[it.Parent], r.Prompts[it.Version]
+		if before == "" || after == "" {
+			continue
+		}
+		d := versionDiff{Version: it.Version, Parent: it.Parent, Decision: decision(it), Kept: it.Decision == fit.Kept}
+		// What precedes the first hunk only names the two sides.
+		_, hunks, _ := strings.Cut(string(diff.Diff("a", []byte(before), "b", []byte(after))), "\n@@")
+		for text := range strings.Lines("@@" + hunks) {
+			if kind, ok := kinds[text[0]]; ok {
+				d.Lines = append(d.Lines, diffLine{kind, strings.TrimSuffix(text[1:], "\n")})
+			} else if text[0] == '@' && d.Lines != nil {
+				d.Lines = append(d.Lines, diffLine{Kind: "gap"})
+			}
+		}
+		all = append(all, d)
+	}
+	return all
+}

@@ -1,0 +1,66 @@
+package report
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"io"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/judgefit/judgefit/internal/run"
+)
+
+var (
+	//go:embed page/page.html
+	pageHTML string
+	//go:embed page/page.css
+	pageCSS string
+	//go:embed page/page.js
+	pageJS string
+)
+
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"kind": func(b block) string { return reflect.Indirect(reflect.ValueOf(b)).Type().Name() },
+		"at":   func(v float64) string { return fmt.Sprintf("%.1f", v) },
+	}).Parse(pageHTML))
+})
+
+// Page writes the report of a finished run as one HTML file, with the rows where the
+// run has them. The file loads nothing, and its policy lets nothing else run in it.
+func Page(w io.Writer, r *run.Run) error {
+	rows, err := json.Marshal(browserRows(r)) // escapes <, so that no row can end the script element
+	if err != nil {
+		return err
+	}
+	var sections []section
+	for _, build := range []func(*run.Run) section{
+		verdictSection, failureSection, scoreSection, climbSection, rowSection, suspectSection,
+		judgeSection, dataSection, limitSection, costSection, evaluatorSection,
+	} {
+		sections = append(sections, build(r))
+	}
+	var page strings.Builder
+	err = pageTemplate().Execute(&page, map[string]any{
+		"Title": title(r.Config), "Byline": byline(r.Config), "Sections": sections, "Run": r.ID,
+		"Policy": fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:; base-uri 'none'; form-action 'none'", digest(pageCSS), digest(pageJS)),
+		"Style":  template.CSS(pageCSS), "Script": template.JS(pageJS), "Rows": template.JS(rows),
+	})
+	if err != nil {
+		return err
+	}
+	// One pass over the whole file, so that no text can miss it.
+	_, err = io.WriteString(w, visible(page.String()))
+	return err
+}
+
+// digest names an inline style or script, as Page writes it, in a content security policy.
+func digest(source string) string {
+	sum := sha256.Sum256([]byte(visible(source)))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}

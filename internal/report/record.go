@@ -1,0 +1,231 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/run"
+)
+
+func dataSection(r *run.Run) section {
+	c := r.Config
+	var f facts
+	f.add("Source", fmt.Sprintf("%s (%s)", c.Source.Name, c.Source.Format))
+	f.add("Queue", c.Source.QueueID)
+	if c.BackendFallback {
+		f.add("Backend", c.BackendUsed+", because the chosen one failed")
+	} else {
+		f.add("Backend", c.BackendUsed)
+	}
+	f.add("Content from", tally(c.Source.ContentRoutes))
+	var roles []string
+	for _, column := range c.Source.Columns {
+		roles = append(roles, fmt.Sprintf("%s (%s)", column.Name, strings.Join(present(string(column.Role), column.Why), ": ")))
+	}
+	f.add("Columns", strings.Join(roles, ", "))
+	f.add("Not human labels", tally(c.Source.Skipped))
+	f.add("Rows left out", cmp.Or(tally(c.Rows.Excluded), "None"))
+	if c.InSample() {
+		f.add("Split", joined("None.", sentence(c.SplitWhy)))
+	} else {
+		f.add("Split", fmt.Sprintf("%s train and %s holdout. Nothing that shaped the judge saw the holdout.", count(c.Rows.Train), count(c.Rows.Holdout)))
+	}
+	f.add("Data", c.DataNote)
+	return section{"data", "Source and labels", "Data", append([]block{f}, perLabel(c, fitted.balance)...)}
+}
+
+func (l fitted) balance() []block {
+	b := l.Balance
+	var f facts
+	f.add("Label", fmt.Sprintf("%s (%s)", l.Schema.Name, words(l.Schema.Type)))
+	f.add("Description", l.Schema.Description)
+	if l.Schema.TrueIsPass {
+		f.add("Reading", "True is pass, and false is fail.")
+	}
+	f.add("Balance", b.String())
+	f.add("Assessments", tally(b.Assessments))
+	if b.Alpha != nil {
+		f.add("Agreement", fmt.Sprintf("Krippendorff's alpha is %s among the reviewers, before contested rows were left out (1 is perfect, 0 is chance). It caps what a judge can reach.", number(b.Alpha)))
+	} else {
+		f.add("Agreement", "Undefined: it takes rows that several reviewers rated, with answers that vary.")
+	}
+	if contested := b.Excluded[corpus.Contested]; contested > 0 {
+		f.add("Contested", fmt.Sprintf("%s of %s (%s) were left out because their reviewers disagree.",
+			count(contested), counted(contested+b.Usable, "row"), percent(new(float64(contested)/float64(contested+b.Usable)))))
+	}
+	f.add("Reasons", fmt.Sprintf("%s of %s have a reviewer's reason.", count(b.Reasons), counted(b.Usable, "row")))
+	return []block{f}
+}
+
+func judgeSection(r *run.Run) section {
+	c := r.Config
+	var f facts
+	f.add("Judge", judgeName(c))
+	if !c.Builtin() {
+		f.add("Writer", cmp.Or(c.Settings.WriterModel, c.Settings.Model))
+		if t := c.Final.Temperature; t != nil {
+			f.add("Temperature", fmt.Sprintf("%g was sent.", *t))
+		} else {
+			f.add("Temperature", "None was sent, so the model used its default.")
+		}
+	}
+	f.add("Framing", map[label.Framing]string{
+		label.Replicator: "Replicator: the judge sees the input only, and predicts the label.",
+		label.Grader:     "Grader: the judge sees the input and the app's output, and predicts the reviewers' verdict.",
+		label.Corrector:  "Corrector: the judge sees the input and the app's output, and predicts the label that the app should have given.",
+	}[c.Judge.Framing])
+	for _, l := range labelsOf(c) {
+		f.add("Metric", l.named(l.metric()))
+	}
+	m := c.Judge.Evidence
+	scope := fmt.Sprintf("The judge reads these, at %s scope", m.Scope)
+	if filter := m.Filter(); filter != "" {
+		scope += ", with the filter " + filter
+	}
+	blocks := []block{f, heading("The evidence map"), paragraph(scope + ":"), list(m.Describe()), paragraph(sentence(m.Rationale))}
+	if len(m.Verified) > 0 {
+		blocks = append(blocks, aside("Placeholders confirmed by an existing evaluator: "+strings.Join(m.Verified, ", ")))
+	}
+	blocks = append(blocks, heading(fmt.Sprintf("The winning prompt (%s)", c.BestVersion)))
+	if c.Builtin() {
+		blocks = append(blocks, paragraph("No model is sent this prompt. The built-in judge adds up the weights of the words in its rules."))
+	}
+	if prompt, err := judge.Compile(*c.Judge); err != nil {
+		blocks = append(blocks, paragraph(sentence("it cannot be shown: "+err.Error())))
+	} else {
+		blocks = append(blocks, paragraph("The system message:"), code(prompt.System), paragraph("The user message, as a template:"), code(prompt.Template()))
+	}
+	return section{"judge", "The judge", "Judge", blocks}
+}
+
+func (l fitted) metric() string {
+	s := l.Scorer
+	text := capital(s.Metric.Title())
+	if s.Match != "" {
+		text += fmt.Sprintf(", with %s matching", s.Match)
+	}
+	if s.PrecisionFloor > 0 {
+		text += fmt.Sprintf(", with a precision floor of %s on %s", decimal(s.PrecisionFloor), s.CostlyClass)
+	}
+	return joined(text+".", sentence(l.MetricReason))
+}
+
+func costSection(r *run.Run) section {
+	s, calls := section{ID: "cost", Title: "Calls and cost"}, r.Calls
+	if calls.Judge+calls.Writer+calls.Cached == 0 {
+		s.Blocks = []block{paragraph("No model was called.")}
+		return s
+	}
+	var f facts
+	text := fmt.Sprintf("%s by the judge and %s by the writer", count(calls.Judge), count(calls.Writer))
+	if calls.Cached > 0 {
+		text += fmt.Sprintf("; %s more answered from stored replies", count(calls.Cached))
+	}
+	f.add("Calls", text)
+	u := calls.Usage
+	text = fmt.Sprintf("%s in and %s out", count(u.Input+u.CacheRead+u.CacheWrite), count(u.Output))
+	if u.CacheRead > 0 {
+		text += fmt.Sprintf("; %s of the input came from the provider's cache", count(u.CacheRead))
+	}
+	if u.Input+u.CacheRead+u.CacheWrite+u.Output == 0 {
+		text = "None reported"
+	}
+	f.add("Tokens", text)
+	switch cost := calls.Cost; {
+	case calls.Judge+calls.Writer == 0:
+		f.add("Cost", "Nothing new was paid for.")
+	case cost == nil:
+		f.add("Cost", "Unknown, because the model's price is not known: go by the tokens.")
+	case *cost == 0:
+		f.add("Cost", "The model has no charge.")
+	case *cost < 0.01:
+		f.add("Cost", "Under $0.01")
+	default:
+		f.add("Cost", "$"+decimal(*cost))
+	}
+	s.Blocks = []block{f}
+	return s
+}
+
+func limitSection(r *run.Run) section {
+	c := r.Config
+	var limits list
+	add := func(text string) {
+		if !slices.Contains(limits, text) {
+			limits = append(limits, text)
+		}
+	}
+	if c.InSample() {
+		add("The judge was scored on the rows it was fitted on. Label more rows and fit again to get a holdout, or run judgefit check on new labels.")
+	}
+	for _, warning := range c.Warnings {
+		add(sentence(warning))
+	}
+	for _, l := range labelsOf(c) {
+		for _, warning := range l.Score.Warnings {
+			if !slices.Contains(l.Balance.Warnings, warning) {
+				add(l.named(sentence("in the final measurement, " + warning)))
+			}
+		}
+	}
+	for _, l := range labelsOf(c) {
+		if l.Balance.Reasons == 0 && !slices.ContainsFunc(limits, func(text string) bool { return strings.Contains(text, " reason") }) {
+			add("Reviewers gave no reasons, which limits the draft: the rubric had to be guessed from the labels alone.")
+		}
+	}
+	add("The score holds for rows like the labelled ones, and for this model. Check it again when either changes.")
+	blocks := []block{limits}
+	if len(c.FidelityGap) > 0 {
+		var gap list
+		for _, difference := range c.FidelityGap {
+			gap = append(gap, sentence(difference))
+		}
+		blocks = append(blocks, heading("The fidelity gap"), paragraph("The deployed judge can differ from the measured one in these ways:"), gap)
+	}
+	return section{"limits", "Limits", "Limits", blocks}
+}
+
+func evaluatorSection(r *run.Run) section {
+	s, e := section{ID: "evaluator", Title: "The evaluator"}, r.Evaluator
+	if e == nil {
+		s.Blocks = []block{paragraph(sentence("No evaluator was created, because " + whyNoEvaluator(r.Config)))}
+		return s
+	}
+	f := facts{{Name: "Name", Value: e.Name}, {Name: "Link", Value: e.URL, Link: e.URL}}
+	f.add("Application", e.MLApp)
+	f.add("Scope", e.Scope)
+	f.add("Score as shipped", number(e.Deployable))
+	status := "Disabled: it scores nothing until you enable it. After you do, run judgefit check --deployed."
+	if e.Enabled {
+		status = "Enabled when it was last read."
+	}
+	if !e.Listed {
+		status += " It was not found in the list of evaluators."
+	}
+	f.add("Status", status)
+	var notes list
+	for _, note := range e.Notes {
+		notes = append(notes, sentence(note))
+	}
+	s.Blocks = []block{f, notes}
+	return s
+}
+
+func whyNoEvaluator(c *run.Config) string {
+	switch {
+	case c.Reason != "":
+		return c.Reason
+	case c.Builtin():
+		return "the built-in judge is not a language model, and is never published."
+	case c.Settings.NoPublish:
+		return "the fit was run with --no-publish. To create it, run judgefit publish."
+	case c.Source.QueueID == "":
+		return "the labels came from a file. The judge is in the run folder, ready for judgefit apply, export and publish."
+	}
+	return "the judge has not been published yet. To create it, run judgefit publish."
+}
