@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -13,6 +14,7 @@ import (
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/wordcount"
 	"github.com/judgefit/judgefit/internal/writer"
 )
 
@@ -125,7 +127,7 @@ func (c *climb) writeDraft(ctx context.Context, from *judge.Prompt, flaws []stri
 				useless[i] = err
 				return nil
 			}
-			d.Rubric.Criteria[i] = criteria
+			d.Rubric.Criteria[i] = c.fillDefinitions(criteria, from, i)
 			return err
 		})
 	}
@@ -171,6 +173,23 @@ func (c *climb) guardedDraft(ctx context.Context, prompt *judge.Prompt, i int, f
 	}
 	clean, _ = c.guard.Clean(draft, task.Blank())
 	return clean, err
+}
+
+// fillDefinitions gives each class of a choice that the writer left undefined the words
+// that set its rows apart. A small model often cannot say more than a class's name.
+func (c *climb) fillDefinitions(criteria judge.Criteria, prompt *judge.Prompt, i int) judge.Criteria {
+	_, counts := c.Writer.(wordcount.Writer)
+	undefined := func(class judge.Class) bool { return class.Meaning == "" }
+	if counts || c.Targets[i].Task.Label.Type != label.Categorical || !slices.ContainsFunc(criteria.Classes, undefined) {
+		return criteria
+	}
+	telling := wordcount.Telling(c.examples(prompt, i), 6)
+	for n, class := range criteria.Classes {
+		if words := telling[class.Name]; undefined(class) && len(words) > 0 {
+			criteria.Classes[n].Meaning = "typical words are " + strings.Join(words, ", ")
+		}
+	}
+	return criteria
 }
 
 // flaws names, for each label, what makes a draft not worth climbing from. It is nil for a sound draft.

@@ -153,6 +153,21 @@ func (c *counts) commonestFirst() []int {
 	return order
 }
 
+// Telling returns, for each class, up to n words that set its examples apart.
+func Telling(examples []writer.Example, n int) map[string][]string {
+	c, telling := count(examples), map[string][]string{}
+	for i, class := range c.classes {
+		cues := c.cues(i)
+		for _, cue := range cues[:min(len(cues), n)] {
+			// Under twice as common in the class as outside it, a word says little to a reader.
+			if cue.weight > math.Ln2 {
+				telling[class.String()] = append(telling[class.String()], cue.word)
+			}
+		}
+	}
+	return telling
+}
+
 // baselineWords is how many words of each class the baseline counts, with more for more rows.
 const baselineWords = 20
 

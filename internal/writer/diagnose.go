@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -66,7 +67,7 @@ func rowKey(i int) string { return fmt.Sprintf("row_%d", i+1) }
 func (m Model) describe(ctx context.Context, task Task, criteria judge.Criteria, batch []Mistake, notes []Note) error {
 	var fields []judge.Field
 	for i, mistake := range batch {
-		fields = append(fields, textField(rowKey(i), fmt.Sprintf("one sentence on what the judge missed or misjudged in row %d", i+1)))
+		fields = append(fields, textField(rowKey(i), fmt.Sprintf("one sentence on what the judge missed in row %d, when it %s", i+1, mistake.Direction())))
 		if mistake.Reason != "" {
 			fields = append(fields, choiceField(rowKey(i)+"_reason", fmt.Sprintf("whether the reviewer's reason in row %d fits the reviewer's own label", i+1), []string{reasonFits, reasonContradicts}))
 		}
@@ -83,6 +84,10 @@ func (m Model) describe(ctx context.Context, task Task, criteria judge.Criteria,
 	}
 	for i, mistake := range batch {
 		notes[i] = Note{ID: mistake.ID, Direction: mistake.Direction(), Description: a.prose(rowKey(i)), Suspect: a[rowKey(i)+"_reason"] == reasonContradicts}
+		// A small model may copy the judge's explanation, which would pass the error off as its cause.
+		if gist := Gist(notes[i].Description); slices.ContainsFunc(batch, func(m Mistake) bool { return strings.Contains(Gist(m.Reasoning), gist) }) {
+			notes[i].Description = ""
+		}
 	}
 	return nil
 }
