@@ -28,10 +28,14 @@ func classKey(text string) string { return label.Fold(norm.NFKC.String(text)) }
 // parseNumber reads a number with a decimal point or a decimal comma.
 func parseNumber(text string) (float64, bool) {
 	text = strings.Replace(width.Fold.String(text), "−", "-", 1)
-	if !decimal.MatchString(text) {
+	text, percent := strings.CutSuffix(text, "%")
+	if text = strings.TrimSpace(text); !decimal.MatchString(text) {
 		return 0, false
 	}
 	n, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	if percent {
+		n /= 100 // as a workbook stores it
+	}
 	return n, err == nil && !math.IsInf(n, 0)
 }
 
@@ -56,7 +60,7 @@ func isTotal(cells []string) bool {
 		switch cell = strings.TrimSpace(cell); {
 		case cell == "":
 			gaps = true
-		case named && isNumber(strings.TrimSuffix(cell, "%")):
+		case named && isNumber(cell):
 		case !named && len(cell) < 16 && slices.Contains(totalWords, strings.TrimSuffix(label.Fold(cell), ":")):
 			named = true
 		default:

@@ -27,6 +27,7 @@ func TestTypes(t *testing.T) {
 		{"1,0;0,0", "boolean", "true; false"},
 		{"0;1;1;1;2", "numeric", "0; 1; 1; 1; 2"},
 		{"−1;2,5;４", "numeric", "-1; 2.5; 4"},
+		{"85%;57 %;0.4", "numeric", "0.85; 0.57; 0.4"},
 		{"Good; good;Good;bad", "categorical", "Good; Good; Good; bad"},
 		{"café;café;cafe\u0301;tea", "categorical", "café; café; café; tea"},
 		{"yes;no;unsure;unsure;unsure;yes", "categorical", "yes; no; unsure; unsure; unsure; yes"},
@@ -99,6 +100,7 @@ func TestRoles(t *testing.T) {
 	data = readText(t, Options{}, "input,on_time,version,n,ana_correct,bo_correct\na,yes,1,1,1,1\nb,no,1,2,0,1\nc,no,1,3,0,0\nd,no,1,4,0,0\n")
 	equal(t, labels(data), "on_time:boolean ana_correct:boolean bo_correct:boolean")
 	equal(t, fmt.Sprint(data.Warnings), `[["ana_correct" "bo_correct"] were read as separate labels; if each is one reviewer's, add --label correct]`)
+	equal(t, labels(readText(t, Options{}, `{"input":"a","labels":[{"name":"x"}]}`)), "")
 	data = readText(t, Options{InputColumn: "input.text"}, `{"input":{"text":"a","gold":"x"},"user":{"id":7},"review":{"answer":"b"}}`)
 	equal(t, roles(data), "input.text:input input.gold:unused user.id:unused review.answer:unused")
 }

@@ -18,7 +18,7 @@ import (
 
 // checkAnyInput holds for every input: an error is one for people to read, and a result
 // has unique ids, valid text, and ratings of the label's own type.
-func checkAnyInput(t *testing.T, file []byte) {
+func checkAnyInput(t rapid.TB, file []byte) {
 	data, err := Read([]string{"-"}, Options{Stdin: bytes.NewReader(file)})
 	if err != nil {
 		if _, ok := errors.AsType[*problem.Error](err); !ok {
@@ -46,7 +46,7 @@ func FuzzTables(f *testing.F) {
 	f.Add([]byte(clean))
 	f.Add([]byte("Title\r\ninput\tRater 1\tRater 2\r\n\"a\t1,5\t['x']\r\n"))
 	f.Add([]byte("Content ID,Type,Input,Output,A_b_c,A_b_c_assessment,B_b_c\n1,trace,a,b,true,pass,\n"))
-	f.Fuzz(checkAnyInput)
+	f.Fuzz(func(t *testing.T, file []byte) { checkAnyInput(t, file) })
 }
 
 func FuzzJSON(f *testing.F) {
@@ -59,13 +59,33 @@ func FuzzJSON(f *testing.F) {
 		first, _, _ := bytes.Cut(file, []byte("\n"))
 		f.Add(first)
 	}
-	f.Fuzz(checkAnyInput)
+	f.Fuzz(func(t *testing.T, file []byte) { checkAnyInput(t, file) })
 }
 
 func FuzzWorkbook(f *testing.F) {
 	f.Add([]byte(`<row r="1"><c r="A1" t="inlineStr"><is><t>input</t></is></c><c r="B1" t="s"><v>0</v></c></row><row r="3"><c r="A3"><v>1.5E+3</v></c><c r="B3" t="b"><v>1</v></c></row>`))
 	template := workbook(f, sheet{"Labels", [][]any{{"ok"}}})
 	f.Fuzz(func(t *testing.T, rows []byte) { checkAnyInput(t, withSheetData(t, template, rows)) })
+}
+
+func TestEditedFilesAreReadOrRefused(t *testing.T) {
+	seeds := []string{
+		clean, cleanJSONL,
+		"Content ID,Type,Input,Output,A_b,A_b_assessment,B_b\n1,trace,a,b,true,pass,\n",
+		"input\tRater 1\tRater 2\treason_a\n\"a\t1,5\t['x']\tb\n",
+		`{"name":"x","source":"ANNOTATION","traceId":"t","value":1,"comment":"c"}`,
+		`{"id":1,"data":{"text":"a"},"annotations":[{"result":[{"from_name":"x","value":{"choices":["a"]}}]}]}`,
+	}
+	pieces := []string{"", ",", "\t", ";", "\n", `"`, "'", "_", ".", "#", " ", "[", "]", "{", "}", "[]", "null", "1", "\\", "é", "\xe9", "reason", "id"}
+	rapid.Check(t, func(t *rapid.T) {
+		file := rapid.SampledFrom(seeds).Draw(t, "seed")
+		for range rapid.IntRange(1, 4).Draw(t, "edits") {
+			from := rapid.IntRange(0, len(file)).Draw(t, "from")
+			to := min(len(file), from+rapid.IntRange(0, 4).Draw(t, "length"))
+			file = file[:from] + rapid.SampledFrom(pieces).Draw(t, "piece") + file[to:]
+			checkAnyInput(t, []byte(file))
+		}
+	})
 }
 
 func TestWhatEncodingCSVWritesIsReadBack(t *testing.T) {

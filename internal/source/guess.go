@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/source/table"
 )
 
 const (
@@ -24,12 +25,13 @@ func (l *labelReader) guessType() label.Type {
 		}) && (len(no.spellings) <= 1 || no.filled*5 <= yes.filled)
 	}
 	lists, _ := l.split(func(text string) bool { _, ok := parseList(text); return ok })
+	structures, _ := l.split(func(text string) bool { return table.Structure(text).Exists() })
 	numbers, others := l.split(isNumber)
 	booleans, _ := l.split(isBool)
 	switch {
 	case l.filled == 0:
 		return label.Boolean
-	case l.prose*10 > l.filled:
+	case (l.prose+max(0, structures.filled-lists.filled))*10 > l.filled:
 		return label.Text
 	case lists.filled > 0:
 		return label.MultiSelect

@@ -74,7 +74,7 @@ func (l *labelReader) confirmed(text string) bool {
 // class beside the usual ones.
 func isStray(s spelling, usual tally) bool {
 	return s.count <= max(1, usual.filled/50) || s.count == 2 && usual.filled >= 10 || nearestBool(s.text) != "" ||
-		slices.Contains([]string{"nan", "null", "#n/a"}, label.Fold(s.text))
+		slices.Contains([]string{"nan", "null", "n/a", "#n/a", "-", "?"}, label.Fold(s.text))
 }
 
 func nearestBool(text string) string {

@@ -6,8 +6,12 @@ import (
 	"strings"
 )
 
-// headerSearch is how many filled lines may come before the header.
-const headerSearch = 30
+const (
+	// headerSearch is how many filled lines may come before the header.
+	headerSearch = 30
+	// maxName is the length past which text is not taken for a column's name.
+	maxName = 200
+)
 
 func blank(cell string) bool { return strings.TrimSpace(cell) == "" }
 
@@ -34,7 +38,7 @@ func findHeader(lines []Record, expected map[string]bool) (index, known int) {
 	for i, line := range lines[:fullest+1] {
 		names := 0
 		for _, cell := range line.Cells {
-			if len(cell) < 200 && expected[Key(cell)] {
+			if len(cell) < maxName && expected[Key(cell)] {
 				names++
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -65,7 +64,7 @@ func readJSON(name string, r io.Reader, expected map[string]bool, emit func(Reco
 			return j.explain(err)
 		}
 		record := Record{Place: j.advance(j.decoder.InputOffset() - int64(len(value))), JSON: string(value)}
-		if TooDeep(record.JSON) {
+		if tooDeep(record.JSON) {
 			return record.Place.Damaged("the JSON is nested past the limit of %d levels", maxDepth)
 		}
 		items := []Record{record}
@@ -100,43 +99,8 @@ func (j *jsonReader) explain(err error) error {
 		Try("look there, and on the line above, for a missing bracket, a comma too many, single quotes, a comment or NaN")
 }
 
-// pageKeys are the names under which APIs and scripts wrap a list of rows.
-var pageKeys = []string{"data", "rows", "records", "items", "results", "examples", "samples", "tasks", "traces", "runs", "feedback", "scores", "annotations", "labels"}
-
-// unwrap returns the rows inside a page such as {"data": […], "meta": …}, or else the
-// record itself. An object with a row's own fields is never a page.
-func unwrap(record Record, expected map[string]bool) []Record {
-	var list gjson.Result
-	isRow := record.JSON[0] != '{'
-	gjson.Parse(record.JSON).ForEach(func(key, value gjson.Result) bool {
-		if value.IsArray() && slices.Contains(pageKeys, key.Str) && !list.Exists() && !isScalarList(value) {
-			list = value
-		} else if expected[key.Str] || expected[Key(key.Str)] {
-			isRow = true
-		}
-		return !isRow
-	})
-	if isRow || !list.Exists() {
-		return []Record{record}
-	}
-	var items []Record
-	at, from := record.Place, 0
-	list.ForEach(func(_, item gjson.Result) bool {
-		start := min(max(item.Index, from), len(record.JSON))
-		at.Line += strings.Count(record.JSON[from:start], "\n")
-		items, from = append(items, Record{Place: at, JSON: item.Raw}), start
-		return true
-	})
-	return items
-}
-
-func isScalarList(list gjson.Result) bool {
-	first := list.Get("0")
-	return first.Exists() && !first.IsObject()
-}
-
-// TooDeep reports whether JSON text is nested past the limit.
-func TooDeep(text string) bool {
+// tooDeep reports whether JSON text is nested past the limit.
+func tooDeep(text string) bool {
 	if strings.Count(text, "[")+strings.Count(text, "{") <= maxDepth {
 		return false
 	}
@@ -161,7 +125,7 @@ func TooDeep(text string) bool {
 // that does not exist.
 func Structure(text string) gjson.Result {
 	text = strings.TrimSpace(text)
-	if text == "" || text[0] != '[' && text[0] != '{' || TooDeep(text) || !gjson.Valid(text) {
+	if text == "" || text[0] != '[' && text[0] != '{' || tooDeep(text) || !gjson.Valid(text) {
 		return gjson.Result{}
 	}
 	return gjson.Parse(text)

@@ -10,7 +10,8 @@ import (
 )
 
 var (
-	pythonToken = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\b(?:True|False|None|nan)\b`)
+	// An unclosed string matches too, or each later quote would be searched to the end again.
+	pythonToken = regexp.MustCompile(`'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?|\b(?:True|False|None|nan)\b`)
 	pythonWords = map[string]string{"True": "true", "False": "false", "None": "null", "nan": "null"}
 )
 
@@ -25,8 +26,12 @@ func Literal(text string) gjson.Result {
 		if word, ok := pythonWords[token]; ok {
 			return word
 		}
+		rest, closed := strings.CutSuffix(token[1:], token[:1])
+		if !closed {
+			return token
+		}
 		var s strings.Builder
-		for rest := token[1 : len(token)-1]; rest != ""; {
+		for rest != "" {
 			r, _, tail, err := strconv.UnquoteChar(rest, token[0])
 			if err != nil {
 				return token
