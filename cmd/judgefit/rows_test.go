@@ -19,6 +19,7 @@ import (
 
 // These stand where a judge must never look.
 const (
+	labelMarker    = "LABELMARK"
 	reasonMarker   = "REASONMARK"
 	reviewerMarker = "REVIEWERMARK"
 )
@@ -45,9 +46,9 @@ func sampleRows(n int, words ...string) (rows []map[string]any) {
 	}
 	for i := range total {
 		ok, topic, found, quality := i%3 != 0, topics[i/3%3], issues[i%4], 1+i/2%5
-		cue, verdict := datadogtest.CueGood, "LABELMARK-pass"
+		cue, verdict := datadogtest.CueGood, labelMarker+"-pass"
 		if !ok {
-			cue, verdict = datadogtest.CueBad, "LABELMARK-fail"
+			cue, verdict = datadogtest.CueBad, labelMarker+"-fail"
 		}
 		if i%5 == 0 {
 			cue = hardCue + " " + cue

@@ -91,7 +91,7 @@ func rerun(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(ts.Exec("judgefit", append(printed, args[1:]...)...))
 }
 
-// checkJSON takes a path such as labels.0.name, in which # is a length. Alone, it demands a
+// checkJSON takes a path such as labels.0.name, in which len is a length. Alone, it demands a
 // value that is not null. OP is ==, <, <=, >, >= or ~ (a regular expression). VALUE is JSON,
 // bare text, or @FILE:PATH. The file must be exactly one JSON value.
 func checkJSON(ts *testscript.TestScript, neg bool, args []string) {
@@ -120,7 +120,7 @@ func lookUp(ts *testscript.TestScript, file, path string) (value any) {
 		list, _ := value.([]any)
 		if i, err := strconv.Atoi(key); err == nil && i < len(list) {
 			value = list[i]
-		} else if key == "#" {
+		} else if key == "len" {
 			value = float64(len(object) + len(list))
 		} else {
 			value = object[key]

@@ -32,6 +32,7 @@ var commands = []func(*invocation) *cobra.Command{
 	demoCommand,
 	inspectCommand,
 	fitCommand,
+	publishCommand,
 	reportCommand,
 	scoreCommand,
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -18,10 +17,10 @@ func printEvaluators(p *printer, runs []*app.FitResult, err error) {
 	var reasons []string
 	var created []*app.FitResult
 	for _, r := range runs {
-		if r.Evaluator != nil && r.Reason == "" {
+		if r.Evaluator != nil {
 			created = append(created, r)
 		} else {
-			reasons = append(reasons, cmp.Or(r.Reason, "--no-publish was given"))
+			reasons = append(reasons, r.Reason)
 		}
 	}
 	if kind, _ := problem.Of(err); created == nil && (kind == problem.Usage || errors.Is(err, context.Canceled)) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,19 +36,18 @@ judgefit fit "Support review" --backend api`,
 		Run: in.action(func(ctx context.Context, args []string) (output, error) {
 			req.Sources, req.Dir, req.Yes = args, in.dir, in.yes
 			result, err := in.app.Fit(ctx, req)
-			given := in.withAnswers(req.Settings)
-			out := output{result: result, resume: cmp.Or(result.Command, app.FitCommand(given, req.Dir))}
+			out := output{result: result, resume: cmp.Or(result.Command, app.FitCommand(in.withAnswers(req.Settings), req.Dir))}
 			out.text = func(p *printer) {
 				printFit(p, result)
 				if in.forms != nil && result.Command != "" && !errors.Is(in.err, context.Canceled) {
 					p.blank()
 					p.suggest("The same fit, with no questions:", result.Command)
 				}
-				if err == nil && (!fromQueue(given) || given.NoPublish) {
+				if err == nil && !result.EvaluatorWanted {
 					printNextSteps(p, runsOf(result)[0])
 				}
 			}
-			if fromQueue(given) {
+			if result.EvaluatorWanted {
 				out.closing = func(p *printer) { printEvaluators(p, runsOf(result), in.err) }
 			}
 			return out, err
@@ -72,15 +70,6 @@ func (in *invocation) withAnswers(s run.Settings) run.Settings {
 		}
 	}
 	return s
-}
-
-// fromQueue reports whether a fit's source is a queue, even if it could not be read.
-func fromQueue(s run.Settings) bool {
-	if s.Backend == "" || len(s.Sources) != 1 || s.Sources[0] == "-" {
-		return false
-	}
-	_, err := os.Stat(s.Sources[0])
-	return err != nil
 }
 
 // printFit shows each judge that was measured, and what was spent.
