@@ -28,8 +28,12 @@ type forms struct {
 // Ask implements app.Asker. The form goes when it is answered, and leaves a line behind.
 func (f *forms) Ask(ctx context.Context, q app.Question) ([]string, error) {
 	f.progress.pause()
-	if !f.out.live && q.Why != "" {
-		f.out.text(plain, q.Why) // plain prompts show no description
+	// A plain prompt shows no description, and a form cannot be taller than the window.
+	if q.Why != "" && (!f.out.live || strings.Contains(q.Why, "\n")) {
+		f.out.blank()
+		f.out.text(plain, strings.TrimSpace(q.Why))
+		f.out.blank()
+		q.Why = ""
 	}
 	build := f.typed
 	if len(q.Choices) > 0 {
@@ -51,7 +55,7 @@ func (f *forms) Confirm(ctx context.Context, recaps []*app.Recap) (bool, error) 
 	for _, recap := range recaps {
 		printRecap(f.out, recap)
 	}
-	start := true
+	start := f.out.live // a plain prompt takes the end of its input for the default, which must not spend
 	err := f.run(ctx, huh.NewConfirm().Title("Start the fit?").Affirmative("Start").Negative("Not now").WithButtonAlignment(lipgloss.Left).Value(&start))
 	return start && err == nil, err
 }
@@ -64,19 +68,25 @@ func (f *forms) paragraph(text string) string {
 func (f *forms) choice(q app.Question) (huh.Field, func() []string) {
 	options := f.options(q)
 	title, why := f.paragraph(q.Title), q.Why
-	if len(q.Proposal) > 0 {
-		why = strings.TrimSpace("Proposed: " + strings.Join(q.Proposal, ", ") + ". " + why)
+	if len(q.Proposal) > 0 && why != "" {
+		why = "Proposed: " + strings.Join(q.Proposal, ", ") + ". " + why
 	}
+	why = f.paragraph(why)
 	if !q.Many {
 		picked := q.Choices[0].Value
 		if len(q.Proposal) > 0 {
 			picked = q.Proposal[0]
 		}
-		input := huh.NewSelect[string]().Title(title).Description(f.paragraph(why)).Options(options...).Value(&picked)
+		input := huh.NewSelect[string]().Title(title).Description(why).Options(options...).Value(&picked)
 		return input, func() []string { return []string{picked} }
 	}
 	picked := slices.Clone(q.Proposal)
-	input := huh.NewMultiSelect[string]().Title(title).Description(f.paragraph(why)).Value(&picked).Options(options...).
+	// Left to itself, huh takes the title's and description's lines out of the options' room.
+	height := lipgloss.Height(title) + lipgloss.Height(why)
+	for _, option := range options {
+		height += lipgloss.Height(option.Key)
+	}
+	input := huh.NewMultiSelect[string]().Title(title).Description(why).Value(&picked).Options(options...).Height(height).
 		Validate(func(values []string) error {
 			if len(values) == 0 && !q.Optional {
 				return errors.New("pick at least one, with the space bar")
@@ -86,19 +96,29 @@ func (f *forms) choice(q app.Question) (huh.Field, func() []string) {
 	return input, func() []string { return picked }
 }
 
-// options gives each choice one line, with what it means beside it.
+// options puts what each choice means beside it, or under it in a narrow window.
 func (f *forms) options(q app.Question) []huh.Option[string] {
-	column := 0
+	room, column := f.out.width()-5, 0
+	if q.Many {
+		room -= len("[x] ")
+	}
 	for _, c := range q.Choices {
-		column = max(column, ansi.StringWidth(oneLine(c.Value)))
+		if c.About != "" {
+			column = max(column, ansi.StringWidth(oneLine(c.Value))+2)
+		}
 	}
 	options := make([]huh.Option[string], len(q.Choices))
 	for i, c := range q.Choices {
-		text := oneLine(c.Value)
-		if c.About != "" {
-			text += strings.Repeat(" ", column+2-ansi.StringWidth(text)) + oneLine(c.About)
+		lines := wrap(oneLine(c.Value), room)
+		switch about := oneLine(c.About); {
+		case about == "":
+		case room-column < leastRoom:
+			lines = append(lines, wrap("  "+about, room)...)
+		default:
+			lines = wrap(strings.Repeat(" ", column)+about, room)
+			lines[0] = oneLine(c.Value) + lines[0][ansi.StringWidth(oneLine(c.Value)):]
 		}
-		options[i] = huh.NewOption(ansi.Truncate(text, f.out.width()-9, "…"), c.Value)
+		options[i] = huh.NewOption(strings.Join(lines, "\n"), c.Value)
 	}
 	return options
 }
@@ -144,7 +164,9 @@ func (f *forms) typed(q app.Question) (huh.Field, func() []string) {
 }
 
 func (f *forms) run(ctx context.Context, input huh.Field) error {
-	form := huh.NewForm(huh.NewGroup(input)).WithTheme(huh.ThemeFunc(f.theme)).WithAccessible(!f.out.live).
+	keys := huh.NewDefaultKeyMap()
+	keys.MultiSelect.Toggle.SetHelp("space", "pick")
+	form := huh.NewForm(huh.NewGroup(input)).WithKeyMap(keys).WithTheme(huh.ThemeFunc(f.theme)).WithAccessible(!f.out.live).
 		WithProgramOptions(tea.WithoutSignalHandler()).WithInput(f.in).WithOutput(f.out.w)
 	ended := make(chan error, 1)
 	go func() { ended <- form.RunWithContext(ctx) }()

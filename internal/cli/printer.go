@@ -26,8 +26,12 @@ const (
 	accent  style = "36"
 )
 
-// longestLine keeps prose readable in a wide window.
-const longestLine = 110
+const (
+	// longestLine keeps prose readable in a wide window.
+	longestLine = 110
+	// leastRoom is the narrowest column of text that is worth putting beside a name.
+	leastRoom = 36
+)
 
 // printer writes text for people. It makes control characters visible in everything it is
 // given, so callers need not know which text came from a row, a file or a model. It wraps
@@ -154,7 +158,6 @@ type field struct{ name, value string }
 // fields prints indented names beside their values, or above them in a narrow window.
 // It leaves out those without a value.
 func (p *printer) fields(s style, fields ...field) {
-	const leastRoom = 36
 	column := 0
 	for _, f := range fields {
 		if f.value != "" {
