@@ -138,11 +138,20 @@ func (j *job) keepEarlier(o *fit.Outcome) bool {
 	}) {
 		return false
 	}
+	if !j.folder.HasRows() {
+		return false
+	}
 	j.recordOutcome(o)
 	for i, l := range was.Labels {
 		c.Labels[i].Score, c.Labels[i].PassFail, c.Labels[i].Improvement = l.Score, l.PassFail, l.Improvement
 	}
 	c.Judge, c.Final, c.FidelityGap, c.Evaluator, c.DataNote = was.Judge, was.Final, was.FidelityGap, was.Evaluator, was.DataNote
+	// What was settled after the fit stands, unless a flag now says otherwise.
+	d := &j.settings.Datadog
+	d.EvalName, d.Sampling = cmp.Or(d.EvalName, was.Settings.EvalName), cmp.Or(d.Sampling, was.Settings.Sampling)
+	if c.Evaluator != nil {
+		c.Settings.Datadog = was.Settings.Datadog
+	}
 	return true
 }
 

@@ -141,12 +141,13 @@ func (in *intake) chooseModels(ctx context.Context, jobs []*job) (endpoints, err
 	if err := cmp.Or(in.askPublishing(ctx, jobs), noModel); err != nil {
 		return nil, err
 	}
-	if throughDatadog(s.Model) || throughDatadog(s.WriterModel) {
-		if err := in.connectOnce(ctx, "The model is called through Datadog. "); err != nil {
-			return nil, err
-		}
+	if !throughDatadog(s.Model) && !throughDatadog(s.WriterModel) {
+		return in.resolveModels(ctx, *s, "")
 	}
-	return in.resolveModels(ctx, *s, in.origin.client)
+	if err := in.connectOnce(ctx, "The model is called through Datadog. "); err != nil {
+		return nil, err
+	}
+	return in.resolveModels(ctx, *s, in.origin.client.Backend())
 }
 
 func (in *intake) confirm(ctx context.Context, jobs []*job, req FitRequest) ([]*Recap, error) {

@@ -75,8 +75,8 @@ func (a *App) defaultModel(m *run.Models) (err error) {
 
 func throughDatadog(name string) bool { return model.Config{Name: name}.Provider() == "datadog" }
 
-// resolveModels checks that both models can be reached. client serves those that are called through Datadog.
-func (a *App) resolveModels(ctx context.Context, s run.Settings, client *datadog.Client) (all endpoints, err error) {
+// resolveModels checks that both models can be reached. backend is the run's, if it has one.
+func (a *App) resolveModels(ctx context.Context, s run.Settings, backend string) (all endpoints, err error) {
 	writerModel := cmp.Or(s.WriterModel, s.Model)
 	if (s.Model == run.BuiltinModel) != (writerModel == run.BuiltinModel) {
 		return nil, problem.New(problem.Usage, "the built-in judge and a language model cannot read each other's rubrics").Try("leave out --writer-model")
@@ -89,7 +89,7 @@ func (a *App) resolveModels(ctx context.Context, s run.Settings, client *datadog
 		wanted = append(wanted, writerModel)
 	}
 	for _, name := range wanted {
-		e, err := a.openModel(ctx, s, name, client)
+		e, err := a.openModel(ctx, s, name, backend)
 		if err != nil {
 			return nil, err
 		}
@@ -100,7 +100,7 @@ func (a *App) resolveModels(ctx context.Context, s run.Settings, client *datadog
 
 // openModel opens one of a run's models. With two providers, --base-url is the
 // OpenAI-compatible one's, or else the judge's.
-func (a *App) openModel(ctx context.Context, s run.Settings, name string, client *datadog.Client) (endpoint, error) {
+func (a *App) openModel(ctx context.Context, s run.Settings, name string, backend string) (endpoint, error) {
 	config := model.Config{Name: name, Getenv: a.Getenv}
 	owner := model.Config{Name: s.Model}.Provider()
 	if (model.Config{Name: s.WriterModel}).Provider() == "openai" {
@@ -109,7 +109,23 @@ func (a *App) openModel(ctx context.Context, s run.Settings, name string, client
 	if config.Provider() == owner {
 		config.BaseURL = s.BaseURL
 	}
+	if throughDatadog(name) && backend == datadog.MCP {
+		return endpoint{}, problem.New(problem.Usage, "the mcp backend has no way to call %s", name).Try("use --backend api or pup, or a model of its own provider, as in --model anthropic/ID")
+	}
+	viaPup := throughDatadog(name) && backend == datadog.Pup
+	if viaPup {
+		// The provider takes the API whenever it sees a key, and one backend serves the whole run.
+		config.Getenv = func(name string) string {
+			if slices.Contains([]string{"DD_API_KEY", "DD_APP_KEY", "DD_ACCESS_TOKEN"}, name) {
+				return ""
+			}
+			return a.Getenv(name)
+		}
+	}
 	provider, err := a.Providers.Open(ctx, config)
+	if viaPup && errors.Is(err, datadog.ErrNoCredentials) {
+		err = problem.New(problem.Usage, "calling %s through pup needs pup's own login", name).Try("run `pup auth login`, or use --backend api")
+	}
 	return endpoint{provider, config}, err
 }
 
@@ -154,17 +170,7 @@ func (c *crew) setJudge(e endpoint, concurrency int) error {
 // hireJudge returns the crew of a command that follows a fit: the run's own model and
 // URL unless the flags name others, with the flags' limits. It also gives the model's name.
 func (a *App) hireJudge(ctx context.Context, folder run.Folder, c *run.Config, flags run.Models) (hired *crew, name string, err error) {
-	var client *datadog.Client
-	if throughDatadog(cmp.Or(flags.Model, c.Final.Model)) {
-		// Neither backend that can call a model holds a connection open, so the client needs no closing.
-		if c.Settings.Backend == "" || c.Settings.Backend == datadog.MCP {
-			return nil, "", problem.New(problem.Usage, "a datadog/ model is called through the run's backend, api or pup, and this run has neither").Try("name the model's own provider, as in --model anthropic/ID")
-		}
-		if client, err = a.connect(ctx, c.Settings.Datadog); err != nil {
-			return nil, "", err
-		}
-	}
-	m, all, err := a.openJudge(ctx, c, flags, client)
+	m, all, err := a.openJudge(ctx, c, flags, c.BackendUsed)
 	if err != nil {
 		return nil, "", err
 	}
@@ -173,7 +179,7 @@ func (a *App) hireJudge(ctx context.Context, folder run.Folder, c *run.Config, f
 }
 
 // openJudge opens a finished run's model, or the one that the flags name.
-func (a *App) openJudge(ctx context.Context, c *run.Config, flags run.Models, client *datadog.Client) (m run.Models, all endpoints, err error) {
+func (a *App) openJudge(ctx context.Context, c *run.Config, flags run.Models, backend string) (m run.Models, all endpoints, err error) {
 	if err := checkModels(flags); err != nil {
 		return m, nil, err
 	}
@@ -186,7 +192,7 @@ func (a *App) openJudge(ctx context.Context, c *run.Config, flags run.Models, cl
 	if sameServer {
 		m.BaseURL = c.Final.BaseURL
 	}
-	if all, err = a.resolveModels(ctx, run.Settings{Models: m}, client); err != nil {
+	if all, err = a.resolveModels(ctx, run.Settings{Models: m}, backend); err != nil {
 		return m, nil, err
 	}
 	// A URL from the environment is not reused: a key must not follow a URL out of a file.

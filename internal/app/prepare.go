@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
@@ -42,6 +43,8 @@ type job struct {
 	// earlier is an earlier attempt at this same run, or nil.
 	earlier  *run.Config
 	warnings []string
+	// replaces is the evaluator that the user has agreed to overwrite, or nil.
+	replaces datadog.Evaluator
 }
 
 func (j *job) openFolder() error {
@@ -106,6 +109,10 @@ func (j *job) prepare(ctx context.Context, planOnly bool) error {
 	}
 	if j.publishing() && j.settings.Model == run.BuiltinModel {
 		j.warn("The built-in judge is never published, so this fit ends with no evaluator.")
+	} else if j.publishing() {
+		if _, err := j.askPlaceholders(ctx, j.start.Evidence); err != nil || len(j.missing) > 0 {
+			return j.unanswered(j.command(), err)
+		}
 	}
 	j.config = j.newConfig(j.id)
 	return j.reserve()

@@ -51,7 +51,10 @@ func (in *intake) askPublishing(ctx context.Context, jobs []*job) (err error) {
 		return err
 	}
 	for _, j := range jobs {
-		if err := cmp.Or(j.checkWritable(), j.checkName(ctx, "")); err != nil {
+		if err := j.checkName(ctx, ""); err != nil {
+			return err
+		}
+		if err := j.checkWritable(); err != nil {
 			return err
 		}
 	}
@@ -276,7 +279,7 @@ func (j *job) checkWritable() error {
 	if err != nil {
 		return err
 	}
-	return j.origin.client.CanWrite(publish.Spec{Name: j.evalName(), MLApp: j.settings.MLApp, Prompt: prompt, Sides: sides, Route: publish.RouteOf(j.settings.Model)}.Build())
+	return j.origin.client.CanWrite(publish.Spec{Name: j.evalName(), MLApp: j.settings.MLApp, Prompt: prompt, Sides: sides, Route: publish.RouteOf(j.settings.Model)}.Over(j.replaces))
 }
 
 // checkName makes sure before a fit that its name will be free. The evaluator that the
@@ -301,8 +304,13 @@ func (j *job) freeName(ctx context.Context, own func() datadog.Evaluator) error 
 	for s := &j.settings; s.EvalName != ""; {
 		name := j.evalName()
 		holder, err := j.origin.client.Evaluator(ctx, name)
-		if err != nil || holder == nil || publish.Same(holder, own()) || s.Replace && !holder.Enabled() {
+		agreed := s.Replace || j.replaces.Name() == name
+		if j.replaces = nil; err != nil || holder == nil || publish.Same(holder, own()) {
 			return err
+		}
+		if agreed && !holder.Enabled() {
+			j.replaces = holder
+			return nil
 		}
 		lead := name + " is taken by an enabled evaluator, which is never overwritten. "
 		if !holder.Enabled() {
@@ -313,8 +321,12 @@ func (j *job) freeName(ctx context.Context, own func() datadog.Evaluator) error 
 				Why:     lead + "A copy of it would be kept in the run folder. Another --eval-name leaves it alone.",
 				Choices: []Choice{{"replace", "overwrite it, after saving a copy"}, {rename, "leave it alone"}},
 			})
-			if s.Replace = choice == "replace"; err != nil || s.Replace {
+			if err != nil {
 				return err
+			} else if choice == "replace" {
+				// A person's answer is about this one name; a proposal goes into the command.
+				j.replaces, s.Replace = holder, j.asker == nil
+				return nil
 			}
 		}
 		// A proposal that was taken on trust gives way to one that is free.

@@ -91,6 +91,8 @@ func (s *shipment) adopt(ctx context.Context) error {
 	if err := errors.Join(s.folder.SavePrompt(run.FinalName, m.Prompt), s.folder.SaveRows(c, m.Prompt, s.split.Train, s.split.Holdout)); err != nil {
 		return err
 	}
+	// Any evaluator so far is of the judge in that copy.
+	c.Evaluator, c.FidelityGap = nil, nil
 	sameModel := final.Model == c.Final.Model
 	if err := recordFinal(s.folder, c, final, m); err != nil {
 		return err
@@ -141,7 +143,7 @@ func (s *shipment) hire(ctx context.Context) error {
 	if s.model != s.config.Final.Model {
 		flags.Model = s.model
 	}
-	settings, all, err := s.openJudge(ctx, s.config, flags, s.origin.client)
+	settings, all, err := s.openJudge(ctx, s.config, flags, s.origin.client.Backend())
 	if err != nil {
 		return err
 	}

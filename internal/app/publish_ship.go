@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -89,13 +90,14 @@ func (s *shipment) agree(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := s.origin.client.CanWrite(spec.Build()); err != nil {
-		return err
-	}
-	return s.freeName(ctx, func() datadog.Evaluator {
+	err = s.freeName(ctx, func() datadog.Evaluator {
 		spec.Name = s.evalName()
 		return spec.Build()
 	})
+	if err != nil {
+		return err
+	}
+	return s.origin.client.CanWrite(spec.Over(s.replaces))
 }
 
 func (s *shipment) describeScore() string {
@@ -167,7 +169,7 @@ func (s *shipment) correct(ctx context.Context, setting string) error {
 	case "model":
 		q = modelQuestion(s.offer, "")
 		q.Proposal, q.Check = []string{s.model}, func(name string) error { s.model = name; return nil }
-		if len(q.Choices) > 0 && !strings.Contains(q.Why, " "+s.model) {
+		if !slices.Contains(choiceValues(q.Choices), s.model) {
 			q.Choices = append([]Choice{{s.model, "as it is"}}, q.Choices...)
 		}
 	case "scope":
@@ -203,7 +205,7 @@ func (s *shipment) write(ctx context.Context) error {
 	}
 	s.emit(Event{Phase: "Publishing " + spec.Name})
 	busy, probeErr := client.HasTraffic(ctx, spec.MLApp)
-	got, err := publish.Write(ctx, client, spec, s.settings.Replace, s)
+	got, err := publish.Write(ctx, client, spec, s.replaces != nil, s)
 	if err != nil {
 		return err
 	}

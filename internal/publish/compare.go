@@ -58,6 +58,9 @@ func unwrap(e datadog.Evaluator) (schema any, wrapped bool) {
 	return schema, false
 }
 
+// Over is Build for a name that holds theirs, which may be nil.
+func (s Spec) Over(theirs datadog.Evaluator) datadog.Evaluator { return over(theirs, s.Build()) }
+
 // over returns ours with every field of theirs that is not ours to change, since a write
 // replaces the whole evaluator.
 func over(theirs, ours datadog.Evaluator) datadog.Evaluator {

@@ -60,9 +60,8 @@ func (r Route) set(e datadog.Evaluator) {
 type Offer struct {
 	routes []Route
 	// complete is false where the accounts cannot be listed, and only existing evaluators tell.
-	complete bool
-	// Evaluators are the organisation's, in full.
-	Evaluators []datadog.Evaluator
+	complete   bool
+	evaluators []datadog.Evaluator
 }
 
 // ReadOffer reads the organisation's accounts, their models and its evaluators. It calls no model.
@@ -71,7 +70,7 @@ func ReadOffer(ctx context.Context, client *datadog.Client) (*Offer, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &Offer{complete: true, Evaluators: evaluators}
+	o := &Offer{complete: true, evaluators: evaluators}
 	for _, provider := range datadog.Providers() {
 		err := o.readProvider(ctx, client, provider)
 		if ctx.Err() != nil || datadog.Temporary(err) || errors.Is(err, datadog.ErrRejected) {
@@ -108,14 +107,22 @@ func (o *Offer) add(provider, model string, account datadog.Account) {
 	if i < 0 {
 		i, o.routes = len(o.routes), append(o.routes, Route{Provider: provider, Model: model})
 	}
-	r, place := &o.routes[i], 0
-	if account.ID == "" || slices.ContainsFunc(r.Accounts, func(a datadog.Account) bool { return a.ID == account.ID }) {
-		return
+	if r := &o.routes[i]; account.ID != "" && !slices.ContainsFunc(r.Accounts, func(a datadog.Account) bool { return a.ID == account.ID }) {
+		r.Accounts = append(r.Accounts, account)
 	}
-	if !slices.ContainsFunc(o.Evaluators, func(e datadog.Evaluator) bool { return e.Text(accountPath) == account.ID }) {
-		place = len(r.Accounts)
+}
+
+// usedFirst puts the accounts that existing evaluators use before the others.
+func (o *Offer) usedFirst(accounts []datadog.Account) []datadog.Account {
+	var used, others []datadog.Account
+	for _, account := range accounts {
+		if slices.ContainsFunc(o.evaluators, func(e datadog.Evaluator) bool { return e.Text(accountPath) == account.ID }) {
+			used = append(used, account)
+		} else {
+			others = append(others, account)
+		}
 	}
-	r.Accounts = slices.Insert(r.Accounts, place, account)
+	return append(used, others...)
 }
 
 // Find returns the route to the named model: through its own provider, or else through
@@ -124,14 +131,18 @@ func (o *Offer) add(provider, model string, account datadog.Account) {
 func (o *Offer) Find(name string) (Route, bool) {
 	own := RouteOf(name)
 	i := slices.IndexFunc(o.routes, func(r Route) bool { return r.Model == own.Model && r.Provider == own.Provider })
-	if i < 0 && !strings.HasPrefix(name, "datadog/") {
+	trusted := !o.complete && own.Provider != ""
+	if i < 0 && !trusted && !strings.HasPrefix(name, "datadog/") {
 		i = slices.IndexFunc(o.routes, func(r Route) bool { return r.Model == own.Model })
 	}
 	if i < 0 {
-		return own, !o.complete && own.Provider != ""
+		return own, trusted
 	}
 	found := o.routes[i]
-	found.Measured = name
+	// A judge that was measured through Datadog took the accounts in the order of the list.
+	if found.Measured = name; !strings.HasPrefix(name, "datadog/") {
+		found.Accounts = o.usedFirst(found.Accounts)
+	}
 	return found, true
 }
 
@@ -149,7 +160,7 @@ func (o *Offer) Models() (names []string) {
 
 // Templates returns the user messages of the evaluators, but for the named one's.
 func (o *Offer) Templates(except string) (templates []string) {
-	for _, e := range o.Evaluators {
+	for _, e := range o.evaluators {
 		for _, m := range e.Prompt() {
 			if m.Role == "user" && e.Name() != except {
 				templates = append(templates, m.Content)

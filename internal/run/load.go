@@ -3,6 +3,7 @@ package run
 import (
 	"errors"
 	"io/fs"
+	"os"
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
@@ -69,6 +70,12 @@ func (f Folder) Load(c *Config) (*Run, error) {
 		r.Rows[i].Passes = passes[line.ID]
 	}
 	return r, nil
+}
+
+// HasRows reports whether the rows are here, which they are not in a folder checked out of git.
+func (f Folder) HasRows() bool {
+	_, err := os.Stat(f.Path(RowsFile))
+	return err == nil
 }
 
 // Sides returns the rows on each side of the split.

@@ -1,0 +1,260 @@
+package app
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/judgefit/judgefit/internal/datadog"
+	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
+	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/run"
+)
+
+func TestAllMissingFlagsAtOnce(t *testing.T) {
+	r := apiRig(t, smallReview())
+	r.fake.AddEvaluator("follows_feedback_judge", true)
+	result, err := r.fitOnly(r.queue.Name, "--model ollama/small")
+	r.refused(problem.Usage, "datadog/anthropic/simulated-large", "--no-publish")(result, err)
+	flags := missingFlags(err)
+	r.want("missing", flags, []string{
+		"--backend api", "--framing grader", "--metric balanced_accuracy", "--model datadog/openai/simulated",
+		"--ml-app support-bot", "--pass-when true", "--eval-name follows_feedback_judge_2",
+	})
+	if strings.Contains(err.Error(), datadogtest.LockedModel) {
+		t.Error("a model without access is offered")
+	}
+	r.nothingSpent()
+	r.published(r.fitOnly(r.queue.Name, strings.Join(flags, " ")))
+}
+
+func TestBadPublishingFlags(t *testing.T) {
+	r := apiRig(t, smallReview())
+	for flags, phrase := range map[string]string{"--eval-name a/b": "cannot name", "--pass-when maybe": "true or false", "--scope turn": "not a scope"} {
+		r.refused(problem.Usage, phrase)(r.fit(flags))
+	}
+	r.refused(problem.Usage, "--sampling")(r.Publish(t.Context(), PublishRequest{Datadog: run.Datadog{Sampling: 101}}))
+	r.refused(problem.Usage, "no fitted judge")(r.publish(""))
+	for _, text := range []string{"0", "-1", "100.5", "NaN", "ten"} {
+		if (percentage{new(0.0)}).Set(text) == nil {
+			t.Errorf("--sampling %s is accepted", text)
+		}
+	}
+	r.nothingSpent()
+}
+
+func TestAtATerminal(t *testing.T) {
+	r := apiRig(t, smallReview())
+	r.fake.AddEvaluator("taken", false)
+	p := &person{replies: map[string][]string{
+		"be called":             {"taken", "mine"},
+		"Replace the":           {"another name"},
+		"Create this evaluator": {"sampling", "application", "filter", "model"},
+		"Which sampling":        {"25%"},
+		"Which application":     {"support-bot", "shop"},
+		"Which filter":          {"env:prod"},
+		"Which model":           {"datadog/openai/simulated-large"},
+	}}
+	r.Asker = p
+	result, err := r.fitOnly(r.queue.Name, "--backend api "+fitFlags)
+	e := r.published(result, err)
+	r.want("the evaluator", []any{e.Name(), e.Get("target.sampling_percentage"), e.Text("target.application_name"), e.Text("llm_provider.model_name")},
+		[]any{"mine", 25, "shop", "simulated-large"})
+	r.mentions(e.Text("target.filter"), "env:prod")
+	r.want("the measured model", result.Config.Final.Model, "datadog/openai/simulated-large")
+	at := func(title string) int {
+		return slices.IndexFunc(p.asked, func(q Question) bool { return strings.Contains(q.Title, title) })
+	}
+	if !slices.IsSorted([]int{0, at("Which application"), at("count as a pass"), at("the recap"), at("be called"), at("Create this")}) {
+		t.Errorf("the order of the questions: %v", p.asked)
+	}
+	r.mentions(p.asked[at("be called")].Why, "1.00")
+	r.mentions(p.asked[at("Create this")].Why, e.Prompt()[1].Content)
+
+	// The command that the result gives finds the evaluator as it was corrected.
+	r.Asker = nil
+	_, flags, _ := strings.Cut(result.Command, "' ")
+	flags, _, _ = strings.Cut(flags, " --dir")
+	r.published(r.fitOnly(r.queue.Name, flags))
+	r.want("writes", len(r.fake.Writes()), 1)
+}
+
+func TestDecliningKeepsTheFit(t *testing.T) {
+	r := apiRig(t, smallReview())
+	r.Asker = &person{replies: map[string][]string{"Create this": {"stop"}}}
+	result, _ := r.fit("")
+	r.want("status", []any{result.Status, r.config().Status, len(r.fake.Writes())}, []any{run.Stopped, run.Fitted, 0})
+
+	r.Asker = &person{replies: map[string][]string{"Which model": {"no evaluator"}}}
+	result, err := r.fit("--model ollama/small")
+	r.must(err)
+	r.want("status", []any{result.Status, result.EvaluatorWanted, len(r.fake.Writes())}, []any{run.Fitted, false, 0})
+}
+
+// fileRows is a CSV file of 60 rows, with or without a context column.
+func fileRows(context bool) string {
+	var b strings.Builder
+	b.WriteString("id,input,output,good" + map[bool]string{true: ",context"}[context] + "\n")
+	for n := range 60 {
+		cue := map[bool]string{true: datadogtest.CueGood, false: datadogtest.CueBad}[n%3 > 0]
+		fmt.Fprintf(&b, "r%d,Where is order %d?,It left on day %d. %s,%t", n, n, n, cue, n%3 > 0)
+		if context {
+			fmt.Fprintf(&b, ",Order %d is a kettle.", n)
+		}
+		b.WriteString("\n")
+	}
+	return b.String()
+}
+
+func TestPublishAFile(t *testing.T) {
+	onEachBackend(t, smallReview, func(r *rig) {
+		_, err := r.fitOnly(r.file("rows.csv", fileRows(true)), fitFlags)
+		r.must(err)
+		r.want("requests of a file's fit", len(r.fake.Requests()), 0)
+		calls := len(r.calls)
+
+		result, err := r.publish("--backend " + r.backend)
+		r.refused(problem.Usage, "judgefit publish --backend "+r.backend)(result, err)
+		r.want("missing", missingFlags(err), []string{"--placeholder context=meta.metadata.context", "--pass-when true", "--ml-app APPLICATION", "--eval-name good_judge"})
+		r.want("status", r.config().Status, run.Fitted)
+
+		result, err = r.publish("--backend " + r.backend + " --placeholder context=meta.metadata.docs --pass-when false --ml-app shop --eval-name ours --filter env:prod")
+		e := r.published(result, err)
+		r.mentions(e.Prompt()[1].Content, "{{meta.metadata.docs}}")
+		r.mentions(e.Text("target.filter"), "env:prod")
+		r.want("criteria", e.Get("llm_judge_config.assessment_criteria"), map[string]any{"pass_when": false})
+		r.mentions(strings.Join(result.Config.FidelityGap, "\n"), "meta.metadata.docs")
+		// The judge reads the same bytes as before, so there is nothing to measure.
+		r.published(r.publish(""))
+		r.want("calls, openings and writes", []int{len(r.calls), r.openings(), len(r.fake.Writes())}, []int{calls, 1, 1})
+	})
+}
+
+func TestAnotherModelIsMeasuredAndGated(t *testing.T) {
+	r := apiRig(t, smallReview())
+	_, err := r.fitOnly(r.file("rows.csv", fileRows(false)), fitFlags+"--model ollama/small")
+	r.must(err)
+	flags := "--backend api " + evalFlags
+	_, err = r.publish(flags)
+	r.want("missing", missingFlags(err), []string{"--model datadog/openai/simulated", "--yes"})
+
+	fitted := r.config()
+	r.script = func(call sentCall) *model.Reply {
+		if call.Model != "openai/simulated" {
+			return nil
+		}
+		return &model.Reply{Stop: model.Done, Text: `{"reasoning": "Fine.", "boolean_eval": true, "confidence": 90}`}
+	}
+	r.refused(problem.Gate, "would ship", "constant")(r.publish(flags + "--model openai/simulated --yes"))
+	r.want("the fit", []any{r.config().Final, r.config().Labels}, []any{fitted.Final, fitted.Labels})
+	r.refused(problem.NotPublished, "--max-calls")(r.publish(flags + "--model anthropic/simulated-large --max-calls 3 --yes"))
+	r.want("writes", len(r.fake.Writes()), 0)
+
+	result, err := r.publish(flags + "--model anthropic/simulated-large --yes")
+	e := r.published(result, err)
+	r.want("parameters", e.Get("llm_judge_config.inference_params"), map[string]any{"max_tokens": 8192})
+	r.want("the measurement", []any{result.Config.Final.Model, result.Config.Final.Reused, result.Calls.Judge}, []any{"anthropic/simulated-large", 2, result.Rows.Holdout - 3})
+	copies, _ := filepath.Glob(filepath.Join(r.dir, run.ReplacedDir, "config*"))
+	r.want("copies of the config", len(copies), 1)
+}
+
+func TestLossyMapShipsAsMeasured(t *testing.T) {
+	r := apiRig(t, smallReview())
+	r.fake.AddEvaluator("theirs", true)
+	flags := "--evidence " + r.file("map.json", `{"eval_scope": "trace", "content_type": "trace", "selectors": [
+		{"name": "request", "fields": ["input.value"], "max_chars": 20},
+		{"name": "tools", "match": {"kind": "tool"}, "fields": ["output.value"]}]}`)
+	_, err := r.fit(flags + " --no-publish")
+	r.must(err)
+	r.refused(problem.Usage, "--yes")(r.publish(""))
+	result, err := r.publish("--yes")
+	r.shipsWhatWasMeasured(r.published(result, err), 4)
+	r.want("losses", result.Config.Judge.Evidence.Losses(), nil)
+	r.mentions(r.read(run.EvidenceFile), "template_variables_verified", "spans[0].meta.input.value")
+
+	// A fit that is bound for Datadog starts from that form.
+	r.dir, r.calls = r.dir+"-2", nil
+	result, err = r.fit(flags + " --eval-name second")
+	r.shipsWhatWasMeasured(r.published(result, err), 4)
+	r.mentions(strings.Join(result.Warnings, "\n"), "cannot express")
+}
+
+func TestRefusedReasoningShipsAsFreeJSON(t *testing.T) {
+	r := apiRig(t, smallReview())
+	r.script = func(call sentCall) *model.Reply {
+		if strings.Contains(string(call.Schema), `"reasoning"`) {
+			return &model.Reply{Stop: model.FieldRefused}
+		}
+		return nil
+	}
+	e := r.published(r.fit(""))
+	r.want("parsing", e.Text("llm_judge_config.parsing_type"), "json")
+	r.mentions(e.Text("llm_judge_config.user_specified_json_post_processing_function"), `"reason": "evidence"`)
+	r.shipsWhatWasMeasured(e, 4)
+	r.published(r.fit(""))
+	r.want("writes", len(r.fake.Writes()), 1)
+}
+
+func fullReview() *datadogtest.Queue {
+	q := datadogtest.FullReview()
+	q.Rows = q.Rows[:10]
+	return q
+}
+
+func (r *rig) fitLabels(flags string) (*FitResult, error) {
+	return r.fitOnly(r.queue.Name, "--backend "+r.backend+" --framing grader --model anthropic/simulated --max-iterations 1 --runs 1 --ml-app support-bot --eval-name ours "+flags)
+}
+
+func TestJointJudge(t *testing.T) {
+	onEachBackend(t, fullReview, func(r *rig) {
+		flags := "--joint --label follows_feedback --label topic --label quality --metric accuracy --metric quality=mae "
+		_, err := r.fitLabels(flags)
+		// The assessments settle follows_feedback.
+		r.want("missing", missingFlags(err), []string{"--pass-when topic=none", "--pass-when quality=none"})
+		result, err := r.fitLabels(flags + "--pass-when topic=none --pass-when quality=>=3")
+		if r.backend == datadog.MCP {
+			r.refused(problem.Usage, "post_processing", "--backend api")(result, err)
+			r.nothingSpent()
+			return
+		}
+		e := r.published(result, err)
+		r.mentions(e.Text("llm_judge_config.user_specified_json_post_processing_function"), `"min": 3`, `"true"`)
+		r.shipsWhatWasMeasured(e, 10)
+	})
+}
+
+func TestOneJudgeEach(t *testing.T) {
+	onEachBackend(t, fullReview, func(r *rig) {
+		flags := "--per-label --label follows_feedback --label topic --metric accuracy --pass-when topic=billing,account "
+		r.fake.AddEvaluator("ours_topic", true)
+		r.refused(problem.Usage, "ours_topic is taken")(r.fitLabels(flags))
+		r.nothingSpent()
+
+		result, err := r.fitLabels(flags + "--eval-name each")
+		r.must(err)
+		r.want("status", result.Status, run.Published)
+		r.want("the first", r.published(result.Runs[0], nil).Name(), "each_follows_feedback")
+		topic := r.published(result.Runs[1], nil)
+		r.want("the second", []any{topic.Name(), topic.Get("llm_judge_config.assessment_criteria.pass_values")}, []any{"each_topic", []string{"account", "billing"}})
+
+		r.dir = result.Runs[1].Dir
+		r.want("published again", r.published(r.publish("")).Name(), "each_topic")
+		r.want("writes", len(r.fake.Writes()), 2)
+	})
+}
+
+func TestGraderOfAnAssessedChoicePassesOnPass(t *testing.T) {
+	q := fullReview()
+	q.Labels[1].HasAssessment = true
+	for _, row := range q.Rows {
+		for _, a := range row.Annotations {
+			a.Values[1].Value, a.Values[1].Assessment = []string{map[string]string{"pass": "billing", "fail": "account"}[a.Values[0].Assessment]}, a.Values[0].Assessment
+		}
+	}
+	r := apiRig(t, q)
+	e := r.published(r.fitLabels("--label topic --metric accuracy"))
+	r.want("criteria", e.Get("llm_judge_config.assessment_criteria"), map[string]any{"pass_when": true})
+}
