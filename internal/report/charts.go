@@ -48,7 +48,7 @@ type axis struct{ low, high, step float64 }
 func newAxis(values ...float64) axis {
 	low, high := slices.Min(values), slices.Max(values)
 	if high-low < rounding {
-		low, high = low-0.05, high+0.05
+		high = low + 1
 	}
 	const steps = 5
 	step := math.Pow(10, math.Floor(math.Log10((high-low)/steps)))
@@ -69,8 +69,8 @@ func (a axis) x(v float64) float64 { return 100 * a.share(v) }
 // ticks yields each step's value and its name.
 func (a axis) ticks(yield func(float64, string) bool) {
 	places := max(0, int(math.Ceil(-math.Log10(a.step)-rounding)))
-	for i := math.Round(a.low / a.step); i <= math.Round(a.high/a.step); i++ {
-		v := i*a.step + 0 // adding 0 turns -0 into 0
+	for i := int(math.Round(a.low / a.step)); i <= int(math.Round(a.high/a.step)); i++ {
+		v := float64(i) * a.step
 		if !yield(v, strconv.FormatFloat(v, 'f', places, 64)) {
 			return
 		}
@@ -82,7 +82,7 @@ func (c *chart) grid(a axis, top, bottom float64) func(float64) float64 {
 	y := func(v float64) float64 { return bottom - a.share(v)*(bottom-top) }
 	for v, name := range a.ticks {
 		c.line("grid", 0, y(v), 100, y(v))
-		c.text("end", 0, y(v)+4, -8, name)
+		c.text("end", 0, y(v)+4, -14, name)
 	}
 	return y
 }
@@ -99,7 +99,7 @@ func (l fitted) scoreChart() chart {
 		ci          *[2]float64
 	}
 	entries := []entry{{"This judge", "main", s.Deployable, s.DeployableCI}}
-	if s.Passes > 1 {
+	if l.voted() {
 		entries = append(entries, entry{fmt.Sprintf("Vote of %d", s.Passes), "other", s.Headline, s.HeadlineCI})
 	}
 	if l.Improvement != nil {
@@ -182,7 +182,12 @@ func (l fitted) climbChart() chart {
 	const top, bottom, named = 12, 180, 11
 	c := chart{
 		Class: "plot", Title: "The train score of each version", Height: bottom + 28,
-		Caption: fmt.Sprintf("Train %s. The line is the best so far; rings were discarded. A dashed ring stopped early, and stands at the best it could still have reached.", l.Scorer.Metric.Title()),
+		Caption: fmt.Sprintf("Train %s. The line follows the kept versions, and a ring is a discarded one.", l.Scorer.Metric.Title()),
+	}
+	// An axis that spans only the scores would make noise look like a climb.
+	if least := l.Scorer.Unit() / 10; slices.Max(scores)-slices.Min(scores) < least {
+		low := max(0, slices.Max(scores)-least)
+		scores = append(scores, low, low+least)
 	}
 	y, every := c.grid(newAxis(scores...), top, bottom), (len(attempts)+named-1)/named
 	x := func(i int) float64 { return 100 * (float64(i) + 0.5) / float64(len(attempts)) }
@@ -210,13 +215,16 @@ func (l fitted) climbChart() chart {
 			dots.dot("ring", x(i), y(*score), 5, it.Version+": "+number(score))
 		}
 	}
+	if slices.ContainsFunc(dots.Marks, func(m mark) bool { return m.Class == "ring bound" }) {
+		c.Caption += " A dashed ring stopped early, and stands at the best it could still have reached."
+	}
 	c.Marks = append(c.Marks, dots.Marks...)
 	return c
 }
 
 func calibrationChart(bands []stats.Band) chart {
 	const top, bottom = 24, 150
-	c := chart{Class: "bars", Title: "The share of answers that are right, by confidence", Height: bottom + 40, Caption: "The share of answers that are right, by the confidence that came with them."}
+	c := chart{Class: "bars", Title: "The share of answers that are right, by confidence", Height: bottom + 40, Caption: "Answers that are right, by stated confidence."}
 	c.line("grid", 0, bottom, 100, bottom)
 	width := 100 / float64(len(bands))
 	for i, band := range bands {
@@ -275,8 +283,11 @@ func (l fitted) scatter(r *run.Run) chart {
 	// Area follows rows, until the largest dot would cover its neighbours.
 	unit := min(4.5, 16/math.Sqrt(float64(most)))
 	for _, cell := range cells {
-		c.dot("point", a.x(cell.Truth.Float()), y(cell.Pred.Float()), max(2.5, unit*math.Sqrt(float64(cell.Rows))),
-			fmt.Sprintf("reviewers %s, judge %s: %s", cell.Truth, cell.Pred, counted(cell.Rows, "row")))
+		x, y, radius := a.x(cell.Truth.Float()), y(cell.Pred.Float()), max(2.5, unit*math.Sqrt(float64(cell.Rows)))
+		c.dot("point", x, y, radius, fmt.Sprintf("reviewers %s, judge %s: %s", answer(cell.Truth), answer(cell.Pred), counted(cell.Rows, "row")))
+		if len(l.Score.Confusion) > 0 { // few values, so there is room for counts
+			c.text("name", x, y+12, radius+3, count(cell.Rows))
+		}
 	}
 	return c
 }

@@ -27,13 +27,16 @@ func climbSection(r *run.Run) section {
 	}
 	blocks := []block{paragraph(text + " These are train scores, by the vote: they steered the loop, and they overstate quality.")}
 	blocks = append(blocks, perLabel(c, func(l fitted) []block { return []block{l.climbChart()} })...)
-	t := table{Columns: columns("Version", "Change", "#Train score", "Outcome")}
+	t := table{Class: "attempts", Columns: columns("Version", "Change", "#Train score", "Outcome")}
 	for _, it := range c.Iterations {
 		t.Rows = append(t.Rows, []cell{{Text: it.Version}, changeCell(c, it), scoreCell(it), outcomeCell(c, it)})
 	}
 	blocks = append(blocks, t)
-	if kept > 0 {
-		blocks = append(blocks, aside("A p-value here describes the train rows only, since the best of many tries looks better than it is. The verdict's comparison with the first draft is the test."))
+	if tried > 0 {
+		blocks = append(blocks, aside("The change beside a score is against the best version so far, with unanswered rows taken as wrong. Its p-value only describes the train rows, since the best of many tries looks better than it is."))
+	}
+	if isJoint(c) {
+		blocks = append(blocks, heading("Train scores on every label"), labelTable(c))
 	}
 	if all := diffs(r); len(all) > 0 {
 		blocks = append(blocks, heading("What each version changed"), all)
@@ -43,8 +46,8 @@ func climbSection(r *run.Run) section {
 
 func changeCell(c *run.Config, it fit.Iteration) cell {
 	var notes []string
-	if isJoint(c) && it.Number > 0 && it.Label != "" {
-		notes = append(notes, "For "+it.Label+".")
+	if isJoint(c) && it.Label != "" {
+		notes = append(notes, "Scored on "+it.Label+".")
 	}
 	if it.Bucket != "" {
 		notes = append(notes, sentence("aimed at: "+it.Bucket))
@@ -80,17 +83,6 @@ func outcomeCell(c *run.Config, it fit.Iteration) cell {
 	if it.Decision == fit.Kept {
 		out.Tone = good
 	}
-	var each []string
-	for _, l := range it.Labels {
-		text := l.Label + " " + number(l.Headline)
-		if l.Delta != nil {
-			text += " (" + change(*l.Delta) + ")"
-		}
-		each = append(each, text)
-	}
-	if each != nil {
-		out.Note = joined(out.Note, "By label: "+strings.Join(each, ", ")+".")
-	}
 	if it.FlipRate != nil && *it.FlipRate > 0 {
 		out.Note = joined(out.Note, "Flip rate "+percent(it.FlipRate)+".")
 	}
@@ -98,6 +90,28 @@ func outcomeCell(c *run.Config, it fit.Iteration) cell {
 		out.Text += "; the winner"
 	}
 	return out
+}
+
+// labelTable shows each version of a joint judge on every label, so that a gain bought with a loss is seen.
+func labelTable(c *run.Config) table {
+	t := table{Columns: columns("Version")}
+	for _, l := range c.Labels {
+		t.Columns = append(t.Columns, column{l.Schema.Name, true})
+	}
+	for _, it := range c.Iterations {
+		row := []cell{{Text: it.Version}}
+		for _, l := range it.Labels {
+			score := cell{Text: number(l.Headline)}
+			if l.Delta != nil {
+				score.Note = change(*l.Delta)
+			}
+			row = append(row, score)
+		}
+		if len(row) == len(t.Columns) {
+			t.Rows = append(t.Rows, row)
+		}
+	}
+	return t
 }
 
 func decision(it fit.Iteration) string {
@@ -115,7 +129,7 @@ func decision(it fit.Iteration) string {
 // versionDiff is one version's messages against its parent's.
 type versionDiff struct {
 	Version, Parent, Decision string
-	Kept                      bool
+	Kept, Winner              bool
 	Lines                     []diffLine
 }
 
@@ -132,7 +146,7 @@ func diffs(r *run.Run) versionDiffs {
 		if before == "" || after == "" {
 			continue
 		}
-		d := versionDiff{Version: it.Version, Parent: it.Parent, Decision: decision(it), Kept: it.Decision == fit.Kept}
+		d := versionDiff{Version: it.Version, Parent: it.Parent, Decision: decision(it), Kept: it.Decision == fit.Kept, Winner: it.Version == r.BestVersion}
 		// What precedes the first hunk only names the two sides.
 		_, hunks, _ := strings.Cut(string(diff.Diff("a", []byte(before), "b", []byte(after))), "\n@@")
 		for text := range strings.Lines("@@" + hunks) {

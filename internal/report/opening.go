@@ -42,7 +42,7 @@ func verdictSection(r *run.Run) section {
 	blocks := []block{banner{headline(c), worst.tone()}}
 	if !isJoint(c) {
 		l := labelsOf(c)[0]
-		blocks = append(blocks, l.findings([]block{scorecards{l.scorecard()}}, runDoubts(c)))
+		blocks = append(blocks, l.findings([]block{scorecards{l.scorecard()}}, runDoubts(c))...)
 		return section{"verdict", "Verdict", "Verdict", blocks}
 	}
 	var cards scorecards
@@ -51,16 +51,15 @@ func verdictSection(r *run.Run) section {
 		card.Label, card.Standing = l.Schema.Name, sentence(l.standing().String())
 		cards = append(cards, card)
 	}
-	blocks = append(blocks, cards, list(runDoubts(c)))
-	blocks = append(blocks, perLabel(c, func(l fitted) []block { return []block{l.findings(nil, nil)} })...)
+	blocks = append(blocks, cards, paragraph(joined(runDoubts(c)...)))
+	blocks = append(blocks, perLabel(c, func(l fitted) []block { return l.findings(nil, nil) })...)
 	return section{"verdict", "Verdict", "Verdict", blocks}
 }
 
-func (l fitted) findings(card []block, moreDoubts []string) beside {
-	return beside{
-		append(card, l.scoreChart()),
-		{paragraph(l.quality()), list(append(l.doubts(), moreDoubts...))},
-	}
+func (l fitted) findings(card []block, moreDoubts []string) []block {
+	picture := append(card, l.scoreChart())
+	text := []block{paragraph(l.quality()), list(append(l.doubts(), moreDoubts...))}
+	return []block{beside{picture, text}, aside(l.metricMeaning())}
 }
 
 func (l fitted) scorecard() scorecard {
@@ -88,15 +87,15 @@ func failureSection(r *run.Run) section {
 		var source string
 		switch {
 		case l.TrainErrors == 0:
-			source = "The judge made no error on the rows it was fitted on, so there were none to learn from."
+			source = "It made no error on the rows it was fitted on, so there were none to learn from."
 		case read == 0:
 			source = fmt.Sprintf("Its %s on the rows it was fitted on could not be read for causes.", counted(l.TrainErrors, "error"))
 		case read < l.TrainErrors:
-			source = fmt.Sprintf("From a sample of %d of its %s on the rows it was fitted on.", read, counted(l.TrainErrors, "error"))
+			source = fmt.Sprintf("The list sorts a sample of %d of its %s on the rows it was fitted on.", read, counted(l.TrainErrors, "error"))
 		default:
-			source = fmt.Sprintf("From its %s on the rows it was fitted on.", counted(l.TrainErrors, "error"))
+			source = fmt.Sprintf("The list sorts its %s on the rows it was fitted on.", counted(l.TrainErrors, "error"))
 		}
-		return []block{paragraph(joined(source, l.commonestMistake())), f}
+		return []block{paragraph(joined(l.commonestMistake(), l.weakestClass(), source)), f}
 	})}
 }
 
@@ -117,12 +116,25 @@ func (l fitted) commonestMistake() string {
 	for _, c := range cells {
 		wrong += c.Rows
 	}
-	text := fmt.Sprintf("It differs from the reviewers on %s of %s", count(wrong), finalRows(l.run, l.Score.RowsScored))
+	text := fmt.Sprintf("The judge differs from the reviewers on %s of %s", count(wrong), finalRows(l.run, l.Score.RowsScored))
 	switch top := cells[0]; {
 	case len(cells) == 1:
-		return fmt.Sprintf("%s, saying %s where they said %s.", text, top.Pred, top.Truth)
+		return fmt.Sprintf("%s, saying %s where they said %s.", text, answer(top.Pred), answer(top.Truth))
 	case top.Rows > cells[1].Rows:
-		return fmt.Sprintf("%s, most often saying %s where they said %s (%s).", text, top.Pred, top.Truth, counted(top.Rows, "row"))
+		return fmt.Sprintf("%s, most often saying %s where they said %s (%s).", text, answer(top.Pred), answer(top.Truth), counted(top.Rows, "row"))
 	}
 	return text + "."
+}
+
+// weakestClass names what an average hides, among the classes with enough rows to tell.
+func (l fitted) weakestClass() string {
+	classes := slices.DeleteFunc(slices.Clone(l.Score.Classes), func(c stats.Class) bool { return c.Support < stats.ClassFloor })
+	if len(classes) < 2 {
+		return ""
+	}
+	c := slices.MinFunc(classes, func(a, b stats.Class) int { return cmp.Compare(a.Recall, b.Recall) })
+	if c.Recall == 1 {
+		return ""
+	}
+	return fmt.Sprintf("It finds %.0f of the %s labelled %s.", c.Recall*float64(c.Support), finalRows(l.run, c.Support), c.Class)
 }

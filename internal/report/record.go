@@ -6,10 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/stats"
+	"github.com/judgefit/judgefit/internal/trace"
 )
 
 func dataSection(r *run.Run) section {
@@ -54,10 +55,7 @@ func (l fitted) balance() []block {
 	} else {
 		f.add("Agreement", "Undefined: it takes rows that several reviewers rated, with answers that vary.")
 	}
-	if contested := b.Excluded[corpus.Contested]; contested > 0 {
-		f.add("Contested", fmt.Sprintf("%s of %s (%s) were left out because their reviewers disagree.",
-			count(contested), counted(contested+b.Usable, "row"), percent(new(float64(contested)/float64(contested+b.Usable)))))
-	}
+	f.add("Contested", l.contested())
 	f.add("Reasons", fmt.Sprintf("%s of %s have a reviewer's reason.", count(b.Reasons), counted(b.Usable, "row")))
 	return []block{f}
 }
@@ -65,7 +63,7 @@ func (l fitted) balance() []block {
 func judgeSection(r *run.Run) section {
 	c := r.Config
 	var f facts
-	f.add("Judge", judgeName(c))
+	f.add("Model", judgeName(c))
 	if !c.Builtin() {
 		f.add("Writer", cmp.Or(c.Settings.WriterModel, c.Settings.Model))
 		if t := c.Final.Temperature; t != nil {
@@ -84,7 +82,7 @@ func judgeSection(r *run.Run) section {
 	}
 	m := c.Judge.Evidence
 	scope := fmt.Sprintf("The judge reads these, at %s scope", m.Scope)
-	if filter := m.Filter(); filter != "" {
+	if filter := m.Filter(); filter != "" && (m.ContentType != trace.Flat || m.Query != "") {
 		scope += ", with the filter " + filter
 	}
 	blocks := []block{f, heading("The evidence map"), paragraph(scope + ":"), list(m.Describe()), paragraph(sentence(m.Rationale))}
@@ -106,8 +104,8 @@ func judgeSection(r *run.Run) section {
 func (l fitted) metric() string {
 	s := l.Scorer
 	text := capital(s.Metric.Title())
-	if s.Match != "" {
-		text += fmt.Sprintf(", with %s matching", s.Match)
+	if s.Metric == stats.MeanCredit {
+		text += fmt.Sprintf(", with %s matching", cmp.Or(s.Match, stats.MatchJaccard))
 	}
 	if s.PrecisionFloor > 0 {
 		text += fmt.Sprintf(", with a precision floor of %s on %s", decimal(s.PrecisionFloor), s.CostlyClass)

@@ -50,6 +50,8 @@ type tab struct {
 }
 
 type table struct {
+	// Class names a table that the page lays out in a way of its own.
+	Class   string
 	Columns []column
 	Rows    [][]cell
 }

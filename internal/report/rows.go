@@ -101,7 +101,7 @@ func browserRows(r *run.Run) []rowData {
 	for _, l := range labelsOf(r.Config) {
 		answers := make(map[string]*answerData, len(rows))
 		for i, row := range r.Rows {
-			answers[row.ID] = l.answer(row)
+			answers[row.ID] = l.outcome(row)
 			rows[i].Labels = append(rows[i].Labels, answers[row.ID])
 		}
 		at := slices.IndexFunc(r.Errors, func(d writer.Diagnosis) bool { return d.Label == l.Schema.Name })
@@ -133,7 +133,7 @@ func modeName(name string) string { return capital(line(name)) }
 func names(values []label.Value) []string {
 	all := make([]string, len(values))
 	for i, v := range values {
-		all[i] = line(v.String())
+		all[i] = answer(v)
 	}
 	return all
 }
@@ -146,21 +146,24 @@ func (l fitted) vote(passes []judge.Pass) (v label.Value, flipped bool) {
 	return stats.Vote(answers)
 }
 
-func (l fitted) answer(row run.Row) *answerData {
+func (l fitted) outcome(row run.Row) *answerData {
 	truth := row.Truth[l.index]
 	if truth.Value.IsZero() {
 		return nil
 	}
 	vote, flipped := l.vote(row.Passes)
 	a := &answerData{
-		Truth: line(truth.Value.String()), Classes: names(stats.ClassesOf(truth.Value, true)), Reason: visible(truth.Reason),
+		Truth: answer(truth.Value), Classes: []string{}, Reason: visible(truth.Reason),
 		Loss: l.Scorer.Loss(truth.Value, vote), Flipped: flipped,
 	}
+	if n := l.Balance.Numeric; n == nil || n.Distinct <= widestMatrix {
+		a.Classes = names(stats.ClassesOf(truth.Value, true))
+	}
 	if !truth.App.IsZero() {
-		a.App = line(truth.App.String())
+		a.App = answer(truth.App)
 	}
 	if !vote.IsZero() {
-		a.Vote = line(vote.String())
+		a.Vote = answer(vote)
 	}
 	switch {
 	case vote.IsZero():
@@ -168,7 +171,7 @@ func (l fitted) answer(row run.Row) *answerData {
 	case a.Loss == 0:
 		a.Outcome, a.Tone = "right", good
 	case l.Schema.Type == label.Numeric:
-		a.Outcome, a.Tone = fmt.Sprintf("off by %.4g", a.Loss), bad
+		a.Outcome, a.Tone = fmt.Sprintf("off by %s", answer(label.Number(a.Loss))), bad
 		if a.Loss <= l.Scorer.Range/10 {
 			a.Tone = caution
 		}

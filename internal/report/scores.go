@@ -35,7 +35,7 @@ func (l fitted) scoreTable() table {
 		t.Rows = append(t.Rows, []cell{{Text: what, Note: note}, {Text: number(score), Tone: tone}, {Text: ci}, {Text: count(rows)}})
 	}
 	add(side+", one call a row", "the deployable score", s.Deployable, interval(s.DeployableCI), s.RowsScored, l.standing().tone())
-	if s.Passes > 1 {
+	if l.voted() {
 		add(fmt.Sprintf("%s, vote of %d calls", side, s.Passes), "", s.Headline, interval(s.HeadlineCI), s.RowsScored, "")
 	}
 	if l.unanswered() != "" {
@@ -54,13 +54,13 @@ func (l fitted) scoreTable() table {
 	if s.Measured {
 		note := ""
 		if s.Constant != nil {
-			note = "always " + s.ConstantAnswer.String()
+			note = "always " + answer(s.ConstantAnswer)
 		}
 		add("The best constant answer", note, s.Constant, "", s.RowsScored, "")
 	}
 	if train := l.Train; train != nil {
 		add("Train, one call a row", "fitted on these rows, so no measure of quality", train.Deployable, "", train.RowsScored, quiet)
-		if train.Passes > 1 {
+		if l.voted() {
 			add("Train, vote", "what steered the loop", train.Headline, "", train.RowsScored, quiet)
 		}
 	}
@@ -68,7 +68,7 @@ func (l fitted) scoreTable() table {
 }
 
 func (l fitted) scoreNotes() string {
-	notes := []string{l.metricMeaning()}
+	var notes []string
 	if len(l.NotMeasured) > 0 {
 		notes = append(notes, "The train and holdout scores cover different classes.")
 	}
@@ -183,7 +183,7 @@ func (l fitted) matrix() *matrix {
 	})
 	m := &matrix{}
 	for i, truth := range classes {
-		row, head := matrixRow{Name: truth.String()}, truth.String()
+		row, head := matrixRow{Name: answer(truth)}, answer(truth)
 		if keyed {
 			row.Key = strconv.Itoa(i + 1)
 			head = row.Key

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
 )
@@ -123,16 +124,22 @@ func weakest(c *run.Config) (standing, []string) {
 }
 
 func headline(c *run.Config) string {
-	switch worst, names := weakest(c); {
+	worst, names := weakest(c)
+	switch {
 	case !isJoint(c):
 		return fmt.Sprintf("The judge %s.", worst)
 	case len(names) == len(c.Labels):
 		return fmt.Sprintf("On every label, the judge %s.", worst)
-	case len(names) == 1:
-		return fmt.Sprintf("On %s, the judge %s.", names[0], worst)
-	default:
-		return fmt.Sprintf("On %d of its %d labels, the judge %s.", len(names), len(c.Labels), worst)
 	}
+	where := counted(len(names), "label")
+	if len(names) == 1 {
+		where = names[0]
+	}
+	sound := len(slices.DeleteFunc(labelsOf(c), func(l fitted) bool { return l.standing() != clears }))
+	if sound == 0 {
+		return fmt.Sprintf("On %s, the judge %s.", where, worst)
+	}
+	return fmt.Sprintf("The judge holds up on %d of its %d labels; on %s it %s.", sound, len(c.Labels), where, worst)
 }
 
 // finalRows names the rows of the final measurement.
@@ -142,6 +149,9 @@ func finalRows(c *run.Config, n int) string {
 	}
 	return counted(n, "held-out row")
 }
+
+// voted reports whether there is a vote worth showing: the built-in judge never differs from itself.
+func (l fitted) voted() bool { return l.Score.Passes > 1 && !l.run.Builtin() }
 
 func (l fitted) quality() string {
 	s := l.Score
@@ -157,7 +167,7 @@ func (l fitted) quality() string {
 		direction = "; lower is better"
 	}
 	text := fmt.Sprintf("%s is %s on %s (95%% interval %s%s).", title, number(s.Deployable), rows, interval(s.DeployableCI), direction)
-	if s.Passes > 1 {
+	if l.voted() {
 		text += fmt.Sprintf(" That is with one call a row, as deployed; a vote of %d calls scores %s.", s.Passes, number(s.Headline))
 	}
 	return text
@@ -165,7 +175,7 @@ func (l fitted) quality() string {
 
 // doubts are the comparisons that say how much a label's score is worth.
 func (l fitted) doubts() []string {
-	return present(l.againstConstant(), l.againstWords(), l.againstDraft(), l.trainGap(), l.unanswered(), l.notMeasured())
+	return present(l.againstConstant(), l.againstWords(), l.againstDraft(), l.trainGap(), l.unanswered(), l.thinClasses(), l.notMeasured(), l.contested())
 }
 
 func (l fitted) againstConstant() string {
@@ -173,7 +183,7 @@ func (l fitted) againstConstant() string {
 	if s.Deployable == nil {
 		return ""
 	}
-	mark := fmt.Sprintf("Always answering %s scores %s", s.ConstantAnswer, number(s.Constant))
+	mark := fmt.Sprintf("Always answering %s scores %s", answer(s.ConstantAnswer), number(s.Constant))
 	if s.Metric == stats.Spearman {
 		mark = "A constant answer ranks nothing, so the mark to beat is 0"
 	}
@@ -223,9 +233,13 @@ func (l fitted) againstDraft() string {
 		return ""
 	}
 	finding := "Fitting made no measurable change"
-	if m.McNemarP < significance && m.Gained > m.Lost {
+	switch better := m.Gained > m.Lost; {
+	case m.McNemarP >= significance:
+	case m.First != nil && l.Score.Deployable != nil && better != (l.Scorer.Gain(*m.First, *l.Score.Deployable) > 0):
+		finding = "Fitting moved the score and the count of rows in opposite ways"
+	case better:
 		finding = "Fitting helped"
-	} else if m.McNemarP < significance {
+	default:
 		finding = "Fitting made it worse"
 	}
 	if l.run.InSample() && m.McNemarP < significance {
@@ -263,6 +277,24 @@ func (l fitted) unanswered() string {
 		return fmt.Sprintf("The score leaves out %s with no answer; with every missing answer taken as wrong it is %s.", counted(s.PassesUnanswered, "call"), number(s.WorstCase))
 	}
 	return ""
+}
+
+func (l fitted) thinClasses() string {
+	thin := slices.DeleteFunc(sortedKeys(l.Score.ClassesBelowFloor), func(name string) bool { return slices.Contains(l.NotMeasured, name) })
+	if len(thin) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Scored on under %d rows, too few to tell how it does on them: %s.", stats.ClassFloor, some(thin))
+}
+
+func (l fitted) contested() string {
+	contested := l.Balance.Excluded[corpus.Contested]
+	if contested == 0 {
+		return ""
+	}
+	rated := contested + l.Balance.Usable
+	return fmt.Sprintf("Reviewers disagree on %s of %s (%s). Those are left out, so this test is easier than live traffic.",
+		count(contested), counted(rated, "row"), percent(new(float64(contested)/float64(rated))))
 }
 
 func (l fitted) notMeasured() string {

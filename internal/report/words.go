@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/judgefit/judgefit/internal/label"
 )
 
 const undefined = "undefined"
@@ -92,6 +94,15 @@ func number(v *float64) string {
 	return decimal(*v)
 }
 
+// answer is a label's value as people read it. A mean of ratings is cut to what can matter.
+func answer(v label.Value) string {
+	if v.Type() == label.Numeric {
+		scale := math.Pow(10, max(2, 3-math.Ceil(math.Log10(math.Abs(v.Float())+rounding))))
+		v = label.Number(math.Round(v.Float()*scale) / scale)
+	}
+	return line(v.String())
+}
+
 // change has a sign, and a third place where two would hide it.
 func change(v float64) string {
 	switch size := math.Abs(v); {
@@ -168,7 +179,7 @@ func tally[K ~string](counts map[K]int) string {
 
 // some lists the first few names, and counts the rest.
 func some(names []string) string {
-	const shown = 6
+	const shown = 4
 	if len(names) > shown+1 {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], "; "), len(names)-shown)
 	}

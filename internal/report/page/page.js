@@ -15,10 +15,11 @@ function element(tag, className, ...children) {
   return node;
 }
 
-// The evidence is shown whole, with its fences set back so that the text stands out.
-function evidence(text) {
-  const parts = text.split(/^(<\/?evidence\b.*>)$/m);
-  const box = element("div", "evidence", ...parts.map((part, i) => (i % 2 ? element("span", "fence", part) : part)));
+// The fences of the judge's message become titles. The line before the first is the same in every row.
+function evidence(message) {
+  const text = message.replace(/^.*\n\n(?=<evidence )/, "").replace(/\n<\/evidence>\s*$/, "");
+  const parts = text.split(/(?:^|\n<\/evidence>\n\n)<evidence name="(.*)">\n/);
+  const box = element("div", "evidence", ...parts.map((part, i) => (i % 2 ? element("b", "", part) : part)));
   box.tabIndex = 0;
   return box;
 }
