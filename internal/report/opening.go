@@ -91,9 +91,9 @@ func failureSection(r *run.Run) section {
 		case read == 0:
 			source = fmt.Sprintf("Its %s on the rows it was fitted on could not be read for causes.", counted(l.TrainErrors, "error"))
 		case read < l.TrainErrors:
-			source = fmt.Sprintf("The list sorts a sample of %d of its %s on the rows it was fitted on.", read, counted(l.TrainErrors, "error"))
+			source = fmt.Sprintf("It made %s on the rows it was fitted on. In a sample of %d:", counted(l.TrainErrors, "error"), read)
 		default:
-			source = fmt.Sprintf("The list sorts its %s on the rows it was fitted on.", counted(l.TrainErrors, "error"))
+			source = fmt.Sprintf("It made %s on the rows it was fitted on:", counted(l.TrainErrors, "error"))
 		}
 		return []block{paragraph(joined(l.commonestMistake(), l.weakestClass(), source)), f}
 	})}

@@ -171,10 +171,8 @@ func limitSection(r *run.Run) section {
 			}
 		}
 	}
-	for _, l := range labelsOf(c) {
-		if l.Balance.Reasons == 0 && !slices.ContainsFunc(limits, func(text string) bool { return strings.Contains(text, " reason") }) {
-			add("Reviewers gave no reasons, which limits the draft: the rubric had to be guessed from the labels alone.")
-		}
+	if !c.Builtin() && slices.ContainsFunc(c.Labels, func(l run.Label) bool { return l.Balance.Reasons == 0 }) {
+		add("Where reviewers gave no reasons, the draft had only their labels to go by, which limits it.")
 	}
 	add("The score holds for rows like the labelled ones, and for this model. Check it again when either changes.")
 	blocks := []block{limits}

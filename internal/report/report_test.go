@@ -93,7 +93,7 @@ func TestWhatTheRecordSays(t *testing.T) {
 		}, []string{"Confidence does not separate", "4 answers had no usable confidence (4 out of range)"}},
 		{"causes of no answer", func(r *run.Run) { r.Final.Unanswered = map[judge.Failure]int{judge.CutOff: 2} }, []string{"Rows with no answer: 2 cut off"}},
 		{"class kept in train", func(r *run.Run) { r.Labels[0].NotMeasured = []string{"rare"} }, []string{"rare 0 not measured", "cover different classes"}},
-		{"sampled errors", func(r *run.Run) { r.Labels[0].TrainErrors = 90 }, []string{"a sample of 20 of its 90 errors"}},
+		{"sampled errors", func(r *run.Run) { r.Labels[0].TrainErrors = 90 }, []string{"90 errors on the rows it was fitted on. In a sample of 20:"}},
 		{"nothing measured", func(r *run.Run) { r.Labels[0].Score = new(r.Labels[0].Scorer.Summarize(nil)) }, []string{"was not measured", "!NaN"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

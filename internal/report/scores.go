@@ -120,12 +120,12 @@ func (l fitted) classes() []block {
 	slices.SortStableFunc(classes, func(a, b stats.Class) int { return b.Support - a.Support })
 	shown := map[string]bool{}
 	for _, c := range classes {
-		name, recall := c.Class.String(), cell{Text: decimal(c.Recall)}
-		if _, few := s.ClassesBelowFloor[name]; few {
-			recall.Text, recall.Tone = "anecdote: "+recall.Text, quiet
+		name, recall := cell{Text: c.Class.String()}, cell{Text: decimal(c.Recall)}
+		if _, few := s.ClassesBelowFloor[name.Text]; few {
+			name.Note, recall.Tone = "anecdote", quiet
 		}
-		shown[name] = true
-		t.Rows = append(t.Rows, []cell{{Text: name}, {Text: count(c.Support)}, recall, {Text: interval(&c.RecallCI)}, {Text: number(c.Precision)}})
+		shown[name.Text] = true
+		t.Rows = append(t.Rows, []cell{name, {Text: count(c.Support)}, recall, {Text: interval(&c.RecallCI)}, {Text: number(c.Precision)}})
 	}
 	for _, name := range slices.Concat(sortedKeys(s.ClassesBelowFloor), l.NotMeasured) {
 		if !shown[name] {

@@ -108,7 +108,9 @@ function filterRows() {
       (!side || (side === "holdout") === Boolean(row.holdout)) &&
       (!wanted || searchText(row).includes(wanted));
   });
-  if (errors) shown.sort((a, b) => (b.labels[label].loss ?? 0) - (a.labels[label].loss ?? 0));
+  // Largest error first. A row with no answer has nothing to read, so it comes last.
+  const size = (row) => (row.labels[label].vote === undefined ? 0 : row.labels[label].loss);
+  if (errors) shown.sort((a, b) => size(b) - size(a));
   showRows(byId("row-list"), shown, label, `${shown.length.toLocaleString("en")} of ${pool.length.toLocaleString("en")} rows`);
 }
 
