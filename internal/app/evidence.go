@@ -33,7 +33,7 @@ func (j *job) settleEvidence(ctx context.Context, given *evidence.Map, planOnly 
 		return err
 	}
 	if losses := m.Losses(); j.publishing() && len(losses) > 0 {
-		j.warn("A Datadog template cannot express all of your evidence map, so the judge is fitted on the form that can ship. " + strings.Join(losses, " "))
+		j.warn("A Datadog template cannot express all of your evidence map, so the judge is fitted on the form that can ship: " + strings.Join(losses, "; ") + ".")
 		m = m.Deployable()
 	}
 	j.loop.Start.Evidence = m
@@ -53,7 +53,7 @@ func (j *job) settleEvidence(ctx context.Context, given *evidence.Map, planOnly 
 		return problem.New(problem.Gate, "the evidence map finds nothing in any train row").Try("it reads: %s", strings.Join(m.Describe(), "; "))
 	}
 	if len(j.split.Holdout) == 0 && j.split.Mode != corpus.AllRows {
-		j.split.Mode, j.split.Why = corpus.AllRows, "The evidence map finds nothing in any holdout row."
+		j.split.Mode, j.split.Why = corpus.AllRows, "The evidence map finds nothing in any holdout row, so every score is in-sample and optimistic."
 	}
 	return j.corpus.Gate()
 }

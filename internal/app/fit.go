@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/fit"
@@ -138,6 +139,12 @@ func (in *intake) plan(ctx context.Context, req FitRequest) ([]*job, error) {
 func (in *intake) chooseModels(ctx context.Context, jobs []*job) (endpoints, error) {
 	s := &in.settings
 	noModel := in.defaultModel(&s.Models)
+	if noModel != nil && s.BaseURL == "" && in.publishing() && in.readOffer(ctx) == nil {
+		if through := slices.DeleteFunc(in.offer.Models(), func(name string) bool { return !throughDatadog(name) }); len(through) > 0 {
+			_, hint := problem.Of(noModel)
+			noModel = problem.New(problem.Usage, "%w", noModel).Try("with no other key, --model can be one of your organisation's: %s. Or %s", strings.Join(through, ", "), hint)
+		}
+	}
 	if err := cmp.Or(in.askPublishing(ctx, jobs), noModel); err != nil {
 		return nil, err
 	}

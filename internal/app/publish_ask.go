@@ -43,9 +43,10 @@ func (in *intake) askPublishing(ctx context.Context, jobs []*job) (err error) {
 		if err != nil || s.NoPublish {
 			return err
 		}
-		if chosen != s.Model {
-			s.Model, s.BaseURL = chosen, ""
+		if chosen != s.Model && s.WriterModel == "" {
+			s.BaseURL = ""
 		}
+		s.Model = chosen
 	}
 	if err := in.askEvaluator(ctx, jobs); err != nil {
 		return err

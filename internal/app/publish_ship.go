@@ -30,7 +30,7 @@ type shipment struct {
 func (j *job) newShipment(flags run.Models) *shipment {
 	s := &shipment{job: j, judge: *j.config.Judge, model: j.config.Final.Model, flags: flags}
 	if losses := s.judge.Evidence.Losses(); len(losses) > 0 {
-		j.notice("A Datadog template cannot express all of the evidence map, so the form that can ship is the one that counts. " + strings.Join(losses, " "))
+		j.notice("A Datadog template cannot express all of the evidence map, so the form that can ship is the one that counts: " + strings.Join(losses, "; ") + ".")
 		s.judge.Evidence = s.judge.Evidence.Deployable()
 	}
 	return s
@@ -200,6 +200,9 @@ func (s *shipment) write(ctx context.Context) error {
 		return err
 	}
 	c.FidelityGap, c.Settings.Datadog = spec.Gaps(), s.settings.Datadog
+	if c.Final.BaseURL != "" {
+		c.FidelityGap = append(c.FidelityGap, "The measured model was served at --base-url. That Datadog's model of the same name is the same model cannot be checked.")
+	}
 	if err := cmp.Or(s.folder.Save(c), s.folder.WriteJSON(run.EvidenceFile, s.judge.Evidence)); err != nil {
 		return err
 	}

@@ -37,6 +37,7 @@ func TestBadPublishingFlags(t *testing.T) {
 		r.refused(problem.Usage, phrase)(r.fit(flags))
 	}
 	r.refused(problem.Usage, "--sampling")(r.Publish(t.Context(), PublishRequest{Datadog: run.Datadog{Sampling: 101}}))
+	r.refused(problem.Usage, "no model is configured", "datadog/openai/simulated")(r.fit("--model="))
 	r.refused(problem.Usage, "no fitted judge")(r.publish(""))
 	for _, text := range []string{"0", "-1", "100.5", "NaN", "ten"} {
 		if (percentage{new(0.0)}).Set(text) == nil {
@@ -180,6 +181,19 @@ func TestLossyMapShipsAsMeasured(t *testing.T) {
 	result, err = r.fit(flags + " --eval-name second")
 	r.shipsWhatWasMeasured(r.published(result, err), 4)
 	r.mentions(strings.Join(result.Warnings, "\n"), "cannot express")
+}
+
+func TestAnotherScopeOrFilterIsMeasured(t *testing.T) {
+	r := apiRig(t, smallReview())
+	_, err := r.fit("--no-publish --evidence " + r.file("map.json", `{"eval_scope": "trace", "content_type": "trace", "selectors": [
+		{"name": "tools", "match": {"kind": "tool"}, "fields": ["output.value"]}]}`))
+	r.must(err)
+	r.refused(problem.Gate, "would ship", "constant")(r.publish("--scope span --filter @name:log_ticket --yes"))
+	r.want("writes", len(r.fake.Writes()), 0)
+
+	result, err := r.publish("--scope span --filter @name:review_reply --yes")
+	r.shipsWhatWasMeasured(r.published(result, err), 4)
+	r.want("scope and calls", []any{result.Evaluator.Scope, result.Calls.Judge}, []any{"span", 4})
 }
 
 func TestRefusedReasoningShipsAsFreeJSON(t *testing.T) {

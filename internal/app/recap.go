@@ -59,7 +59,7 @@ func (j *job) recap() *Recap {
 	r.add("Notes", strings.Join(s.Notes, "\n"))
 	r.add("Rubric", s.RubricFile)
 	if c.InSample() {
-		r.add("Split", "none, so every score is in-sample and optimistic. "+sentence(c.SplitWhy))
+		r.add("Split", "none. "+sentence(c.SplitWhy))
 	} else {
 		r.add("Split", fmt.Sprintf("%d rows to fit on, %d held out for the final score", c.Rows.Train, c.Rows.Holdout))
 	}
