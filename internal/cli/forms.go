@@ -167,7 +167,7 @@ func (f *forms) run(ctx context.Context, input huh.Field) error {
 	keys := huh.NewDefaultKeyMap()
 	keys.MultiSelect.Toggle.SetHelp("space", "pick")
 	form := huh.NewForm(huh.NewGroup(input)).WithKeyMap(keys).WithTheme(huh.ThemeFunc(f.theme)).WithAccessible(!f.out.live).
-		WithProgramOptions(tea.WithoutSignalHandler()).WithInput(f.in).WithOutput(f.out.w)
+		WithProgramOptions(tea.WithoutSignalHandler(), tea.WithFilter(quitGently)).WithInput(f.in).WithOutput(f.out.w)
 	ended := make(chan error, 1)
 	go func() { ended <- form.RunWithContext(ctx) }()
 	// A form must be waited for, to restore the terminal. A plain prompt cannot be stopped, and need not be.
@@ -184,6 +184,14 @@ func (f *forms) run(ctx context.Context, input huh.Field) error {
 		}
 	}
 	return context.Canceled
+}
+
+// quitGently lets a form take itself off the screen on Ctrl-C. It still reports that it was aborted.
+func quitGently(_ tea.Model, msg tea.Msg) tea.Msg {
+	if _, interrupted := msg.(tea.InterruptMsg); interrupted {
+		return tea.QuitMsg{}
+	}
+	return msg
 }
 
 // theme keeps to the printer's palette, and marks what is picked by more than colour.
