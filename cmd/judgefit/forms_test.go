@@ -159,11 +159,22 @@ func TestDecliningSpendsNothing(t *testing.T) {
 	}
 }
 
+func TestPlainPromptsTakeTheProposals(t *testing.T) {
+	t.Parallel()
+	s := startTerminal(t, 80, judgefit(sampleDir(t, 60, "ok"), []string{"TERM=dumb"}, "fit", "labels.csv", "--model", "builtin"))
+	s.answer("Proposed: grader.", "")
+	for _, prompt := range []string{"Enter a number", "Enter a number", "Enter a number", "in your words?", "do not show?"} {
+		s.answer(prompt, enter)
+	}
+	s.answer("Start the fit?", "y"+enter)
+	mustMatch(t, s.end(0), `judgefit fit labels.csv --label ok --framing grader --metric balanced_accuracy --model builtin --yes\n`)
+}
+
 // A query would make these wait for a terminal that does not answer, and --json must not ask.
 func TestTerminalIsNotAsked(t *testing.T) {
 	t.Parallel()
 	for code, commands := range map[int][][]string{
-		0: {{"--version"}, {"fit", "--help"}, {"inspect", "labels.csv"}},
+		0: {{}, {"--help"}, {"--version"}, {"completion", "--help"}, {"fit", "--help"}, {"inspect", "labels.csv"}},
 		2: {{"fti"}, {"fit", "--lable"}, {"report", "extra"}, {"fit", "labels.csv", "--json"}},
 	} {
 		for _, args := range commands {

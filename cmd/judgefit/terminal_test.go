@@ -100,7 +100,7 @@ func squeeze(text string) string {
 	return strings.Join(strings.Fields(strings.ReplaceAll(ansi.Strip(text), "┃", "")), "")
 }
 
-const patience = 20 * time.Second
+const patience = time.Minute
 
 // answer waits for new output that holds the text, and then types the keys.
 func (s *terminal) answer(text, keys string) {

@@ -80,6 +80,7 @@ func Run(ctx context.Context, args []string, config Config) int {
 	if in.err != nil && ctx.Err() != nil {
 		in.err = context.Canceled
 	}
+	in.output.resume = cmp.Or(in.output.resume, commandIn(run.DefaultDir, args...))
 	return in.finish()
 }
 
@@ -95,7 +96,7 @@ func buildVersion() string {
 func (in *invocation) root(args []string) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
-		Use:   "judgefit",
+		Use:   "judgefit COMMAND",
 		Short: "Fit an LLM judge to your reviewers' labels, and learn how far it can be trusted.",
 		Example: `# No key needed
 judgefit demo
@@ -107,11 +108,14 @@ judgefit fit labels.csv`,
 		SuggestionsMinimumDistance: 2,
 		Run: func(cmd *cobra.Command, args []string) {
 			if len(args) == 0 {
-				in.err = cmd.Help()
+				in.help(cmd, nil)
 			} else {
 				in.err = unknownCommand(cmd, args[0])
 			}
 		},
+	}
+	if len(args) == 1 && slices.Contains([]string{"--help", "-h", "help"}, args[0]) {
+		args = nil // fang takes over the root's help function, but not its Run
 	}
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil for os.Args
 	root.SetIn(in.Stdin)
@@ -130,11 +134,14 @@ judgefit fit labels.csv`,
 	_ = root.MarkPersistentFlagDirname("dir") // it is defined just above
 	for _, build := range commands {
 		cmd := build(in)
-		cmd.SetHelpFunc(in.help)
 		cmd.Flags().SortFlags = false
 		offerValues(cmd)
 		in.keepArgsError(cmd)
 		root.AddCommand(cmd)
+	}
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		cmd.SetHelpFunc(in.help)
 	}
 	return root
 }

@@ -25,7 +25,7 @@ judgefit demo --model builtin`,
 			return output{result: result, resume: result.Command, text: func(p *printer) {
 				if printFit(p, result); err == nil {
 					printNextSteps(p, result)
-					p.suggest("Fit a judge to labels of your own:", "judgefit fit labels.csv")
+					p.suggest("  Fit a judge to labels of your own:", "judgefit fit labels.csv")
 				}
 			}}, err
 		}),

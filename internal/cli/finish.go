@@ -20,7 +20,7 @@ type output struct {
 	result any
 	// text prints the result for people, before any error. closing comes after it, as the very last.
 	text, closing func(*printer)
-	// resume is the command that goes on after an interruption.
+	// resume is the command that goes on after an interruption, if not the one that was typed.
 	resume string
 }
 
@@ -39,10 +39,7 @@ func endingOf(err error, resume string) ending {
 	e.MissingError, _ = errors.AsType[*app.MissingError](err)
 	switch {
 	case errors.Is(err, context.Canceled):
-		e = ending{Status: run.Stopped, Reason: "interrupted", Hint: "run the same command to go on; no call is paid for twice", code: exitInterrupted}
-		if resume != "" {
-			e.Hint = "no call is paid for twice. To resume, run:\n  " + resume
-		}
+		e = ending{Status: run.Stopped, Reason: "interrupted", Hint: "no call is paid for twice. To resume, run:\n  " + resume, code: exitInterrupted}
 	case errors.Is(err, app.ErrDeclined):
 		e.Status, e.code = run.Stopped, 0
 	case kind == problem.Gate || kind == problem.NotPublished:

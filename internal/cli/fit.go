@@ -99,8 +99,10 @@ func printVerdict(p *printer, c *run.Config) {
 		names[i] = oneLine(l.Schema.Name)
 	}
 	p.heading("The judge for " + strings.Join(names, ", "))
-	for _, sentence := range report.Verdict(c) {
-		p.item(plain, "  ", sentence)
+	verdict := report.Verdict(c)
+	p.text(accent, "  "+verdict[0])
+	for _, sentence := range verdict[1:] {
+		p.item(plain, "  · ", sentence)
 	}
 	if modes := report.FailureModes(c); len(modes) > 0 {
 		p.heading("Where it still goes wrong")
@@ -108,15 +110,19 @@ func printVerdict(p *printer, c *run.Config) {
 			p.item(plain, "  · ", mode)
 		}
 	}
+	if len(c.Warnings) > 0 {
+		p.blank()
+		p.warnings(c.Warnings)
+	}
 }
 
 func printNextSteps(p *printer, r *app.FitResult) {
 	dir := filepath.Clean(r.Dir)
 	p.heading("Next")
-	p.suggest("Read the report, and the rows that it gets wrong:", commandIn(dir, "report", "--open"))
-	p.suggest("Label the rows that nobody has:", commandIn(dir, slices.Concat([]string{"apply"}, r.Config.Settings.Sources, []string{"-o", "judged.csv"})...))
+	p.suggest("  Read the report, and the rows that it gets wrong:", commandIn(dir, "report", "--open"))
+	p.suggest("  Have it label the rows that are still unlabelled:", commandIn(dir, slices.Concat([]string{"apply"}, r.Config.Settings.Sources, []string{"-o", "judged.csv"})...))
 	if !r.Config.Builtin() {
-		p.suggest("Create it in Datadog, as a disabled evaluator:", commandIn(dir, "publish"))
+		p.suggest("  Create it in Datadog, as a disabled evaluator:", commandIn(dir, "publish"))
 	}
 }
 

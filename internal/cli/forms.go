@@ -28,6 +28,10 @@ type forms struct {
 // Ask implements app.Asker. The form goes when it is answered, and leaves a line behind.
 func (f *forms) Ask(ctx context.Context, q app.Question) ([]string, error) {
 	f.progress.pause()
+	// A typed answer's proposal is already in its field, except at a plain prompt.
+	if len(q.Proposal) > 0 && (!f.out.live || len(q.Choices) > 0 && !strings.Contains(q.Why, "\n")) {
+		q.Why = strings.TrimSpace("Proposed: " + strings.TrimSuffix(strings.Join(q.Proposal, ", "), ".") + ". " + q.Why)
+	}
 	// A plain prompt shows no description, and a form cannot be taller than the window.
 	if q.Why != "" && (!f.out.live || strings.Contains(q.Why, "\n")) {
 		f.out.blank()
@@ -67,11 +71,7 @@ func (f *forms) paragraph(text string) string {
 
 func (f *forms) choice(q app.Question) (huh.Field, func() []string) {
 	options := f.options(q)
-	title, why := f.paragraph(q.Title), q.Why
-	if len(q.Proposal) > 0 && why != "" {
-		why = "Proposed: " + strings.Join(q.Proposal, ", ") + ". " + why
-	}
-	why = f.paragraph(why)
+	title, why := f.paragraph(q.Title), f.paragraph(q.Why)
 	if !q.Many {
 		picked := q.Choices[0].Value
 		if len(q.Proposal) > 0 {

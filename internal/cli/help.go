@@ -17,16 +17,16 @@ var flagGroups = []struct{ title, flags string }{
 	{"Loop", "max-iterations runs candidates rubric evidence accept-weak-evidence exhaustive"},
 	{"Models", "model writer-model base-url concurrency max-calls max-cost price"},
 	{"Datadog", "backend ml-app project-id eval-name scope filter sampling pass-when placeholder replace no-publish"},
-	{"Everywhere", "dir json yes quiet help"},
+	{"Everywhere", "dir json yes quiet help version"},
 }
 
-// help lays a command's page out as fang does the front page. fang's own would cut long
-// examples short, and list sixty flags with no group and no line break.
+// help stands in for fang's, which queries the terminal and waits for its answer, cuts
+// long examples short, and lists sixty flags with no group and no line break.
 func (in *invocation) help(cmd *cobra.Command, _ []string) {
 	p := in.stdout
 	title := func(text string) { p.heading("  " + strings.ToUpper(text)) }
 	p.blank()
-	p.item(plain, "  ", cmp.Or(cmd.Long, cmd.Short))
+	p.item(plain, "  ", strings.TrimSpace(cmp.Or(cmd.Long, cmd.Short)))
 	title("Usage")
 	p.line(plain, "    "+cmd.UseLine())
 	if cmd.HasExample() {
@@ -38,6 +38,17 @@ func (in *invocation) help(cmd *cobra.Command, _ []string) {
 		} else {
 			p.line(plain, "    "+line)
 		}
+	}
+
+	if cmd.HasAvailableSubCommands() {
+		title("Commands")
+		var listed []field
+		for _, sub := range cmd.Commands() {
+			if sub.IsAvailableCommand() {
+				listed = append(listed, field{"  " + sub.Name(), sub.Short})
+			}
+		}
+		p.fields(accent, listed...)
 	}
 
 	titles, grouped := []string{"Flags"}, map[string][]field{}

@@ -186,7 +186,8 @@ func (p *printer) warnings(warnings []string) {
 // suggest prints a command to copy, under what it is for.
 func (p *printer) suggest(purpose, command string) {
 	p.text(plain, purpose)
-	p.line(accent, "  "+command)
+	indent := purpose[:len(purpose)-len(strings.TrimLeft(purpose, " "))]
+	p.line(accent, indent+"  "+command)
 }
 
 // printf prints a plain paragraph.
