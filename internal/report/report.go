@@ -110,7 +110,7 @@ func perLabel(c *run.Config, blocks func(fitted) []block) []block {
 func title(c *run.Config) string {
 	names := make([]string, len(c.Labels))
 	for i, l := range c.Labels {
-		names[i] = l.Schema.Name
+		names[i] = "“" + l.Schema.Name + "”"
 	}
 	return "A judge for " + strings.Join(names, ", ")
 }
