@@ -1,0 +1,116 @@
+package mcpserver
+
+import (
+	"context"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/pflag"
+
+	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/run"
+)
+
+type tool struct {
+	name, description string
+	hints             mcp.ToolAnnotations
+	// bind defines a call's arguments, and its act.
+	bind func(*call)
+}
+
+func (t tool) newCall() *call {
+	c := &call{flags: pflag.NewFlagSet(t.name, pflag.ContinueOnError)}
+	t.bind(c)
+	return c
+}
+
+var tools = []tool{
+	{
+		name: "inspect", bind: bindInspect, hints: mcp.ToolAnnotations{ReadOnlyHint: true},
+		description: "Show a source's labels, their balance, the rows left out and the reviewers' agreement, with the questions that a fit will need answered. " +
+			"It calls no model and writes nothing.",
+	},
+	{
+		name: "plan", bind: bindPlan, hints: mcp.ToolAnnotations{DestructiveHint: new(false), IdempotentHint: true},
+		description: "Show what a fit with these arguments would do: every setting, the warnings, one row, and the expected and highest calls and cost. " +
+			"It calls no model. Ask the person what the label means (question) and what reviewers know that the rows do not show (note), then show them the plan.",
+	},
+	{
+		name: "fit", bind: bindFit, hints: mcp.ToolAnnotations{DestructiveHint: new(false), IdempotentHint: true},
+		description: "Fit a judge, measure it and write its report. It takes plan's arguments, sends the rows to the model, costs money and may take many minutes. " +
+			"After a cancellation or a timeout, the same call resumes it. It creates nothing in Datadog; publish does.",
+	},
+	{
+		name: "result", bind: bindResult, hints: mcp.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)},
+		description: "Read a finished fit: its verdict, its deployable score with the interval, where it goes wrong, and its evaluator if it has one. It calls no model.",
+	},
+}
+
+func bindInspect(c *call) {
+	s := app.NewSettings()
+	c.takeSource(&s.Sources)
+	app.BindLabels(c.flags, &s)
+	app.BindColumns(c.flags, &s.Options)
+	app.BindQueue(c.flags, &s.Datadog)
+	c.act = func(ctx context.Context, a *app.App, r *reply) error {
+		found, err := a.Inspect(ctx, s)
+		if err != nil {
+			return err
+		}
+		next := tool{bind: bindPlan}.newCall()
+		r.Status, r.Inspection, r.Questions = inspected, found, next.questions(found.Questions)
+		if found.Blocker == "" {
+			r.Hint = "Put each question to the person, then call plan with these arguments and their answers."
+		}
+		// The command would accept every proposal unasked.
+		found.Command, found.Questions, found.Blocker = "", nil, next.reword(found.Blocker)
+		return nil
+	}
+}
+
+// takeFit defines what plan and fit share. A fit here never publishes, so that the person
+// knows the score before agreeing to an evaluator.
+func (c *call) takeFit() *app.FitRequest {
+	req := &app.FitRequest{Settings: app.NewSettings()}
+	c.takeSource(&req.Sources)
+	c.takeDir()
+	c.take(func(fs *pflag.FlagSet) { app.BindFit(fs, &req.Settings) },
+		"no-publish", "ml-app", "eval-name", "sampling", "pass-when", "placeholder", "replace")
+	req.NoPublish = true
+	return req
+}
+
+func bindPlan(c *call) {
+	req := c.takeFit()
+	c.act = func(ctx context.Context, a *app.App, r *reply) error {
+		req.Dir, req.PlanOnly = c.dir, true
+		result, err := a.Fit(ctx, *req)
+		for _, recap := range result.Plan {
+			r.Plans = append(r.Plans, planOf(recap))
+		}
+		r.Status, r.Hint = planned, "Show the person the settings, the warnings and the cost. If they agree, call fit with the same arguments and confirm."
+		return err
+	}
+}
+
+func bindFit(c *call) {
+	req := c.takeFit()
+	c.takeConfirm(&req.Yes, "the cost that plan showed")
+	c.act = func(ctx context.Context, a *app.App, r *reply) error {
+		req.Dir = c.dir
+		result, err := a.Fit(ctx, *req)
+		r.addFit(result)
+		return err
+	}
+}
+
+func bindResult(c *call) {
+	c.takeDir()
+	c.act = func(_ context.Context, _ *app.App, r *reply) error {
+		folder, config, err := run.OpenFinished(c.dir)
+		if err != nil {
+			return err
+		}
+		r.addFit(app.Summarize(config, folder.Path("")))
+		return folder.Close()
+	}
+}
