@@ -35,6 +35,8 @@ var commands = []func(*invocation) *cobra.Command{
 	publishCommand,
 	reportCommand,
 	scoreCommand,
+	exportCommand,
+	mcpCommand,
 }
 
 // Config is what the command line needs from main.

@@ -21,7 +21,8 @@ import (
 const (
 	sourceFlag  = "source"
 	dirFlag     = "dir"
-	confirmFlag = "confirm"
+	costFlag    = "confirm-cost"
+	publishFlag = "confirm-publish"
 )
 
 // call is one use of a tool: its arguments, bound to the request that act will make.
@@ -40,8 +41,8 @@ func (c *call) takeDir() {
 	c.flags.StringVar(&c.dir, dirFlag, "", "the run folder (default: the server's own, usually "+run.DefaultDir+")")
 }
 
-func (c *call) takeConfirm(to *bool, what string) {
-	c.flags.BoolVar(to, confirmFlag, false, "true only once the person has agreed to "+what+"; it answers nothing else")
+func (c *call) takeConfirm(flag string, to *bool, what string) {
+	c.flags.BoolVar(to, flag, false, "true only once the person has agreed to "+what+"; it answers nothing else")
 }
 
 // take adds the flags that bind defines, less the named ones.
@@ -57,10 +58,10 @@ func (c *call) take(bind func(*pflag.FlagSet), except ...string) {
 
 func argumentOf(flag string) string { return strings.ReplaceAll(flag, "-", "_") }
 
-// lookup finds a flag by its name on the command line, where confirm is --yes.
+// lookup finds a flag by its name on the command line, where --yes agrees to the cost.
 func (c *call) lookup(flag string) *pflag.Flag {
 	if flag == "yes" {
-		flag = confirmFlag
+		flag = costFlag
 	}
 	return c.flags.Lookup(flag)
 }

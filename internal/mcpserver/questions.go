@@ -26,7 +26,7 @@ func (c *call) questions(all []app.Question) []question {
 	for _, q := range all {
 		asked := question{Question: c.reword(q.Title), Why: c.reword(q.Why)}
 		asked.Argument, asked.Proposal = c.answer(q, q.Proposal...)
-		if asked.Argument == confirmFlag {
+		if asked.Argument == argumentOf(costFlag) {
 			asked.Proposal = nil // consent is not ours to propose
 		}
 		for _, option := range q.Choices {

@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -31,6 +30,8 @@ type reply struct {
 	Notices   []string   `json:"notices,omitempty"`
 
 	Inspection *app.Inspection `json:"inspection,omitempty"`
+	// Proposed is the evaluator that publish would create, with every open question's proposal in it.
+	Proposed []app.Setting `json:"proposed_evaluator,omitempty"`
 	// Plans and Judges have an entry for each judge: several with per_label, else one.
 	Plans  []plan        `json:"plans,omitempty"`
 	Judges []fitted      `json:"judges,omitempty"`
@@ -44,8 +45,7 @@ func (r *reply) ended(c *call, err error) *reply {
 	switch {
 	case err == nil:
 	case asks:
-		r.Status, r.Reason, r.Questions = needsAnswers, "", c.questions(missing.Questions)
-		r.Hint = "Put each question to the person, then call again with the same arguments and their answers."
+		r.ask(c.questions(missing.Questions))
 	case errors.Is(err, context.Canceled):
 		r.Status, r.Reason, r.Hint = run.Stopped, "cancelled", "Call again with the same arguments to resume; no call is paid for twice."
 	case kind == problem.Gate || kind == problem.NotPublished:
@@ -55,6 +55,11 @@ func (r *reply) ended(c *call, err error) *reply {
 	}
 	r.Reason, r.Hint = c.reword(r.Reason), c.reword(r.Hint)
 	return r
+}
+
+func (r *reply) ask(questions []question) {
+	r.Status, r.Reason, r.Questions = needsAnswers, "", questions
+	r.Hint = "Put each question to the person, then call again with the same arguments and their answers."
 }
 
 // plan is a recap whose row is marked as data.
@@ -111,7 +116,7 @@ func (r *reply) addFit(result *app.FitResult) {
 	for _, part := range result.Runs {
 		r.addFit(part)
 	}
-	r.Status, r.Reason = result.Status, cmp.Or(result.Reason, r.Reason)
+	r.Status, r.Reason = result.Status, result.Reason
 	if spent := result.Calls; spent.Judge+spent.Writer+spent.Cached > 0 {
 		r.Calls = &spent
 	}

@@ -43,6 +43,11 @@ var tools = []tool{
 		name: "result", bind: bindResult, hints: mcp.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)},
 		description: "Read a finished fit: its verdict, its deployable score with the interval, where it goes wrong, and its evaluator if it has one. It calls no model.",
 	},
+	{
+		name: "publish", bind: bindPublish, hints: mcp.ToolAnnotations{IdempotentHint: true},
+		description: "Create a finished fit's judge in Datadog as a disabled evaluator, which scores nothing until a person enables it there. " +
+			"Without confirm_publish it writes nothing to Datadog, and returns the open questions and the evaluator as it would be.",
+	},
 }
 
 func bindInspect(c *call) {
@@ -87,14 +92,14 @@ func bindPlan(c *call) {
 		for _, recap := range result.Plan {
 			r.Plans = append(r.Plans, planOf(recap))
 		}
-		r.Status, r.Hint = planned, "Show the person the settings, the warnings and the cost. If they agree, call fit with the same arguments and confirm."
+		r.Status, r.Hint = planned, "Show the person the settings, the warnings and the cost. If they agree, call fit with the same arguments and `confirm_cost`."
 		return err
 	}
 }
 
 func bindFit(c *call) {
 	req := c.takeFit()
-	c.takeConfirm(&req.Yes, "the cost that plan showed")
+	c.takeConfirm(costFlag, &req.Yes, "the cost that plan showed")
 	c.act = func(ctx context.Context, a *app.App, r *reply) error {
 		req.Dir = c.dir
 		result, err := a.Fit(ctx, *req)

@@ -1,0 +1,74 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/judgefit/judgefit/internal/app"
+)
+
+func bindPublish(c *call) {
+	var req app.PublishRequest
+	var agreed bool
+	c.takeDir()
+	app.BindQueue(c.flags, &req.Datadog)
+	app.BindPublish(c.flags, &req.Datadog)
+	app.BindModels(c.flags, &req.Models)
+	c.takeConfirm(publishFlag, &agreed, "the evaluator's being created in their Datadog organisation")
+	c.takeConfirm(costFlag, &req.Yes, "pay for a new measurement, which is asked for when what would ship is not what was measured")
+	c.act = func(ctx context.Context, a *app.App, r *reply) error {
+		req.Dir = c.dir
+		if !agreed {
+			return rehearse(ctx, a, req, c, r)
+		}
+		result, err := a.Publish(ctx, req)
+		if r.addFit(result); err == nil {
+			r.Hint = "Give the person the evaluator's name, link and notes. Enabling it is their decision, and is done by them in Datadog."
+		}
+		return err
+	}
+}
+
+// rehearse goes through publishing as a person at a terminal would, and declines when it
+// is shown the evaluator. That yields the questions and the evaluator, with nothing sent.
+func rehearse(ctx context.Context, a *app.App, req app.PublishRequest, c *call, r *reply) error {
+	stand := &standIn{}
+	a.Asker, req.Yes = stand, false
+	_, err := a.Publish(ctx, req)
+	if ctx.Err() != nil || stand.open == nil && !errors.Is(err, app.ErrDeclined) {
+		return err
+	}
+	questions := c.questions(stand.open)
+	if review := stand.review; review != nil {
+		questions = append(questions, question{Argument: argumentOf(publishFlag), Question: review.Title, Why: review.Why})
+		// Between creating it and stopping, the choices are the settings to correct.
+		for _, setting := range review.Choices[1 : len(review.Choices)-1] {
+			r.Proposed = append(r.Proposed, app.Setting{Name: setting.Value, Value: setting.About})
+		}
+	}
+	r.ask(questions)
+	return nil
+}
+
+// standIn is an app.Asker that notes each question, goes on with its proposal, and agrees to nothing.
+type standIn struct {
+	open   []app.Question
+	review *app.Question
+}
+
+func (s *standIn) Ask(_ context.Context, q app.Question) ([]string, error) {
+	if q.Optional {
+		s.review = &q
+		return nil, app.ErrDeclined
+	}
+	// A question comes again when its proposal will not do, as with a name that is taken.
+	if i := slices.IndexFunc(s.open, func(earlier app.Question) bool { return earlier.Title == q.Title }); i >= 0 {
+		s.open[i] = q
+		return nil, app.ErrDeclined
+	}
+	s.open = append(s.open, q)
+	return q.Proposal, nil
+}
+
+func (*standIn) Confirm(context.Context, []*app.Recap) (bool, error) { return false, nil }
