@@ -104,7 +104,7 @@ func newPortable(spec publish.Spec, c *run.Config) (*portable, error) {
 	if err := j.setUser(p); err != nil {
 		return nil, err
 	}
-	j.changes = append(j.changes, "A variable over 250,000 bytes is not cut there, as it was when measured. Give a chat as \"role: text\" lines, which is how a file's chats were read.")
+	j.changes = append(j.changes, "Each text is sent as you give it. judgefit cut it at 250,000 bytes, and wrote a file's chats as \"role: text\" lines.")
 	if p.Framing == label.Corrector {
 		j.changes = append(j.changes, "The judge gives the right label, and does not compare it with the app's own.")
 	}

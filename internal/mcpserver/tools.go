@@ -52,6 +52,7 @@ var tools = []tool{
 
 func bindInspect(c *call) {
 	s := app.NewSettings()
+	s.NoPublish = true // the evaluator's questions are publish's to ask
 	c.takeSource(&s.Sources)
 	app.BindLabels(c.flags, &s)
 	app.BindColumns(c.flags, &s.Options)

@@ -6,6 +6,8 @@ The judge's `output` is a row's `outputs`. Its other variables are keys of the r
 where those go by other names, pass them as in JudgefitScorer(keys={"input": "question"}).
 """
 
+# mypy: allow-subclassing-any, disable-error-code="import-not-found, import-untyped"
+
 import json
 import math
 import os
@@ -143,8 +145,8 @@ def verdict(values: dict[str, Any]) -> Any:
     raise NoVerdictError("the reply was refused, cut off or unreadable, twice")
 
 
-class JudgefitScorer(Scorer):  # type: ignore[misc, unused-ignore]
-    """Gives a feedback for each label and, where a label has a passing side, NAME_passes."""
+class JudgefitScorer(Scorer):
+    """Gives a feedback for each label and, with a passing side, one named judgefit_passes."""
 
     name: str = "judgefit"
     keys: dict[str, str] | None = None
