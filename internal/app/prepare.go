@@ -233,7 +233,7 @@ func (j *job) reserve() error {
 	final := calls.Final + calls.Final/10
 	if least := calls.Draft + len(j.labels) + final; j.settings.MaxCalls > 0 && !j.settings.PerLabel && j.settings.MaxCalls < least {
 		return problem.New(problem.Usage, "--max-calls %d cannot cover the draft and the final measurement", j.settings.MaxCalls).
-			Try("allow at least %d calls, or use --runs 1", least)
+			Try("allow at least %d calls; fewer --runs need fewer", least)
 	}
 	return j.crew.judgeClient.Reserve(final, j.typicalCall())
 }

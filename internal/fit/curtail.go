@@ -43,7 +43,7 @@ func (c *climb) race(ctx context.Context, phase string, cand *candidate) (err er
 	v.Rows = c.rows.rows
 	v.Passes, err = scoring{
 		judge: c.Judge, prompt: v.Prompt, rows: c.rows.rows, plan: screening(c.Runs, c.Best), order: order,
-		window: func() int { return min(c.fullWindow(), b.lookAhead()) },
+		window: func() int { return min(c.Width(), b.lookAhead()) },
 		done: func(row int, passes []judge.Pass) bool {
 			answer, _ := vote(passes, cand.target)
 			b.settle(row, answer)

@@ -78,11 +78,11 @@ func (c *climb) judgeCandidate(cand *candidate) {
 	rows := fmt.Sprintf("%d fixed, %d broken", cand.Gained, cand.Lost)
 
 	if s.gain < 0 {
-		cand.discard(Worse, "it scored lower: %s", rows)
+		cand.discard(Worse, "it scored worse: %s", rows)
 	} else if s.gain == 0 {
 		cand.discard(Tie, "it scored the same: %s", rows)
 	} else if fault := s.audit(moved); fault != "" {
-		cand.discard(AuditFailed, "it scored higher, but %s: %s", fault, rows)
+		cand.discard(AuditFailed, "it scored better, but %s: %s", fault, rows)
 	} else if basis, harm := c.harm(shifts, cand.target); harm != "" {
 		cand.discard(basis, "it helped %s, but %s", cand.Label, harm)
 	} else {
@@ -116,7 +116,7 @@ func (v *Version) Blocker() string {
 	return fmt.Sprintf("over a fifth of the %d rows got no answer (%s)", len(v.Passes), strings.Join(causes, ", "))
 }
 
-// audit returns why a higher score is not to be trusted, or "".
+// audit returns why a better score is not to be trusted, or "".
 func (s shift) audit(moved stats.Comparison) string {
 	if len(moved.Gained) <= len(moved.Lost) && !s.Metric.TradesErrors() {
 		return "it fixed no more rows than it broke"

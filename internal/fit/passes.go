@@ -78,7 +78,8 @@ func (s scoring) run(ctx context.Context) ([][]judge.Pass, error) {
 		err    error
 	}
 	results, ended := make(chan result, len(s.order)), make(chan struct{})
-	defer close(ended)
+	end := sync.OnceFunc(func() { close(ended) })
+	defer end()
 	all, sent := make([][]judge.Pass, len(s.rows)), 0
 	for finished := range s.order {
 		for window := max(s.window(), 1); sent < len(s.order) && sent-finished < window; sent++ {
@@ -89,6 +90,11 @@ func (s scoring) run(ctx context.Context) ([][]judge.Pass, error) {
 		}
 		r := <-results
 		if r.err != nil {
+			// A row left waiting for the model would spend what is kept back for the final measurement.
+			end()
+			for range sent - finished - 1 {
+				<-results
+			}
 			return nil, r.err
 		}
 		if all[r.row] = r.passes; !s.done(r.row, r.passes) {

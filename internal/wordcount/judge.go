@@ -26,12 +26,13 @@ func (j *Judge) Judge(ctx context.Context, prompt *judge.Prompt, payload string,
 	}
 	var pass judge.Pass
 	var reasons []string
-	least := 1.0
+	least, found := 1.0, words(payload)
 	for _, w := range j.weights(prompt) {
-		class, share, telling := w.classify(payload)
+		class, share := w.classify(found)
+		telling := slices.DeleteFunc(slices.Clone(found), func(word string) bool { return w.of[word] == nil || w.of[word][class] == 0 })
 		pass.Labels, least = append(pass.Labels, w.classes[class]), min(least, share)
 		if len(telling) == 0 {
-			reasons = append(reasons, fmt.Sprintf("No counted word occurs, so the answer is the commonest class, %s.", w.classes[class]))
+			reasons = append(reasons, fmt.Sprintf("Too few words count for any class other than %s.", w.classes[class]))
 		} else {
 			reasons = append(reasons, fmt.Sprintf("Words that count for %s: %s.", w.classes[class], strings.Join(telling[:min(len(telling), 8)], ", ")))
 		}
@@ -63,31 +64,33 @@ func rule(class label.Value, cues []cue) string {
 	return fmt.Sprintf("Count for %q: %s", class.String(), strings.Join(parts, ", "))
 }
 
-// readRules is the reverse of rule. Classes come in the order of their first rules.
+// readRules is the reverse of rule. A class that no rule names is never the answer.
 func readRules(schema label.Schema, rules []string) weights {
-	w := weights{classes: schema.Classes(), of: map[string][]float64{}}
-	placed := 0
+	var classes []label.Value
+	var cues [][]cue
 	for _, text := range rules {
 		match := ruleForm.FindStringSubmatch(text)
 		if match == nil {
 			continue
 		}
 		name, _ := strconv.Unquote(match[1])
-		class := slices.IndexFunc(w.classes, func(v label.Value) bool { return v.String() == name })
-		if class < 0 {
+		value, err := schema.Parse(name)
+		if err != nil {
 			continue
 		}
-		if class >= placed {
-			w.classes[placed], w.classes[class] = w.classes[class], w.classes[placed]
-			class = placed
-			placed++
+		if !slices.Contains(classes, value) {
+			classes, cues = append(classes, value), append(cues, nil)
 		}
+		class := slices.Index(classes, value)
 		for part := range strings.SplitSeq(match[2], ", ") {
 			word, number, _ := strings.Cut(part, " ")
 			if weight, err := strconv.ParseFloat(number, 64); err == nil {
-				w.add(class, word, weight)
+				cues[class] = append(cues[class], cue{word: word, weight: weight})
 			}
 		}
 	}
-	return w
+	if classes == nil {
+		classes = schema.Classes()
+	}
+	return weigh(classes, cues)
 }

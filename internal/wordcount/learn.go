@@ -10,40 +10,14 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/judgefit/judgefit/internal/label"
-	"github.com/judgefit/judgefit/internal/writer"
 )
 
 // Handles reports whether word counts can judge a label.
 func Handles(schema label.Schema) bool {
 	return schema.Type == label.Boolean || schema.Type == label.Categorical
 }
-
-// words returns the distinct words of text, or its character pairs in scripts without
-// spaces. Words with digits are left out: they are ids and amounts, which do not recur
-// and do not belong in a rubric.
-func words(text string) []string {
-	var found []string
-	for field := range strings.FieldsFuncSeq(apostrophes.Replace(strings.ToLower(text)), isBreak) {
-		if strings.ContainsFunc(field, writer.Unspaced) {
-			runes := []rune(field)
-			for i := range max(len(runes)-1, 1) {
-				found = append(found, string(runes[i:min(i+2, len(runes))]))
-			}
-		} else if !strings.ContainsFunc(field, unicode.IsDigit) {
-			found = append(found, field)
-		}
-	}
-	slices.Sort(found)
-	return slices.Compact(found)
-}
-
-var apostrophes = strings.NewReplacer("'", "", "’", "")
-
-func isBreak(r rune) bool { return !writer.InWord(r) }
 
 // counts holds, for each word, the rows of each class that have it.
 type counts struct {
@@ -53,19 +27,21 @@ type counts struct {
 	with    map[string][]float64
 }
 
-func count(examples []writer.Example) *counts {
-	c := &counts{with: map[string][]float64{}, total: float64(len(examples))}
-	for _, e := range examples {
-		if !slices.Contains(c.classes, e.Truth) {
-			c.classes = append(c.classes, e.Truth)
-		}
+// classesOf lists the rows' classes, the commonest first.
+func classesOf(rows []row) []label.Value {
+	size := map[label.Value]int{}
+	for _, r := range rows {
+		size[r.truth]++
 	}
-	slices.SortFunc(c.classes, label.Compare)
-	c.rows = make([]float64, len(c.classes))
-	for _, e := range examples {
-		class := slices.Index(c.classes, e.Truth)
+	return slices.SortedFunc(maps.Keys(size), func(a, b label.Value) int { return cmp.Or(size[b]-size[a], label.Compare(a, b)) })
+}
+
+func count(rows []row, classes []label.Value) *counts {
+	c := &counts{classes: classes, rows: make([]float64, len(classes)), with: map[string][]float64{}, total: float64(len(rows))}
+	for _, r := range rows {
+		class := slices.Index(classes, r.truth)
 		c.rows[class]++
-		for _, word := range words(e.Payload) {
+		for _, word := range r.words {
 			if c.with[word] == nil {
 				c.with[word] = make([]float64, len(c.classes))
 			}
@@ -113,110 +89,84 @@ func (c *counts) cues(class int) []cue {
 	return cues
 }
 
+// always is the word that every row has. Its weight is where a class's sum starts.
+const always = "(start)"
+
+const folds = 5
+
+// learn returns up to n cues for each class, and one for always. The commoner class has
+// more words that recur, and would win most ties, so each sum starts at minus what it
+// comes to on rows that it was not learnt from, with every class weighted alike.
+func learn(rows []row, classes []label.Value, n int) [][]cue {
+	all := count(rows, classes)
+	starts := make([]float64, len(classes))
+	for fold := range folds {
+		var rest []row
+		for i, r := range rows {
+			if i%folds != fold {
+				rest = append(rest, r)
+			}
+		}
+		w := weigh(classes, count(rest, classes).best(n))
+		for i := fold; i < len(rows); i += folds {
+			for class, sum := range w.sums(rows[i].words) {
+				starts[class] -= sum / all.rows[slices.Index(classes, rows[i].truth)] / float64(len(classes))
+			}
+		}
+	}
+	cues := all.best(n)
+	for class := range cues {
+		cues[class] = append(cues[class], cue{word: always, weight: starts[class]})
+	}
+	return cues
+}
+
+func (c *counts) best(n int) [][]cue {
+	best := make([][]cue, len(c.classes))
+	for class := range best {
+		cues := c.cues(class)
+		best[class] = cues[:min(len(cues), n)]
+	}
+	return best
+}
+
 // weights gives, for each word, what it adds to each class.
 type weights struct {
 	classes []label.Value
 	of      map[string][]float64
 }
 
-func (w weights) add(class int, word string, weight float64) {
-	if w.of[word] == nil {
-		w.of[word] = make([]float64, len(w.classes))
-	}
-	w.of[word][class] = weight
-}
-
-// classify returns the class with the most weight, its share of the odds, and the words
-// that spoke for it. With no telling word, the first class wins.
-func (w weights) classify(text string) (class int, share float64, telling []string) {
-	found, sums := words(text), make([]float64, len(w.classes))
-	for _, word := range found {
-		for i, weight := range w.of[word] {
-			sums[i] += weight
+func weigh(classes []label.Value, cues [][]cue) weights {
+	w := weights{classes, map[string][]float64{}}
+	for class := range cues {
+		for _, cue := range cues[class] {
+			if w.of[cue.word] == nil {
+				w.of[cue.word] = make([]float64, len(classes))
+			}
+			w.of[cue.word][class] += cue.weight
 		}
 	}
+	return w
+}
+
+func (w weights) sums(found []string) []float64 {
+	sums := make([]float64, len(w.classes))
+	copy(sums, w.of[always])
+	for _, word := range found {
+		for class, weight := range w.of[word] {
+			sums[class] += weight
+		}
+	}
+	return sums
+}
+
+// classify returns the class with the most weight, and its share of the odds.
+func (w weights) classify(found []string) (class int, share float64) {
+	sums := w.sums(found)
 	class = slices.Index(sums, slices.Max(sums))
 	odds := 0.0
 	for _, sum := range sums {
 		odds += math.Exp(sum - sums[class])
 	}
-	return class, 1 / odds, slices.DeleteFunc(found, func(word string) bool { return w.of[word] == nil || w.of[word][class] == 0 })
-}
-
-// commonestFirst lists the classes by index, so that the commonest is the default answer.
-func (c *counts) commonestFirst() []int {
-	order := make([]int, len(c.classes))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(c.rows[b], c.rows[a]) })
-	return order
-}
-
-// Telling returns, for each class, up to n words that set its examples apart.
-func Telling(examples []writer.Example, n int) map[string][]string {
-	c, telling := count(examples), map[string][]string{}
-	for i, class := range c.classes {
-		cues := c.cues(i)
-		for _, cue := range cues[:min(len(cues), n)] {
-			// Under twice as common in the class as outside it, a word says little to a reader.
-			if cue.weight > math.Ln2 {
-				telling[class.String()] = append(telling[class.String()], cue.word)
-			}
-		}
-	}
-	return telling
-}
-
-// baselineWords is how many words of each class the baseline counts, with more for more rows.
-const baselineWords = 20
-
-// Predict learns from train and answers each payload.
-func Predict(train []writer.Example, payloads []string) []label.Value {
-	c := count(train)
-	w := weights{classes: make([]label.Value, len(c.classes)), of: map[string][]float64{}}
-	for i, class := range c.commonestFirst() {
-		w.classes[i] = c.classes[class]
-		cues := c.cues(class)
-		for _, cue := range cues[:min(len(cues), baselineWords+len(train)/(4*len(c.classes)))] {
-			w.add(i, cue.word, cue.weight)
-		}
-	}
-	answers := make([]label.Value, len(payloads))
-	for i, payload := range payloads {
-		if len(w.classes) > 0 {
-			class, _, _ := w.classify(payload)
-			answers[i] = w.classes[class]
-		}
-	}
-	return answers
-}
-
-// CrossValidate answers each example from the others, in five folds that keep a group together.
-func CrossValidate(examples []writer.Example, groups []string) []label.Value {
-	const folds = 5
-	foldOf, dealt := map[string]int{}, map[label.Value]int{}
-	for i, group := range groups {
-		if _, seen := foldOf[group]; !seen {
-			foldOf[group] = dealt[examples[i].Truth] % folds
-			dealt[examples[i].Truth]++
-		}
-	}
-	answers := make([]label.Value, len(examples))
-	for fold := range folds {
-		var train []writer.Example
-		var payloads []string
-		var at []int
-		for i, e := range examples {
-			if foldOf[groups[i]] == fold {
-				payloads, at = append(payloads, e.Payload), append(at, i)
-			} else {
-				train = append(train, e)
-			}
-		}
-		for n, answer := range Predict(train, payloads) {
-			answers[at[n]] = answer
-		}
-	}
-	return answers
+	return class, 1 / odds
 }

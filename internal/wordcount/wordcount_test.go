@@ -15,7 +15,7 @@ var schema = label.Schema{Name: "topic", Type: label.Categorical, Options: []str
 
 func rows() (examples []writer.Example, groups []string) {
 	for i := range 30 {
-		e := writer.Example{ID: fmt.Sprint(i), Payload: fmt.Sprintf("please help, order x%d: my PASSWORD fails", i), Truth: label.Choice("login")}
+		e := writer.Example{ID: fmt.Sprint(i), Payload: fmt.Sprintf("please help, order x%d: my password fails, says Zed at zed@example.com", i), Truth: label.Choice("login")}
 		if i%3 == 0 {
 			e.Payload, e.Truth = fmt.Sprintf("please help, order x%d: 我要退款", i), label.Choice(schema.Options[0])
 		}
@@ -27,11 +27,11 @@ func rows() (examples []writer.Example, groups []string) {
 func TestTheJudgeFollowsTheDraftedRules(t *testing.T) {
 	examples, _ := rows()
 	criteria, err := Writer{}.Draft(t.Context(), writer.Task{Label: schema}, examples, "")
-	if rules := strings.Join(criteria.Rules, "\n"); err != nil || strings.Contains(rules, "please") || strings.Contains(rules, "x3") {
+	if rules := strings.Join(criteria.Rules, "\n"); err != nil || strings.Contains(rules, "please") || strings.Contains(rules, "x3") || strings.Contains(rules, "zed") || strings.Contains(rules, "example") {
 		t.Fatalf("got %s, %v", rules, err)
 	}
 	prompt := &judge.Prompt{Definition: judge.Definition{Labels: []label.Schema{schema}, Rubric: judge.Rubric{Criteria: []judge.Criteria{criteria}}}}
-	for text, want := range map[string]string{"可以退款吗": schema.Options[0], "Lost password.": "login", "nothing known": "login"} {
+	for text, want := range map[string]string{"可以退款吗": schema.Options[0], "Lost password.": "login"} {
 		if pass, err := (&Judge{}).Judge(t.Context(), prompt, text, 0); err != nil || pass.Label(0) != label.Choice(want) {
 			t.Errorf("%s: got %+v, %v", text, pass, err)
 		}

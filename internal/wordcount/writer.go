@@ -3,6 +3,7 @@ package wordcount
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -21,14 +22,14 @@ const (
 
 // Draft implements writer.Writer. A second draft counts more words.
 func (Writer) Draft(_ context.Context, task writer.Task, examples []writer.Example, flaw string) (judge.Criteria, error) {
-	criteria, c := task.Blank(), count(examples)
-	n := max(draftWords/len(c.classes), changeWords)
+	criteria, rows := task.Blank(), readPlain(examples)
+	classes := classesOf(rows)
+	n := max(draftWords/len(classes), changeWords)
 	if flaw != "" {
 		n *= 2
 	}
-	for _, class := range c.commonestFirst() {
-		cues := c.cues(class)
-		criteria.Rules = append(criteria.Rules, rule(c.classes[class], cues[:min(len(cues), n)]))
+	for class, cues := range learn(rows, classes, n) {
+		criteria.Rules = append(criteria.Rules, rule(classes[class], cues))
 	}
 	return criteria, nil
 }
@@ -44,11 +45,12 @@ func (Writer) Revise(_ context.Context, task writer.Task, r writer.Revision) (wr
 	for _, note := range r.Diagnosis.Buckets[r.Target].Rows {
 		missed[note.ID] = true
 	}
-	c, class, inMissed := count(examples), 0, map[string]bool{}
-	for _, e := range examples {
+	rows := readPlain(examples)
+	c, class, inMissed := count(rows, classesOf(rows)), 0, map[string]bool{}
+	for i, e := range examples {
 		if missed[e.ID] {
 			class = slices.Index(c.classes, e.Truth)
-			for _, word := range words(e.Payload) {
+			for _, word := range rows[i].words {
 				inMissed[word] = true
 			}
 		}
@@ -63,4 +65,19 @@ func (Writer) Revise(_ context.Context, task writer.Task, r writer.Revision) (wr
 	change := writer.Change{Criteria: r.Criteria.Clone(), Evidence: r.Evidence, Action: "added a rule", Text: rule(c.classes[class], cues[:min(len(cues), changeWords)])}
 	change.Criteria.Rules = append(change.Criteria.Rules, change.Text)
 	return change, nil
+}
+
+// Telling returns, for each class, up to n words that set its examples apart.
+func Telling(examples []writer.Example, n int) map[string][]string {
+	rows, telling := readPlain(examples), map[string][]string{}
+	classes := classesOf(rows)
+	for class, cues := range count(rows, classes).best(n) {
+		for _, cue := range cues {
+			// Under twice as common in the class as outside it, a word says little to a reader.
+			if name := classes[class].String(); cue.weight > math.Ln2 {
+				telling[name] = append(telling[name], cue.word)
+			}
+		}
+	}
+	return telling
 }
