@@ -1,0 +1,185 @@
+// Package outfile writes a table where the user asks for it: CSV, JSON Lines or XLSX.
+// The file is private, appears whole or not at all, and replaces only an untouched file
+// that was written here before. Start at Claim.
+package outfile
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/natefinch/atomic"
+
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/store"
+)
+
+// ledgerFile lists the path and SHA-256 of each file that was written. Column names could
+// not tell our file from one in which a person has since entered labels.
+const ledgerFile = "outputs.json"
+
+type written struct {
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
+}
+
+// Target is a path that may be written.
+type Target struct {
+	path, absolute string
+	format         format
+	folder         *store.Store
+	ledger         []written
+}
+
+// Claim checks that path can be written, and that it is neither one of the sources nor a
+// file of the user's. The run folder remembers what was written.
+func Claim(path string, sources []string, folder *store.Store) (*Target, error) {
+	t := &Target{path: path, folder: folder}
+	if info, err := os.Stat(path); err == nil {
+		for _, source := range sources {
+			if other, err := os.Stat(source); err == nil && os.SameFile(info, other) {
+				return nil, refusal("%s is the source itself", path)
+			}
+		}
+	}
+	var known bool
+	if t.format, known = formats[strings.ToLower(filepath.Ext(path))]; !known {
+		return nil, problem.New(problem.Usage, "%s does not end in .csv, .jsonl or .xlsx", path).Try("the ending chooses the format")
+	}
+	var err error
+	if t.absolute, err = filepath.Abs(path); err != nil {
+		return nil, err
+	}
+	if err := folder.ReadJSON(ledgerFile, &t.ledger); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if err := t.checkOurs(); err != nil {
+		return nil, err
+	}
+	probe, err := t.temp()
+	if err != nil {
+		return nil, err
+	}
+	discard(probe)
+	return t, nil
+}
+
+func refusal(format string, args ...any) error {
+	return problem.New(problem.Usage, format, args...).Try("give -o another name; the file was not touched, and no stored reply is paid for twice")
+}
+
+func (t *Target) checkOurs() error {
+	info, err := os.Lstat(t.path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return t.unwritable(err)
+	case !info.Mode().IsRegular():
+		return refusal("%s is a folder, a link or a device", t.path)
+	}
+	file, err := os.Open(t.path)
+	if err != nil {
+		return t.unwritable(err)
+	}
+	defer file.Close()
+	sum := sha256.New()
+	if _, err := io.Copy(sum, file); err != nil {
+		return t.unwritable(err)
+	}
+	switch found := hex.EncodeToString(sum.Sum(nil)); {
+	case slices.ContainsFunc(t.ledger, func(w written) bool { return w.SHA256 == found }):
+		return nil
+	case slices.ContainsFunc(t.ledger, func(w written) bool { return w.Path == t.absolute }):
+		return refusal("%s has been edited since judgefit wrote it, and may hold labels", t.path)
+	}
+	return refusal("%s exists, and was not written from this run folder", t.path)
+}
+
+// temp is beside the target, since a rename cannot cross file systems.
+func (t *Target) temp() (*os.File, error) {
+	file, err := os.CreateTemp(filepath.Dir(t.path), ".judgefit-*.tmp")
+	if err != nil {
+		return nil, t.unwritable(err)
+	}
+	return file, nil
+}
+
+// discard does nothing to a file that has been closed and renamed.
+func discard(temp *os.File) {
+	_ = temp.Close()
+	_ = os.Remove(temp.Name())
+}
+
+func (t *Target) unwritable(err error) error {
+	if onTemp, ok := errors.AsType[*fs.PathError](err); ok {
+		err = onTemp.Err
+	}
+	return problem.New(problem.Failed, "cannot write %s: %w", t.path, err).
+		Try("check that its folder exists and has room, and that no program has the file open; no stored reply is paid for twice")
+}
+
+// Write writes the header, and each row that fill puts. A cell is nil, a string, a JSON
+// value, an int or a label.Value. If anything fails, the path stays as it was.
+func (t *Target) Write(header []string, fill func(put func(row []any) error) error) error {
+	temp, err := t.temp()
+	if err != nil {
+		return err
+	}
+	defer discard(temp)
+	sum := sha256.New()
+	buffer := bufio.NewWriterSize(io.MultiWriter(temp, sum), 64<<10)
+	table, err := t.format.start(buffer, header)
+	if err != nil {
+		return t.unwritable(err)
+	}
+	defer table.release()
+	n := 0
+	err = fill(func(row []any) error {
+		n++
+		if err := t.Fits(n, header, row); err != nil {
+			return err
+		}
+		if err := table.put(row); err != nil {
+			return t.unwritable(err)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(table.finish(), buffer.Flush(), temp.Sync(), temp.Close()); err != nil {
+		return t.unwritable(err)
+	}
+	// Hours may have passed since Claim, with the earlier file open in a spreadsheet.
+	if err := t.checkOurs(); err != nil {
+		return err
+	}
+	t.ledger = slices.Compact(append(t.ledger, written{t.absolute, hex.EncodeToString(sum.Sum(nil))}))
+	if err := t.folder.WriteJSON(ledgerFile, t.ledger); err != nil {
+		return err
+	}
+	if err := atomic.ReplaceFile(temp.Name(), t.path); err != nil {
+		return t.unwritable(err)
+	}
+	return nil
+}
+
+// Fits refuses the nth row, counted from 1, if the format could not hold all of it. Call
+// it on every row before any work is paid for.
+func (t *Target) Fits(n int, header []string, row []any) error {
+	if t.format.fits == nil {
+		return nil
+	}
+	if err := t.format.fits(n, header, row); err != nil {
+		return problem.New(problem.Usage, "%s cannot hold the rows: %w", t.path, err).Try("write a .csv or .jsonl file, which has no such limit")
+	}
+	return nil
+}
