@@ -35,6 +35,9 @@ var commands = []func(*invocation) *cobra.Command{
 	publishCommand,
 	reportCommand,
 	scoreCommand,
+	applyCommand,
+	suggestCommand,
+	checkCommand,
 	exportCommand,
 	mcpCommand,
 }

@@ -1,0 +1,172 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/datadog"
+	"github.com/judgefit/judgefit/internal/fit"
+	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/stats"
+	"github.com/judgefit/judgefit/internal/trace"
+)
+
+// verdictReaders is how many rows' verdicts are asked for at once, which the slowest backend allows.
+const verdictReaders = 4
+
+// Deployed is the live evaluator against the people, on the rows that it sampled.
+type Deployed struct {
+	Rival
+	// Local is the local judge's score on those rows, and Agreement how often one pass of it says the same.
+	Local     stats.Summary `json:"local_score"`
+	Agreement Share         `json:"agreement"`
+}
+
+func (k *checking) findEvaluator() error {
+	if k.result.Evaluator = k.asked.EvalName; k.config.Evaluator != nil {
+		k.result.Evaluator = cmp.Or(k.asked.EvalName, k.config.Evaluator.Name)
+	}
+	switch {
+	case !isQueue(k.settings):
+		return problem.New(problem.Usage, "--deployed reads verdicts from the spans of a Datadog queue, and the source is a file").Try("name the queue")
+	case k.result.Evaluator == "":
+		return problem.New(problem.Usage, "this run has published no evaluator").Try("run judgefit publish, or name the evaluator with --eval-name")
+	}
+	return nil
+}
+
+// liveVerdicts gives, by row id, what the evaluator said of the rows that it sampled.
+func (k *checking) liveVerdicts(ctx context.Context) (map[string]judge.Pass, error) {
+	wanted := make(map[string]bool, len(k.rows))
+	for _, row := range k.rows {
+		wanted[row.ID] = true
+	}
+	var mu sync.Mutex
+	live, done, unclear := map[string]judge.Pass{}, 0, 0
+	group, inner := errgroup.WithContext(ctx)
+	group.SetLimit(verdictReaders)
+	for _, row := range k.origin.Rows {
+		if !wanted[row.ID] || inner.Err() != nil {
+			continue
+		}
+		group.Go(func() error {
+			verdicts, err := k.origin.client.Verdicts(inner, k.origin.Dataset, row, k.result.Evaluator)
+			mu.Lock()
+			defer mu.Unlock()
+			if labels := agreedLabels(k.prompt, row, verdicts); labels != nil {
+				live[row.ID] = judge.Pass{Labels: labels}
+			} else if len(verdicts) > 0 {
+				unclear++
+			}
+			done++
+			k.progress("Reading the evaluator's verdicts", done, len(k.rows))
+			return err
+		})
+	}
+	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
+		return nil, err
+	}
+	if unclear > 0 {
+		k.warn("On %d rows the evaluator's verdicts differ between spans, or are no value of the label. They are left out of its score.", unclear)
+	}
+	if len(live) == 0 {
+		return nil, problem.New(problem.Gate, "the evaluator %s has no usable verdict on any of the %d rows", k.result.Evaluator, len(k.rows)).
+			Try("it scores only a sample of what arrives after it is enabled; label some spans that it has scored")
+	}
+	return live, k.logOpening("the evaluator " + k.result.Evaluator)
+}
+
+// agreedLabels reads a row's verdicts. It is nil unless they say one thing.
+func agreedLabels(prompt *judge.Prompt, row trace.Row, verdicts []datadog.Verdict) (agreed []label.Value) {
+	for _, verdict := range verdicts {
+		if row.Content.Type == trace.OneSpan && verdict.SpanID != row.Content.SpanID {
+			continue
+		}
+		labels := readVerdict(prompt, verdict.Value)
+		if labels == nil || agreed != nil && !slices.Equal(agreed, labels) {
+			return nil
+		}
+		agreed = labels
+	}
+	return agreed
+}
+
+// readVerdict reads a typed value, the judge's own object, or what the post-processing
+// function of package publish makes of that: "topic: billing; issues: rude, slow".
+func readVerdict(prompt *judge.Prompt, value any) (labels []label.Value) {
+	text, isText := value.(string)
+	if !isText {
+		data, _ := json.Marshal(value) // it was decoded from JSON
+		text = string(data)
+	}
+	if pass := prompt.Read(text); pass.Failure == "" {
+		return pass.Labels
+	}
+	for i, schema := range prompt.Labels {
+		part, found := text, true
+		if len(prompt.Labels) > 1 {
+			part, found = strings.CutPrefix(text, schema.Name+": ")
+		}
+		if i+1 < len(prompt.Labels) {
+			next := prompt.Labels[i+1].Name + ": "
+			part, text, _ = strings.Cut(part, "; "+next)
+			text = next + text
+		}
+		parsed, err := schema.Parse(shownValue(schema, part))
+		if !found || err != nil {
+			return nil
+		}
+		labels = append(labels, parsed)
+	}
+	return labels
+}
+
+// shownValue splits a multi-select label's options, which may hold the comma that joins them.
+func shownValue(schema label.Schema, text string) any {
+	if schema.Type != label.MultiSelect {
+		return text
+	}
+	options := []any{}
+	if text == "(none)" || json.Unmarshal([]byte(text), &options) == nil {
+		return options
+	}
+	for parts := strings.Split(text, ", "); len(parts) > 0; {
+		n := len(parts)
+		for n > 1 && !slices.ContainsFunc(schema.Options, func(o string) bool { return label.Fold(o) == label.Fold(strings.Join(parts[:n], ", ")) }) {
+			n--
+		}
+		options, parts = append(options, strings.Join(parts[:n], ", ")), parts[n:]
+	}
+	return options
+}
+
+// compareLive sets the evaluator against the people and the local judge, on the rows that it scored.
+func (k *checking) compareLive(v *fit.Version, i int, live map[string]judge.Pass) *Deployed {
+	sampled := func(pick func(theirs judge.Pass, ours []judge.Pass) []judge.Pass) []stats.Observation {
+		return observe(v, i, func(row corpus.Row, passes []judge.Pass) []judge.Pass {
+			if pass, ok := live[row.ID]; ok {
+				return pick(pass, passes)
+			}
+			return nil
+		})
+	}
+	ours := sampled(func(_ judge.Pass, passes []judge.Pass) []judge.Pass { return passes })
+	theirs := sampled(func(pass judge.Pass, _ []judge.Pass) []judge.Pass { return []judge.Pass{pass} })
+	var trials []trial
+	for n, o := range ours {
+		if local := o.Passes[0].Value; !local.IsZero() {
+			trials = append(trials, trial{o.Group, local == theirs[n].Passes[0].Value})
+		}
+	}
+	scorer := k.config.Labels[i].Scorer
+	return &Deployed{rivalOf(scorer, ours, theirs), scorer.Summarize(ours), shareOf(trials)}
+}

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/judgefit/judgefit/internal/app"
+)
+
+func applyCommand(in *invocation) *cobra.Command {
+	var req app.ApplyRequest
+	cmd := &cobra.Command{
+		Use:   "apply SOURCE -o FILE",
+		Short: "Label the unlabelled rows, and estimate each class's true share",
+		Long: "Gives each unlabelled row of a file or a Datadog queue one pass of the fitted judge, and writes the verdicts to a local file in the source's order. " +
+			"Nothing is written to a queue.\n\nIt shows the cost before it starts. Run again, it resumes, and pays for no call twice.",
+		Example: `judgefit apply backlog.csv -o judged.csv
+# At half the price; run it again to collect
+judgefit apply backlog.jsonl -o judged.jsonl --batch --yes
+# A queue's pending rows
+judgefit apply "Support review" -o judged.xlsx`,
+		Run: in.action(func(ctx context.Context, args []string) (output, error) {
+			in.fill(&req.UseRequest, args)
+			result, err := in.app.Apply(ctx, req)
+			return output{result: result, resume: result.Command, text: func(p *printer) { printApply(p, result) }}, err
+		}),
+	}
+	cmd.Flags().StringVarP(&req.Output, "output", "o", "", "the `FILE` to write: .csv, .jsonl or .xlsx")
+	cmd.Flags().BoolVar(&req.Batch, "batch", false, "use the provider's batch service, and collect its results when run again")
+	bindUse(cmd, &req.UseRequest)
+	return cmd
+}
+
+// bindUse defines the flags of the commands that put a fitted judge to work. Each overrides the run's own setting.
+func bindUse(cmd *cobra.Command, req *app.UseRequest) {
+	app.BindModels(cmd.Flags(), &req.Models)
+	cmd.Flags().Lookup("model").Usage = "another model than the one that the judge was fitted with"
+	app.BindColumns(cmd.Flags(), &req.Options)
+	takeFitFlags(cmd, &req.Settings, "spelling")
+	app.BindQueue(cmd.Flags(), &req.Datadog)
+}
+
+func (in *invocation) fill(req *app.UseRequest, sources []string) {
+	req.Sources, req.Dir, req.Yes = sources, in.dir, in.yes
+}
+
+func printApply(p *printer, r *app.ApplyResult) {
+	if b := r.Batch; b != nil && b.Pending > 0 {
+		p.printf("Submitted %s now. The batch service has %s in all, and has answered %d. No file is written yet.", count(b.Submitted, "request"), count(b.Pending, "request"), b.Stored)
+		if b.Unsent > 0 {
+			p.printf("The limits on calls or cost held back %s.", count(b.Unsent, "row"))
+		}
+		p.suggest("A batch takes up to a day. To collect the results, run:", r.Command)
+	}
+	if r.Output != "" {
+		p.line(strong, fmt.Sprintf("Judged %s into %s", count(r.Rows, "unlabelled row"), r.Output))
+		var unanswered, labelled string
+		if r.Answered < r.Rows {
+			unanswered = causes(r.Unanswered) + "; see judge_error. The shares leave them out"
+		}
+		if r.Labelled > 0 {
+			labelled = count(r.Labelled, "row") + " that people have labelled"
+		}
+		p.fields(faint, field{"Judge", r.Judge}, field{"Unanswered", unanswered}, field{"Left out", labelled})
+	}
+	for _, shares := range r.Labels {
+		printShares(p, shares)
+	}
+	printEnd(p, r.Warnings, spending(r.Calls))
+}
+
+func printShares(p *printer, s app.Shares) {
+	p.heading(oneLine(s.Label))
+	var fields []field
+	if s.Mean != nil {
+		fields = append(fields, field{"Mean", number(s.Mean)})
+	}
+	corrected := false
+	for _, c := range s.Classes {
+		text := fmt.Sprintf("%s observed (%s)", percent(c.Observed), count(c.Rows, "row"))
+		if c.Corrected != nil {
+			text, corrected = text+"; corrected "+percentWithin(*c.Corrected, c.CorrectedCI), true
+		}
+		fields = append(fields, field{c.Class.String(), text})
+	}
+	p.fields(faint, fields...)
+	switch {
+	case s.Note == "":
+		p.item(plain, "  ", "The correction undoes the judge's errors on the holdout, and assumes that it errs alike on these rows.")
+	case corrected:
+		p.item(caution, "  ", "There is no interval, because "+s.Note+".")
+	default:
+		p.item(plain, "  ", "Not corrected: "+s.Note+".")
+	}
+}
+
+// printEnd closes a result with its warnings and what it cost.
+func printEnd(p *printer, warnings []string, spent string) {
+	if len(warnings) > 0 || spent != "" {
+		p.blank()
+	}
+	if p.warnings(warnings); spent != "" {
+		p.item(plain, "Spent: ", spent)
+	}
+}
+
+// causes is counts, for names that are written with underscores.
+func causes[K ~string](byCause map[K]int) string {
+	named := make(map[string]int, len(byCause))
+	for cause, n := range byCause {
+		named[strings.ReplaceAll(string(cause), "_", " ")] = n
+	}
+	return counts(named)
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+
+func percentWithin(share float64, interval *[2]float64) string {
+	if interval == nil {
+		return percent(share)
+	}
+	return fmt.Sprintf("%s (95%% interval %s to %s)", percent(share), percent(interval[0]), percent(interval[1]))
+}
