@@ -137,5 +137,5 @@ func (b *bound) lookAhead() int {
 	if !b.exact {
 		return len(b.truth)
 	}
-	return 8 + 2*max(b.slack, 0) + b.settled/2
+	return 4 + max(b.slack, 0) + b.settled/3
 }
