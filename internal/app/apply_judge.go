@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -122,14 +121,17 @@ func readingSettings(c *run.Config, flags run.Settings) run.Settings {
 	if flags.ExcludeColumns != nil {
 		s.ExcludeColumns = flags.ExcludeColumns
 	}
-	s.Sources, s.Labels = flags.Sources, names(c.Judge.Labels)
+	if s.Sources, s.Labels = flags.Sources, names(c.Judge.Labels); len(flags.Labels) == len(s.Labels) {
+		s.Labels = flags.Labels
+	}
 
 	// A few new rows must not be given another type, or another spelling of a class, than the judge's.
 	types, aliases := map[string]label.Type{}, map[string]string{}
-	maps.Copy(types, s.Types)
-	for _, l := range c.Labels {
+	for i, l := range c.Labels {
 		if fromAssessments := s.Framing == label.Grader && len(l.Balance.Assessments) > 0; !fromAssessments {
-			types[l.Schema.Name] = l.Schema.Type
+			types[s.Labels[i]] = l.Schema.Type
+		} else if stated := cmp.Or(s.Types[l.Schema.Name], s.Types[""]); stated != "" {
+			types[s.Labels[i]] = stated
 		}
 		for _, option := range l.Schema.Options {
 			aliases[label.Fold(option)] = option

@@ -198,6 +198,10 @@ func (k *checking) checkFlags() ([]*float64, error) {
 	if err := checkFit(run.Settings{MaxIterations: 1, Candidates: 1, Runs: k.settings.Runs}); err != nil {
 		return nil, err
 	}
+	if given, want := k.asked.Labels, names(k.prompt.Labels); given != nil && len(given) != len(want) {
+		return nil, problem.New(problem.Usage, "--label is given %d times, and the judge has %d labels", len(given), len(want)).
+			Try("name the source's label for each of %s, in that order", strings.Join(want, ", "))
+	}
 	if k.asked.Deployed {
 		if err := k.findEvaluator(); err != nil {
 			return nil, err
@@ -280,6 +284,9 @@ func (k *checking) labelled(ctx context.Context) (*corpus.Corpus, error) {
 	chosen, err := pickLabels(ds, k.settings.Labels)
 	if err != nil {
 		return nil, err
+	}
+	if len(chosen) < len(k.prompt.Labels) {
+		return nil, problem.New(problem.Usage, "--label names one label twice").Try("name another for each of the judge's")
 	}
 	if err := markSuggested(k.folder, ds); err != nil {
 		return nil, err

@@ -50,6 +50,14 @@ func TestCheckDeployed(t *testing.T) {
 	})
 }
 
+func TestAnEvaluatorWithNoRowForALabelHasNoScore(t *testing.T) {
+	for _, metric := range stats.Metrics {
+		if rival := rivalOf(stats.Scorer{Metric: metric}, nil, nil); rival.Score.Deployable != nil || shareOf(nil).Share != nil {
+			t.Errorf("%s scores no rows: %+v", metric, rival)
+		}
+	}
+}
+
 func TestReadVerdict(t *testing.T) {
 	topic := label.Schema{Name: "topic", Type: label.Categorical, Options: []string{"a; b", "login"}}
 	issues := label.Schema{Name: "issues", Type: label.MultiSelect, Options: []string{"late, again", "rude"}}
