@@ -8,6 +8,7 @@
 package exports
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -54,7 +55,8 @@ func TestTargets(t *testing.T) {
 	}
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			f := &fitted{judgeCase: c, program: judgefit, dir: t.TempDir(), model: modeltest.Start(modeltest.Options{Answer: simulate, Key: key})}
+			f := &fitted{judgeCase: c, program: judgefit, dir: t.TempDir()}
+			f.model = modeltest.Start(modeltest.Options{Answer: simulate, Fault: newFaults(), Key: key})
 			defer f.model.Close()
 			f.fit(t)
 			for _, target := range targets {
@@ -135,6 +137,9 @@ func (f *fitted) check(t *testing.T, target target) {
 	verdicts := target.judge(t, program, filepath.Join(f.dir, target.format), rows)
 	f.compareVerdicts(t, verdicts)
 	f.compareRequests(t, f.model.Requests()[before:])
+	if f.name == "boolean" || f.name == "categorical" { // one for each API
+		checkFaults(t, target, program, filepath.Join(f.dir, target.format))
+	}
 }
 
 func (f *fitted) compareVerdicts(t *testing.T, verdicts map[string]verdict) {
@@ -177,10 +182,14 @@ func (f *fitted) compareRequests(t *testing.T, requests []modeltest.Received) {
 		for name, pair := range map[string][2]any{
 			"system message": {got.System, want.System}, "user message": {got.User, want.User}, "model": {got.Model, want.Model},
 			"schema": {tokens(got.Schema), tokens(want.Schema)}, "schema name": {got.SchemaName, want.SchemaName}, "temperature": {got.Temperature, want.Temperature},
+			"API version": {got.Header.Get("Anthropic-Version"), want.Header.Get("Anthropic-Version")},
 		} {
 			if !reflect.DeepEqual(pair[0], pair[1]) {
-				t.Errorf("the %s differs:\n got %q\nwant %q", name, fmt.Sprint(pair[0]), fmt.Sprint(pair[1]))
+				t.Fatalf("the %s differs:\n got %q\nwant %q", name, fmt.Sprint(pair[0]), fmt.Sprint(pair[1]))
 			}
+		}
+		if f.provider == "anthropic" && got.MaxTokens != want.MaxTokens {
+			t.Errorf("max_tokens is %d, and was %d", got.MaxTokens, want.MaxTokens)
 		}
 		if !strings.Contains(got.System, notes[0]) || !strings.Contains(got.System, notes[1]) || !strings.Contains(got.User, inRows) {
 			t.Errorf("the notes or the row did not arrive as they are:\n%s\n%s", got.System, got.User)
@@ -189,11 +198,17 @@ func (f *fitted) compareRequests(t *testing.T, requests []modeltest.Received) {
 	t.Logf("compared %d requests with judgefit's", len(requests))
 }
 
-// tokens is JSON in its order, whatever its spacing and escapes.
-func tokens(data []byte) (all []json.Token) {
-	decoder := json.NewDecoder(strings.NewReader(string(data)))
-	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
-		all = append(all, token)
+// tokens is each keyword of a schema in its order, whatever its spacing and escapes. The order
+// of the keywords themselves means nothing, and Anthropic's SDK sorts them.
+func tokens(schema []byte) map[string][]json.Token {
+	var keywords map[string]json.RawMessage
+	_ = json.Unmarshal(schema, &keywords) // the server has checked it
+	all := map[string][]json.Token{}
+	for keyword, value := range keywords {
+		decoder := json.NewDecoder(bytes.NewReader(value))
+		for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+			all[keyword] = append(all[keyword], token)
+		}
 	}
 	return all
 }

@@ -8,6 +8,7 @@ exports_test.go runs this. MLflow writes to an SQLite file in the export's folde
 import importlib
 import json
 import sys
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,12 @@ def main(export: Path, rows: Path, results: Path) -> None:
     sys.path.insert(0, str(export))
     mlflow: Any = importlib.import_module("mlflow")
     mlflow.set_tracking_uri(f"sqlite:///{export / 'mlflow.db'}")
-    experiment = mlflow.set_experiment("exports")
-    scorer = importlib.import_module("judge_scorer").JudgefitScorer()
-    data = [
-        {"inputs": {k: v for k, v in row.items() if k != "output"}, "outputs": row["output"]}
-        for row in json.loads(rows.read_text(encoding="utf-8"))
-    ]
+    experiment = mlflow.set_experiment(uuid.uuid4().hex)
+    scorer = importlib.import_module("judge_scorer").JudgefitScorer(keys={"input": "question"})
+    data = []
+    for row in json.loads(rows.read_text(encoding="utf-8")):
+        inputs = {"question" if k == "input" else k: v for k, v in row.items() if k != "output"}
+        data.append({"inputs": inputs, "outputs": row["output"]})
     mlflow.genai.evaluate(data=data, scorers=[scorer])
 
     recorded = {}

@@ -65,13 +65,17 @@ func load(t *testing.T, path string, v any) {
 }
 
 func runPromptfoo(t *testing.T, program, dir string, rows []map[string]any) map[string]verdict {
-	const someTestFailed = 100
 	var tests []any
 	for _, row := range rows {
 		tests = append(tests, map[string]any{"vars": row})
 	}
 	save(t, filepath.Join(dir, "tests.yaml"), tests) // JSON is YAML
-	cmd := command(t, dir, program, "eval", "--no-cache", "--no-share", "--no-table", "-o", "results.json")
+	return evalPromptfoo(t, program, dir, "promptfooconfig.yaml")
+}
+
+func evalPromptfoo(t *testing.T, program, dir, config string) map[string]verdict {
+	const someTestFailed = 100
+	cmd := command(t, dir, program, "eval", "-c", config, "--no-cache", "--no-share", "--no-table", "-o", "results.json")
 	if output, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != someTestFailed {
 		t.Fatalf("promptfoo: %v\n%s", err, output)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -84,15 +85,21 @@ type agent struct {
 
 const agentModel = "openai/" + datadogtest.Model
 
+// mcpCommand is the server, in a folder that holds rows.csv.
+func mcpCommand(t *testing.T, dir string, fake *modeltest.Server, env ...string) *exec.Cmd {
+	if err := saveRows(filepath.Join(dir, "rows.csv"), sampleRows(60, "ok", "topic")); err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.Command("judgefit", "mcp")
+	cmd.Dir, cmd.Stderr, cmd.Env = dir, os.Stderr, slices.Concat(env, modelEnv(fake, "openai"), []string{"PATH=" + ownPrograms()})
+	return cmd
+}
+
 func startAgent(t *testing.T, options modeltest.Options, env ...string) *agent {
 	options.Answer, options.Key = answer, fakeKey
 	a := &agent{t: t, dir: t.TempDir(), model: modeltest.Start(options)}
 	t.Cleanup(a.model.Close)
-	if err := saveRows(filepath.Join(a.dir, "rows.csv"), sampleRows(60, "ok", "topic")); err != nil {
-		t.Fatal(err)
-	}
-	cmd := exec.Command("judgefit", "mcp")
-	cmd.Dir, cmd.Stderr, cmd.Env = a.dir, os.Stderr, slices.Concat(env, modelEnv(a.model, "openai"), []string{"PATH=" + ownPrograms()})
+	cmd := mcpCommand(t, a.dir, a.model, env...)
 	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ClientOptions{
 		ProgressNotificationHandler: func(_ context.Context, req *mcp.ProgressNotificationClientRequest) {
 			a.mu.Lock()
@@ -301,5 +308,29 @@ func TestMCPResumesAfterCancellation(t *testing.T) {
 	}
 	if got, want := again.Judges[0].Scores[0], whole.Judges[0].Scores[0]; got.Deployable != want.Deployable || !slices.Equal(got.Interval, want.Interval) {
 		t.Errorf("the resumed fit scored %+v, and an unbroken one %+v", got, want)
+	}
+}
+
+// A client that crashes sends no cancellation, and its fit must not go on spending.
+func TestMCPStopsAFitWhenTheClientIsGone(t *testing.T) {
+	t.Parallel()
+	called := make(chan struct{})
+	first := sync.OnceFunc(func() { close(called) })
+	fake := modeltest.Start(modeltest.Options{Fault: func(int, model.Request) modeltest.Fault { first(); return modeltest.Hang }})
+	defer fake.Close()
+	cmd := mcpCommand(t, t.TempDir(), fake)
+	stdin, err := cmd.StdinPipe()
+	if err := errors.Join(err, cmd.Start()); err != nil {
+		t.Fatal(err)
+	}
+	defer time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill(); first() }).Stop()
+	args, _ := json.Marshal(answeredFit())
+	fmt.Fprintf(stdin, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"fit","arguments":%s}}
+`, args)
+	<-called
+	if err := errors.Join(stdin.Close(), cmd.Wait()); err != nil {
+		t.Errorf("the server did not stop by itself: %v", err)
 	}
 }

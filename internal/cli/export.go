@@ -33,7 +33,7 @@ judgefit export --format datadog -o datadog --ml-app support-bot --eval-name rep
 		}),
 	}
 	cmd.Flags().StringVar(&req.Format, "format", "", "the target: "+strings.Join(export.Formats, ", "))
-	cmd.Flags().StringVarP(&req.Output, "output", "o", "", "the folder `DIR` to write into")
+	cmd.Flags().StringVarP(&req.Output, "output", "o", "", "the `DIR` to write the files into")
 	takeFitFlags(cmd, &settings, "pass-when", "eval-name", "ml-app", "sampling", "placeholder")
 	// Both flags are defined just above.
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(export.Formats, cobra.ShellCompDirectiveNoFileComp))

@@ -17,7 +17,10 @@ func mcpCommand(in *invocation) *cobra.Command {
 		// This is no action: standard output carries the protocol alone, and nobody is asked.
 		Run: func(cmd *cobra.Command, _ []string) {
 			in.json = false
-			in.err = mcpserver.Serve(cmd.Context(), mcpserver.Config{Stdin: in.Stdin, Stdout: in.Stdout, Providers: in.Providers, Version: in.Version, Dir: in.dir})
+			err := mcpserver.Serve(cmd.Context(), mcpserver.Config{Stdin: in.Stdin, Stdout: in.Stdout, Providers: in.Providers, Version: in.Version, Dir: in.dir})
+			if cmd.Context().Err() == nil { // a signal is a server's usual end
+				in.err = err
+			}
 		},
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/publish"
@@ -111,6 +112,14 @@ func (b *Bundle) forPromptfoo(j *portable) error {
 }
 
 func (b *Bundle) forMLflow(j *portable) error {
+	taken := map[string]bool{"judgefit_passes": true}
+	for _, l := range j.Labels {
+		feedback := strings.ReplaceAll(l.Name, ".", "_") // as the scorer names it
+		if taken[feedback] {
+			return problem.New(problem.Usage, "MLflow cannot carry the label %q: another feedback is already named %s", l.Name, feedback).Try("rename the label and fit again")
+		}
+		taken[feedback] = true
+	}
 	b.Use = "Import JudgefitScorer from judge_scorer.py, and pass JudgefitScorer() in the scorers of mlflow.genai.evaluate."
 	return b.addPrograms(j, []string{"judge_scorer.py"},
 		"Each label is one feedback, with the confidence in its metadata. An item that gets no verdict has an error and no value.",

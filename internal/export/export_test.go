@@ -119,6 +119,7 @@ func TestEndpointKeepsTheMeasuredServerAndItsKey(t *testing.T) {
 func TestRefusesByName(t *testing.T) {
 	for _, c := range []struct{ format, model, name, want string }{
 		{Promptfoo, "openai/m", "7", `cannot carry the label "7"`},
+		{MLflow, "openai/m", "judgefit.passes", `cannot carry the label "judgefit.passes"`},
 		{MLflow, "datadog/amazon-bedrock/m", "b", "measured as datadog/amazon-bedrock/m"},
 		{Datadog, "ollama/m", "b", "no provider that serves ollama/m"},
 	} {

@@ -15,7 +15,7 @@ func bindPublish(c *call) {
 	app.BindQueue(c.flags, &req.Datadog)
 	app.BindPublish(c.flags, &req.Datadog)
 	app.BindModels(c.flags, &req.Models)
-	c.takeConfirm(publishFlag, &agreed, "the evaluator's being created in their Datadog organisation")
+	c.takeConfirm(publishFlag, &agreed, "create the evaluator in their Datadog organisation")
 	c.takeConfirm(costFlag, &req.Yes, "pay for a new measurement, which is asked for when what would ship is not what was measured")
 	c.act = func(ctx context.Context, a *app.App, r *reply) error {
 		req.Dir = c.dir

@@ -35,14 +35,15 @@ function userMessage(output, context) {
 }
 
 function requestBody(user) {
-  const body = { model: endpoint.model, messages: [{ role: 'user', content: user }] };
+  const body = { model: endpoint.model };
   if (judge.temperature !== null) body.temperature = judge.temperature;
   if (endpoint.api === 'anthropic') {
     body.max_tokens = endpoint.max_tokens;
     body.system = [{ type: 'text', text: judge.system, cache_control: { type: 'ephemeral' } }];
+    body.messages = [{ role: 'user', content: [{ type: 'text', text: user }] }];
     body.output_config = { format: { type: 'json_schema', schema: judge.schema } };
   } else {
-    body.messages.unshift({ role: 'system', content: judge.system });
+    body.messages = [{ role: 'system', content: judge.system }, { role: 'user', content: user }];
     const wrapped = { name: judge.schema_name, strict: true, schema: judge.schema };
     body.response_format = { type: 'json_schema', json_schema: wrapped };
   }
@@ -54,7 +55,7 @@ async function post(body) {
   const headers = { 'content-type': 'application/json' };
   const key = process.env[endpoint.key_variable]?.trim();
   if (key) headers.authorization = `Bearer ${key}`;
-  if (endpoint.api === 'anthropic') headers['anthropic-version'] = '2023-06-01';
+  if (endpoint.api === 'anthropic') headers['anthropic-version'] = '2026-10-21';
   for (let tries = 1; ; tries++) {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
     const options = { method: 'POST', headers, body, signal, redirect: 'manual' };

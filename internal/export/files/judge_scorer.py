@@ -51,15 +51,17 @@ def user_message(values: dict[str, Any]) -> str:
 
 
 def request_body(user: str) -> dict[str, Any]:
-    body = {"model": ENDPOINT["model"], "messages": [{"role": "user", "content": user}]}
+    body = {"model": ENDPOINT["model"]}
     if JUDGE["temperature"] is not None:
         body["temperature"] = JUDGE["temperature"]
     if ENDPOINT["api"] == "anthropic":
         cached = {"type": "text", "text": JUDGE["system"], "cache_control": {"type": "ephemeral"}}
         body["system"], body["max_tokens"] = [cached], ENDPOINT["max_tokens"]
+        body["messages"] = [{"role": "user", "content": [{"type": "text", "text": user}]}]
         body["output_config"] = {"format": {"type": "json_schema", "schema": JUDGE["schema"]}}
     else:
-        body["messages"].insert(0, {"role": "system", "content": JUDGE["system"]})
+        system = {"role": "system", "content": JUDGE["system"]}
+        body["messages"] = [system, {"role": "user", "content": user}]
         wrapped = {"name": JUDGE["schema_name"], "strict": True, "schema": JUDGE["schema"]}
         body["response_format"] = {"type": "json_schema", "json_schema": wrapped}
     return body
@@ -70,7 +72,7 @@ def authorize(request: requests.PreparedRequest) -> requests.PreparedRequest:
     if key := os.environ.get(ENDPOINT["key_variable"], "").strip():
         request.headers["Authorization"] = f"Bearer {key}"
     if ENDPOINT["api"] == "anthropic":
-        request.headers["Anthropic-Version"] = "2023-06-01"
+        request.headers["Anthropic-Version"] = "2026-10-21"
     return request
 
 
