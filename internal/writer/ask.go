@@ -119,7 +119,10 @@ func (q question) read(reply model.Reply) (answer, error) {
 	if len(objects) == 0 {
 		return nil, errors.New("not JSON")
 	}
-	a := answer{}
+	a, asked := answer{}, q.task.Question+" "+q.task.Label.Name
+	for _, f := range q.fields {
+		asked += " " + f.Description
+	}
 	for _, f := range q.fields {
 		text, present := objects[len(objects)-1][f.Key].(string)
 		text = strings.Join(strings.Fields(text), " ")
@@ -132,6 +135,8 @@ func (q question) read(reply model.Reply) (answer, error) {
 				return nil, fmt.Errorf("%s is not one of its choices", f.Key)
 			}
 			text = f.Enum[i]
+		} else if echoes(text, asked) {
+			text = ""
 		}
 		if present {
 			a[f.Key] = text
@@ -141,6 +146,18 @@ func (q question) read(reply model.Reply) (answer, error) {
 		return nil, errors.New("none of the keys asked for")
 	}
 	return a, nil
+}
+
+// echoes reports whether text has no word but those of what was asked, as in "When the
+// reviewers answer true". A small model fills every key, with that where it has nothing to say.
+func echoes(text, asked string) bool {
+	const grammar = " a an the is are was it its of to due for and or when if that this with"
+	stem := func(word string) string { return word[:min(len(word), 6)] }
+	known := map[string]bool{}
+	for word := range strings.FieldsSeq(Gist(asked) + grammar) {
+		known[stem(word)] = true
+	}
+	return !slices.ContainsFunc(strings.Fields(Gist(text)), func(word string) bool { return !known[stem(word)] })
 }
 
 // prose returns a free-text field, or "" where the model only said that it has nothing to say.

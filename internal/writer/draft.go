@@ -46,36 +46,22 @@ func (m Model) Draft(ctx context.Context, task Task, examples []Example, flaw st
 	if question := a.prose("question"); question != "" {
 		criteria.Question = question
 	}
-	// A small model fills every key, with an echo where it has nothing to say.
+	// One definition for two classes separates neither, and a rule that repeats one adds nothing.
 	said := map[string]int{}
 	for _, key := range classKeys {
 		said[Gist(a[key])]++
 	}
 	for i, key := range classKeys {
-		if class := &criteria.Classes[i]; said[Gist(a[key])] == 1 && !echoes(a[key], class.Name) {
-			class.Meaning = a.prose(key)
+		if said[Gist(a[key])] == 1 {
+			criteria.Classes[i].Meaning = a.prose(key)
 		}
 	}
 	for i := range draftRules {
-		if rule := a.prose(ruleKey(i)); rule != "" && said[Gist(rule)] == 0 && !echoes(rule, criteria.Question) {
+		if rule := a.prose(ruleKey(i)); rule != "" && said[Gist(rule)] == 0 {
 			criteria.Rules, said[Gist(rule)] = append(criteria.Rules, rule), 1
 		}
 	}
 	return criteria, nil
-}
-
-// echoes reports whether text only repeats source: it shares a word with it, and has
-// at most one of its own. Words of under five letters are mostly grammar, and do not count.
-func echoes(text, source string) bool {
-	known, own, shared := strings.Fields(Gist(source)), 0, false
-	for word := range strings.FieldsSeq(Gist(text)) {
-		if slices.Contains(known, word) {
-			shared = true
-		} else if len(word) >= 5 {
-			own++
-		}
-	}
-	return shared && own <= 1
 }
 
 func ruleKey(i int) string { return fmt.Sprintf("rule_%d", i+1) }

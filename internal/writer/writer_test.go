@@ -50,9 +50,9 @@ func examples(n int) []Example {
 }
 
 func TestDraftFitsTheContextAndKeepsRareRows(t *testing.T) {
-	caller := &scripted{context: 8000, fields: map[string]map[string]string{"draft": {"define_false": " It\npromises. ", "rule_1": "Be fair.", "rule_2": "N/A", "rule_3": "Be fair."}}}
+	caller := &scripted{context: 8000, fields: map[string]map[string]string{"draft": {"define_false": " It\npromises. ", "rule_1": "Be fair.", "rule_2": "N/A", "define_true": "When the reviewers answer true.", "rule_4": "It promises!", "rule_3": "Be fair."}}}
 	got, err := Model{caller}.Draft(t.Context(), task, examples(300), "it said true on every row")
-	if err != nil || got.Question != task.Question || got.Classes[1] != (judge.Class{Name: "false", Meaning: "It promises."}) || !slices.Equal(got.Rules, []string{"Be fair."}) {
+	if err != nil || got.Question != task.Question || got.Classes[1] != (judge.Class{Name: "false", Meaning: "It promises."}) || got.Classes[0].Meaning != "" || !slices.Equal(got.Rules, []string{"Be fair."}) {
 		t.Fatalf("got %+v, %v", got, err)
 	}
 	briefing := caller.sent[0].System + caller.sent[0].User
@@ -79,13 +79,13 @@ func TestReviseMakesOneEdit(t *testing.T) {
 		Evidence: evidence.Default(content, label.Grader).Without(places[1]), Diagnosis: Diagnosis{Buckets: []Bucket{{Name: "b"}}},
 	}
 	for edit, want := range map[string]string{
-		"add a rule":               "[{true }] [one two new] 2",
-		"Reword rule 2":            "[{true }] [one new] 2",
+		"add a rule":               "[{true }] [one two fresh] 2",
+		"Reword rule 2":            "[{true }] [one fresh] 2",
 		"remove rule 1":            "[{true }] [two] 2",
-		"redefine true":            "[{true new}] [one two] 2",
+		"redefine true":            "[{true fresh}] [one two] 2",
 		"show the judge reference": "[{true }] [one two] 3",
 	} {
-		c, err := Model{&scripted{fields: map[string]map[string]string{"revise": {"edit": edit, "text": "new"}}}}.Revise(t.Context(), task, r)
+		c, err := Model{&scripted{fields: map[string]map[string]string{"revise": {"edit": edit, "text": "fresh"}}}}.Revise(t.Context(), task, r)
 		if got := fmt.Sprint(c.Criteria.Classes, c.Criteria.Rules, len(c.Evidence.Selectors)); err != nil || got != want || r.Criteria.Rules[0] != "one" {
 			t.Errorf("%s: got %s, %v", edit, got, err)
 		}
@@ -98,7 +98,7 @@ func TestDiagnoseRanksBucketsAndFallsBackOnDirections(t *testing.T) {
 		mistakes = append(mistakes, Mistake{Example: e, Answer: label.Bool(true)})
 	}
 	described := map[string]string{
-		"row_1": "a", "row_2": "b", "row_3": "c",
+		"row_1": "Date", "row_2": "Tone", "row_3": "Tone",
 		"row_1_reason": reasonContradicts, "row_2_reason": reasonFits, "row_3_reason": reasonFits,
 	}
 	grouped := map[string]string{"cause_1": "Rare", "cause_2": "Common", "row_1": "cause_1", "row_2": "cause_2", "row_3": "cause_2"}
