@@ -51,12 +51,15 @@ type arm struct {
 
 // realModel compares judgefit with the peers that bench/gepa has measured, on a real model.
 func realModel(ctx context.Context, b *bench, args []string) error {
-	if len(args) != 4 {
-		return errors.New("usage: bench real DATASETS MODEL BASE_URL PEERS, where PEERS is the output folder of bench/gepa/run.py")
+	if len(args) < 4 {
+		return errors.New("usage: bench real DATASETS MODEL BASE_URL PEERS [SET...], where PEERS is the output folder of bench/gepa/run.py")
 	}
 	r := trial{bench: b, datasets: args[0], model: model.Config{Name: args[1], BaseURL: args[2], Getenv: os.Getenv}, peers: args[3]}
 	table("Set", "Judge", "Test score (95% interval)", "Unanswered", "Calls to fit", "Tokens", "Time", "The fit's own report")
 	for _, r.task = range tasks {
+		if sets := args[4:]; len(sets) > 0 && !slices.Contains(sets, r.set) {
+			continue
+		}
 		if err := r.compare(ctx); err != nil {
 			return err
 		}
