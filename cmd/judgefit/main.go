@@ -10,7 +10,6 @@ import (
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/model/anthropic"
 	"github.com/judgefit/judgefit/internal/model/claudecli"
-	"github.com/judgefit/judgefit/internal/model/datadog"
 	"github.com/judgefit/judgefit/internal/model/openai"
 )
 
@@ -22,7 +21,6 @@ var providers = model.Providers{
 	"openai":     openai.Open,
 	"ollama":     openai.OpenOllama,
 	"claude-cli": claudecli.Open,
-	"datadog":    datadog.Open,
 }
 
 func main() {

@@ -12,6 +12,7 @@ import (
 
 // App is what the use cases need from outside. Use it by pointer.
 type App struct {
+	// Providers are those that need an SDK. Models behind Datadog are added to them.
 	Providers model.Providers
 	Getenv    func(string) string
 	LookPath  func(string) (string, error)

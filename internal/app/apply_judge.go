@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
@@ -50,6 +51,8 @@ type use struct {
 
 	crew  *crew
 	model string
+	// modelLink is nil unless a model is called through Datadog.
+	modelLink *datadog.Client
 }
 
 // useJudge holds the run folder and hires the judge's model. Nothing is paid for yet.
@@ -76,12 +79,20 @@ func (a *App) useJudge(ctx context.Context, req UseRequest, command string) (*us
 // hire lets the present crew go first, since the reply log takes one writer.
 func (u *use) hire(ctx context.Context, m run.Models) (err error) {
 	_ = u.crew.close() // each reply was written when it came
-	u.crew, u.model, err = u.hireJudge(ctx, u.folder, u.config, m)
+	u.crew, u.model, err = u.hireJudge(ctx, u.folder, u.config, m, func() (_ *datadog.Client, err error) {
+		if likely, _ := u.likelyBackend(); u.modelLink == nil {
+			u.modelLink, err = u.connect(ctx, run.Datadog{Backend: cmp.Or(u.req.Backend, u.config.BackendUsed, likely)})
+		}
+		return u.modelLink, err
+	})
 	return err
 }
 
 func (u *use) close() {
 	u.origin.close()
+	if u.modelLink != nil {
+		_ = u.modelLink.Close() // it holds nothing of ours
+	}
 	_ = u.crew.close()   // each reply was written when it came
 	_ = u.folder.Close() // every file in it is already whole
 }

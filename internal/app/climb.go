@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
@@ -33,7 +35,7 @@ func (j *job) run(ctx context.Context) error {
 	}
 	c := j.config
 	if c.Calls = j.crew.meter.Run(); !c.Finished() {
-		c.Status, c.Reason = statusOf(err)
+		j.recordStatus(err)
 		_ = j.checkpoint() // err says what went wrong first, and a rerun needs only the replies
 		return err
 	}
@@ -172,7 +174,7 @@ func scoreGate(labels []run.Label) error {
 		if s := l.Score; !s.BeatsConstant {
 			cause := "on " + l.Schema.Name + " the judge does not beat a constant answer"
 			if s.Deployable != nil && s.Constant != nil {
-				cause += fmt.Sprintf(" (%s %.2f, against %.2f for always answering %s)", s.Metric.Title(), *s.Deployable, *s.Constant, s.ConstantAnswer)
+				cause += fmt.Sprintf(" (%s %.2f, against %.2f for always answering %s)", s.Metric.Title(), *s.Deployable, *s.Constant, Rounded(s.ConstantAnswer))
 			}
 			causes = append(causes, cause)
 		}
@@ -182,6 +184,16 @@ func scoreGate(labels []run.Label) error {
 	}
 	return problem.New(problem.Gate, "%s", strings.Join(causes, "; ")).
 		Try("read where it goes wrong in %s; a stronger --model, a --note with what the reviewers know, or more labels may help", run.MarkdownFile)
+}
+
+// Rounded writes an answer for people. A number, which may be a mean of ratings, keeps
+// two places or three significant digits.
+func Rounded(v label.Value) string {
+	if v.Type() == label.Numeric && v.Float() != 0 {
+		scale := math.Pow(10, max(2, 3-math.Ceil(math.Log10(math.Abs(v.Float())))))
+		v = label.Number(math.Round(v.Float()*scale) / scale)
+	}
+	return v.String()
 }
 
 // recorder writes the loop's progress into the run folder, and passes it on as events.

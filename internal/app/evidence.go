@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/problem"
@@ -83,7 +85,7 @@ func (j *job) startingMap(ctx context.Context, given *evidence.Map, planOnly boo
 	if err := j.folder.SaveSplit(j.stored); err != nil {
 		return plain, err
 	}
-	j.notice(fmt.Sprintf("Finding the evidence: the writer reads up to 6 train traces, in %d paid call(s) before the recap.", len(j.labels)))
+	j.notice(fmt.Sprintf("Finding the evidence: the writer reads up to 6 train traces, in %s before the recap.", english.Plural(len(j.labels), "paid call", "")))
 	j.emit(Event{Phase: "Finding the evidence"})
 	found := evidence.FromPlaces(evidence.TypeOf(contents), nil, "")
 	var places []evidence.Place

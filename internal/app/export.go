@@ -122,5 +122,5 @@ func (j *job) exportCommand(req ExportRequest) string {
 		answers.MLApp, answers.EvalName, answers.Sampling, answers.Placeholders = s.MLApp, s.EvalName, s.Sampling, s.Placeholders
 	}
 	bind := func(d run.Datadog) func(*pflag.FlagSet) { return func(fs *pflag.FlagSet) { BindPublish(fs, &d) } }
-	return commandLine([]string{"judgefit", "export", "--format", req.Format, "-o", req.Output}, bind(answers), bind(run.Datadog{}), j.dir)
+	return commandLine([]string{"export", "--format", req.Format, "-o", req.Output}, bind(answers), bind(run.Datadog{}), j.dir)
 }

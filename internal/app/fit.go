@@ -148,13 +148,7 @@ func (in *intake) chooseModels(ctx context.Context, jobs []*job) (endpoints, err
 	if err := cmp.Or(in.askPublishing(ctx, jobs), noModel); err != nil {
 		return nil, err
 	}
-	if !throughDatadog(s.Model) && !throughDatadog(s.WriterModel) {
-		return in.resolveModels(ctx, *s, "")
-	}
-	if err := in.connectOnce(ctx, "The model is called through Datadog. "); err != nil {
-		return nil, err
-	}
-	return in.resolveModels(ctx, *s, in.origin.client.Backend())
+	return in.resolveModels(ctx, *s, in.connector(ctx))
 }
 
 func (in *intake) confirm(ctx context.Context, jobs []*job, req FitRequest) ([]*Recap, error) {
@@ -190,6 +184,15 @@ func statusOf(err error) (run.Status, string) {
 		return run.NotCreated, err.Error()
 	}
 	return run.Failed, err.Error()
+}
+
+// recordStatus is statusOf for config.json, which is committed and so takes no server's words on a row.
+func (j *job) recordStatus(err error) {
+	c := j.config
+	c.Status, c.Reason = statusOf(err)
+	if _, halted := errors.AsType[model.HaltError](err); halted {
+		c.Reason = "the calls to the model could not go on"
+	}
 }
 
 func (j *job) result(err error) *FitResult {

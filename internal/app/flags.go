@@ -143,7 +143,7 @@ func checkModels(m run.Models) error {
 // FitCommand is the command that makes this fit with no question asked.
 func FitCommand(s run.Settings, dir string) string {
 	bind := func(s run.Settings) func(*pflag.FlagSet) { return func(fs *pflag.FlagSet) { BindFit(fs, &s) } }
-	return commandLine(append([]string{"judgefit", "fit"}, s.Sources...), bind(s), bind(NewSettings()), dir)
+	return commandLine(append([]string{"fit"}, s.Sources...), bind(s), bind(NewSettings()), dir)
 }
 
 // commandLine adds to args each flag whose value is not the usual one.
@@ -164,6 +164,12 @@ func commandLine(args []string, bindGiven, bindUsual func(*pflag.FlagSet), dir s
 			args = append(args, f.Value.String())
 		}
 	})
+	return Command(dir, args...)
+}
+
+// Command writes a judgefit command for the run in dir, as a POSIX shell reads it.
+func Command(dir string, args ...string) string {
+	args = append([]string{"judgefit"}, args...)
 	if cmp.Or(dir, run.DefaultDir) != run.DefaultDir {
 		args = append(args, "--dir", dir)
 	}

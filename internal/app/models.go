@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"runtime"
 	"slices"
 
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/model"
+	datadogmodel "github.com/judgefit/judgefit/internal/model/datadog"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/store"
@@ -75,8 +77,11 @@ func (a *App) defaultModel(m *run.Models) (err error) {
 
 func throughDatadog(name string) bool { return model.Config{Name: name}.Provider() == "datadog" }
 
-// resolveModels checks that both models can be reached. backend is the run's, if it has one.
-func (a *App) resolveModels(ctx context.Context, s run.Settings, backend string) (all endpoints, err error) {
+// connector gives the command's connection to Datadog. It is called only for a model behind Datadog.
+type connector func() (*datadog.Client, error)
+
+// resolveModels checks that both models can be reached.
+func (a *App) resolveModels(ctx context.Context, s run.Settings, connect connector) (all endpoints, err error) {
 	writerModel := cmp.Or(s.WriterModel, s.Model)
 	if (s.Model == run.BuiltinModel) != (writerModel == run.BuiltinModel) {
 		return nil, problem.New(problem.Usage, "the built-in judge and a language model cannot read each other's rubrics").Try("leave out --writer-model")
@@ -89,7 +94,7 @@ func (a *App) resolveModels(ctx context.Context, s run.Settings, backend string)
 		wanted = append(wanted, writerModel)
 	}
 	for _, name := range wanted {
-		e, err := a.openModel(ctx, s, name, backend)
+		e, err := a.openModel(ctx, s, name, connect)
 		if err != nil {
 			return nil, err
 		}
@@ -100,7 +105,7 @@ func (a *App) resolveModels(ctx context.Context, s run.Settings, backend string)
 
 // openModel opens one of a run's models. With two providers, --base-url is the
 // OpenAI-compatible one's, or else the judge's.
-func (a *App) openModel(ctx context.Context, s run.Settings, name string, backend string) (endpoint, error) {
+func (a *App) openModel(ctx context.Context, s run.Settings, name string, connect connector) (endpoint, error) {
 	config := model.Config{Name: name, Getenv: a.Getenv}
 	owner := model.Config{Name: s.Model}.Provider()
 	if (model.Config{Name: s.WriterModel}).Provider() == "openai" {
@@ -109,33 +114,24 @@ func (a *App) openModel(ctx context.Context, s run.Settings, name string, backen
 	if config.Provider() == owner {
 		config.BaseURL = s.BaseURL
 	}
-	if throughDatadog(name) && backend == datadog.MCP {
-		return endpoint{}, problem.New(problem.Usage, "the mcp backend has no way to call %s", name).Try("use --backend api or pup, or a model of its own provider, as in --model anthropic/ID")
-	}
-	viaPup := throughDatadog(name) && backend == datadog.Pup
-	if viaPup {
-		// The provider takes the API whenever it sees a key, and one backend serves the whole run.
-		config.Getenv = func(name string) string {
-			if slices.Contains([]string{"DD_API_KEY", "DD_APP_KEY", "DD_ACCESS_TOKEN"}, name) {
-				return ""
-			}
-			return a.Getenv(name)
-		}
-	}
-	provider, err := a.Providers.Open(ctx, config)
-	if viaPup && errors.Is(err, datadog.ErrNoCredentials) {
-		err = problem.New(problem.Usage, "calling %s through pup needs pup's own login", name).Try("run `pup auth login`, or use --backend api")
-	}
+	providers := model.Providers{"datadog": datadogmodel.Opener(connect)}
+	maps.Copy(providers, a.Providers)
+	provider, err := providers.Open(ctx, config)
 	return endpoint{provider, config}, err
+}
+
+// newBudget returns a crew with its limits, and nobody in it yet.
+func newBudget(m run.Models) (*crew, error) {
+	prices, err := model.ParsePrices(m.Prices)
+	return &crew{meter: model.NewMeter(model.Limits{MaxCalls: m.MaxCalls, MaxCost: m.MaxCost}, prices)}, err
 }
 
 // newCrew puts the endpoints to work over a folder's stored replies.
 func newCrew(folder run.Folder, m run.Models, all endpoints) (*crew, error) {
-	prices, err := model.ParsePrices(m.Prices)
+	c, err := newBudget(m)
 	if err != nil {
 		return nil, err
 	}
-	c := &crew{meter: model.NewMeter(model.Limits{MaxCalls: m.MaxCalls, MaxCost: m.MaxCost}, prices)}
 	if len(all) == 0 {
 		c.judge, c.writer = &wordcount.Judge{}, wordcount.Writer{}
 		return c, nil
@@ -169,8 +165,8 @@ func (c *crew) setJudge(e endpoint, concurrency int) error {
 
 // hireJudge returns the crew of a command that follows a fit: the run's own model and
 // URL unless the flags name others, with the flags' limits. It also gives the model's name.
-func (a *App) hireJudge(ctx context.Context, folder run.Folder, c *run.Config, flags run.Models) (hired *crew, name string, err error) {
-	m, all, err := a.openJudge(ctx, c, flags, c.BackendUsed)
+func (a *App) hireJudge(ctx context.Context, folder run.Folder, c *run.Config, flags run.Models, connect connector) (hired *crew, name string, err error) {
+	m, all, err := a.openJudge(ctx, c, flags, connect)
 	if err != nil {
 		return nil, "", err
 	}
@@ -179,7 +175,7 @@ func (a *App) hireJudge(ctx context.Context, folder run.Folder, c *run.Config, f
 }
 
 // openJudge opens a finished run's model, or the one that the flags name.
-func (a *App) openJudge(ctx context.Context, c *run.Config, flags run.Models, backend string) (m run.Models, all endpoints, err error) {
+func (a *App) openJudge(ctx context.Context, c *run.Config, flags run.Models, connect connector) (m run.Models, all endpoints, err error) {
 	if err := checkModels(flags); err != nil {
 		return m, nil, err
 	}
@@ -192,7 +188,7 @@ func (a *App) openJudge(ctx context.Context, c *run.Config, flags run.Models, ba
 	if sameServer {
 		m.BaseURL = c.Final.BaseURL
 	}
-	if all, err = a.resolveModels(ctx, run.Settings{Models: m}, backend); err != nil {
+	if all, err = a.resolveModels(ctx, run.Settings{Models: m}, connect); err != nil {
 		return m, nil, err
 	}
 	// A URL from the environment is not reused: a key must not follow a URL out of a file.

@@ -149,7 +149,7 @@ func (s *shipment) command(req PublishRequest) string {
 			BindModels(fs, &m)
 		}
 	}
-	return commandLine([]string{"judgefit", "publish"}, bind(d, m), bind(run.Datadog{}, run.Models{}), s.dir) + " --yes"
+	return commandLine([]string{"publish"}, bind(d, m), bind(run.Datadog{}, run.Models{}), s.dir) + " --yes"
 }
 
 func errBuiltin() error {
@@ -161,7 +161,7 @@ func (j *job) conclude(err error) error {
 	c := j.config
 	c.Status, c.Reason = run.Fitted, ""
 	if kind, _ := problem.Of(err); kind == problem.Gate || kind == problem.NotPublished {
-		c.Status, c.Reason = statusOf(err)
+		j.recordStatus(err)
 	} else if c.Evaluator != nil {
 		c.Status = run.Published
 	}

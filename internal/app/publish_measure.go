@@ -143,13 +143,37 @@ func (s *shipment) hire(ctx context.Context) error {
 	if s.model != s.config.Final.Model {
 		flags.Model = s.model
 	}
-	settings, all, err := s.openJudge(ctx, s.config, flags, s.origin.client.Backend())
+	settings, all, err := s.openJudge(ctx, s.config, flags, s.connector(ctx))
+	if err == nil {
+		err = s.openBudget()
+	}
 	if err != nil {
 		return err
 	}
-	if s.crew == nil {
-		s.crew, err = newCrew(s.folder, settings, all)
+	return s.crew.setJudge(all[0], settings.Concurrency)
+}
+
+// openBudget gives a job that did not fit the run the limits of its flags.
+func (s *shipment) openBudget() error {
+	if s.crew != nil {
+		return nil
+	}
+	limits := s.flags
+	limits.Prices = slices.Concat(s.config.Settings.Prices, limits.Prices)
+	c, err := newBudget(limits)
+	if err == nil {
+		c.replies, err = s.folder.OpenLog(run.RepliesFile)
+	}
+	if err == nil {
+		s.crew = c
+	}
+	return err
+}
+
+// Pay implements publish.Journal.
+func (s *shipment) Pay(ctx context.Context, req model.Request, send func() (model.Usage, error)) error {
+	if err := s.openBudget(); err != nil {
 		return err
 	}
-	return s.crew.setJudge(all[0], settings.Concurrency)
+	return s.crew.meter.Pay(ctx, s.model, req, s.crew.replies, send)
 }

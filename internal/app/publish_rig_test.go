@@ -17,7 +17,6 @@ import (
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
 	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/model"
-	datadogmodel "github.com/judgefit/judgefit/internal/model/datadog"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
 )
@@ -83,7 +82,7 @@ func newRig(t *testing.T, backend string, queue *datadogtest.Queue) *rig {
 		return rigModel{r, config.Name}, nil
 	}
 	r.App = &App{
-		Providers: model.Providers{"anthropic": open, "openai": open, "ollama": open, "datadog": datadogmodel.Open},
+		Providers: model.Providers{"anthropic": open, "openai": open, "ollama": open},
 		Getenv:    r.fake.Getenv,
 		LookPath:  func(string) (string, error) { return "", os.ErrNotExist },
 		OnEvent: func(e Event) {

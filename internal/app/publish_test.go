@@ -14,6 +14,9 @@ import (
 	"github.com/judgefit/judgefit/internal/run"
 )
 
+// greeting is the call that tries the provider's account before a write.
+const greeting = 1
+
 func TestAllMissingFlagsAtOnce(t *testing.T) {
 	r := apiRig(t, smallReview())
 	r.fake.AddEvaluator("follows_feedback_judge", true)
@@ -157,7 +160,7 @@ func TestAnotherModelIsMeasuredAndGated(t *testing.T) {
 	result, err := r.publish(flags + "--model anthropic/simulated-large --yes")
 	e := r.published(result, err)
 	r.want("parameters", e.Get("llm_judge_config.inference_params"), map[string]any{"max_tokens": 8192})
-	r.want("the measurement", []any{result.Config.Final.Model, result.Config.Final.Reused, result.Calls.Judge}, []any{"anthropic/simulated-large", 2, result.Rows.Holdout - 3})
+	r.want("the measurement", []any{result.Config.Final.Model, result.Config.Final.Reused, result.Calls.Judge}, []any{"anthropic/simulated-large", 2, result.Rows.Holdout - 3 + greeting})
 	copies, _ := filepath.Glob(filepath.Join(r.dir, run.ReplacedDir, "config*"))
 	r.want("copies of the config", len(copies), 1)
 }
@@ -193,7 +196,7 @@ func TestAnotherScopeOrFilterIsMeasured(t *testing.T) {
 
 	result, err := r.publish("--scope span --filter @name:review_reply --yes")
 	r.shipsWhatWasMeasured(r.published(result, err), 4)
-	r.want("scope and calls", []any{result.Evaluator.Scope, result.Calls.Judge}, []any{"span", 4})
+	r.want("scope and calls", []any{result.Evaluator.Scope, result.Calls.Judge}, []any{"span", 4 + greeting})
 }
 
 func TestRefusedReasoningShipsAsFreeJSON(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/source"
@@ -72,7 +73,11 @@ func (a *App) read(ctx context.Context, v *interview, s *run.Settings) (*origin,
 }
 
 func (a *App) connect(ctx context.Context, d run.Datadog) (*datadog.Client, error) {
-	return datadog.Open(ctx, datadog.Config{Backend: d.Backend, Getenv: a.Getenv, Notify: a.notice, ProjectID: d.ProjectID})
+	timeout, err := model.Timeout(a.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	return datadog.Open(ctx, datadog.Config{Backend: d.Backend, Getenv: a.Getenv, Notify: a.notice, ProjectID: d.ProjectID, Timeout: timeout})
 }
 
 // connectOnce gives a run that read no queue its connection to Datadog.
@@ -87,14 +92,26 @@ func (in *intake) connectOnce(ctx context.Context, why string) (err error) {
 	return err
 }
 
+func (in *intake) connector(ctx context.Context) connector {
+	return func() (*datadog.Client, error) {
+		err := in.connectOnce(ctx, "The model is called through Datadog. ")
+		return in.origin.client, err
+	}
+}
+
+// likelyBackend is the backend that this machine is set up for, and why.
+func (a *App) likelyBackend() (backend, why string) {
+	if _, noPup := a.LookPath("pup"); noPup == nil && a.Getenv("DD_API_KEY") == "" && a.Getenv("DD_ACCESS_TOKEN") == "" {
+		return datadog.Pup, "No Datadog key is set, and pup is installed."
+	}
+	return datadog.API, "It is the fastest, and needs DD_API_KEY with DD_APP_KEY, or DD_ACCESS_TOKEN."
+}
+
 func (a *App) askBackend(ctx context.Context, v *interview, d *run.Datadog, lead string) (err error) {
 	if d.Backend != "" {
 		return nil
 	}
-	proposal, why := datadog.API, "It is the fastest, and needs DD_API_KEY with DD_APP_KEY, or DD_ACCESS_TOKEN."
-	if _, noPup := a.LookPath("pup"); noPup == nil && a.Getenv("DD_API_KEY") == "" && a.Getenv("DD_ACCESS_TOKEN") == "" {
-		proposal, why = datadog.Pup, "No Datadog key is set, and pup is installed."
-	}
+	proposal, why := a.likelyBackend()
 	d.Backend, err = v.askOne(ctx, Question{
 		Flag: "backend", Title: "How should judgefit reach Datadog?", Proposal: []string{proposal}, Why: lead + why,
 		Choices: []Choice{

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/trace"
 )
@@ -73,7 +75,8 @@ func (j *job) recap() *Recap {
 		r.add("Judge", strings.TrimSpace(s.Model+" "+j.crew.model.BaseURL))
 		r.add("Writer", cmp.Or(s.WriterModel, s.Model))
 	}
-	r.add("Loop", fmt.Sprintf("up to %d iterations of %d change(s), %d pass(es) a vote", s.MaxIterations, s.Candidates, s.Runs))
+	r.add("Loop", fmt.Sprintf("up to %s of %s, %s a vote",
+		english.Plural(s.MaxIterations, "iteration", ""), english.Plural(s.Candidates, "change", ""), english.Plural(s.Runs, "pass", "")))
 	if j.publishing() && !c.Builtin() {
 		j.recapEvaluator(r)
 	}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -49,12 +50,12 @@ type BaselineScore struct {
 }
 
 // Score scores a predictions file against a corpus. It calls no model.
-func (a *App) Score(req ScoreRequest) (*ScoreResult, error) {
+func (a *App) Score(ctx context.Context, req ScoreRequest) (*ScoreResult, error) {
 	req.Split = cmp.Or(req.Split, run.TrainSide)
 	if !slices.Contains([]string{run.TrainSide, run.HoldoutSide, "all"}, req.Split) {
 		return nil, problem.New(problem.Usage, "--split is %q", req.Split).Try("use train, holdout or all")
 	}
-	key, err := readAnswerKey(req)
+	key, err := readAnswerKey(ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +64,7 @@ func (a *App) Score(req ScoreRequest) (*ScoreResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	observed, err := key.observe("--pred", req.Predictions, req)
+	observed, err := key.observe(ctx, "--pred", req.Predictions, req)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +76,7 @@ func (a *App) Score(req ScoreRequest) (*ScoreResult, error) {
 	if req.Baseline == "" {
 		return result, nil
 	}
-	before, err := key.observe("--baseline-pred", req.Baseline, req)
+	before, err := key.observe(ctx, "--baseline-pred", req.Baseline, req)
 	if err != nil {
 		return nil, err
 	}
@@ -110,10 +111,10 @@ type answerKey struct {
 	at   map[string]int
 }
 
-func readAnswerKey(req ScoreRequest) (*answerKey, error) {
+func readAnswerKey(ctx context.Context, req ScoreRequest) (*answerKey, error) {
 	key := &answerKey{schema: label.Schema{Name: cmp.Or(req.LabelField, "label")}, at: map[string]int{}}
 	seen := map[string]bool{}
-	err := eachLine("--corpus", req.Corpus, func(line scoreLine) error {
+	err := eachLine(ctx, "--corpus", req.Corpus, func(line scoreLine) error {
 		var truth label.Value
 		raw, err := line.label(req.LabelField)
 		if err == nil && raw != nil {
@@ -159,9 +160,9 @@ func (k *answerKey) learn(v label.Value) {
 }
 
 // observe returns the key's rows with the passes of a predictions file.
-func (k *answerKey) observe(flag, path string, req ScoreRequest) ([]stats.Observation, error) {
+func (k *answerKey) observe(ctx context.Context, flag, path string, req ScoreRequest) ([]stats.Observation, error) {
 	passes := make([]map[int]stats.Answer, len(k.rows))
-	err := eachLine(flag, path, func(line scoreLine) error {
+	err := eachLine(ctx, flag, path, func(line scoreLine) error {
 		r, wanted := k.at[line.text("id")]
 		if !wanted {
 			return nil
@@ -234,7 +235,7 @@ func (l scoreLine) label(field string) (json.RawMessage, error) {
 // mostLineBytes is far above any row that fits a model's context.
 const mostLineBytes = 256 << 20
 
-func eachLine(flag, path string, visit func(scoreLine) error) error {
+func eachLine(ctx context.Context, flag, path string, visit func(scoreLine) error) error {
 	if path == "" {
 		return problem.New(problem.Usage, "%s is needed", flag).Try("as in: judgefit score --corpus %[1]s/%[2]s --pred %[1]s/predictions/v0.jsonl", run.DefaultDir, run.RowsFile)
 	}
@@ -246,6 +247,9 @@ func eachLine(flag, path string, visit func(scoreLine) error) error {
 	lines := bufio.NewScanner(asText(file))
 	lines.Buffer(nil, mostLineBytes)
 	for n := 1; lines.Scan(); n++ {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 			continue
 		}

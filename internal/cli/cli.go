@@ -85,7 +85,7 @@ func Run(ctx context.Context, args []string, config Config) int {
 	if in.err != nil && ctx.Err() != nil {
 		in.err = context.Canceled
 	}
-	in.output.resume = cmp.Or(in.output.resume, commandIn(run.DefaultDir, args...))
+	in.output.resume = cmp.Or(in.output.resume, app.Command(run.DefaultDir, args...))
 	return in.finish()
 }
 

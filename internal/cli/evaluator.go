@@ -31,8 +31,8 @@ func printEvaluators(p *printer, runs []*app.FitResult, err error) {
 		for _, note := range r.Evaluator.Notes {
 			p.item(caution, "note: ", note)
 		}
-		p.suggest("Once it is enabled and has run, compare it with your reviewers:",
-			commandIn(filepath.Clean(r.Dir), slices.Concat([]string{"check"}, r.Config.Settings.Sources, []string{"--deployed"})...))
+		p.suggest("Once it has run on live traffic, compare it with your reviewers:",
+			app.Command(filepath.Clean(r.Dir), slices.Concat([]string{"check"}, r.Config.Settings.Sources, []string{"--deployed"})...))
 	}
 	for _, reason := range reasons {
 		p.blank()
@@ -42,6 +42,10 @@ func printEvaluators(p *printer, runs []*app.FitResult, err error) {
 		p.blank()
 		p.line(strong, "Evaluator: "+r.Evaluator.Name)
 		p.line(plain, "Link:      "+r.Evaluator.URL)
-		p.line(plain, "Status:    disabled — it scores nothing until you enable it")
+		status := "disabled — it scores nothing until you enable it"
+		if r.Evaluator.Enabled {
+			status = "enabled — it was switched on in Datadog, and is scoring traffic"
+		}
+		p.line(plain, "Status:    "+status)
 	}
 }

@@ -119,10 +119,10 @@ func printVerdict(p *printer, c *run.Config) {
 func printNextSteps(p *printer, r *app.FitResult) {
 	dir := filepath.Clean(r.Dir)
 	p.heading("Next")
-	p.suggest("  Read the report, and the rows that it gets wrong:", commandIn(dir, "report", "--open"))
-	p.suggest("  Have it label the rows that are still unlabelled:", commandIn(dir, slices.Concat([]string{"apply"}, r.Config.Settings.Sources, []string{"-o", "judged.csv"})...))
+	p.suggest("  Read the report, and the rows that it gets wrong:", app.Command(dir, "report", "--open"))
+	p.suggest("  Have it label the rows that are still unlabelled:", app.Command(dir, slices.Concat([]string{"apply"}, r.Config.Settings.Sources, []string{"-o", "judged.csv"})...))
 	if !r.Config.Builtin() {
-		p.suggest("  Create it in Datadog, as a disabled evaluator:", commandIn(dir, "publish"))
+		p.suggest("  Create it in Datadog, as a disabled evaluator:", app.Command(dir, "publish"))
 	}
 }
 

@@ -22,12 +22,12 @@ func scoreCommand(in *invocation) *cobra.Command {
 # Is v2 better than v0?
 judgefit score --corpus corpus/rows.jsonl --pred predictions/v2.jsonl --baseline-pred predictions/v0.jsonl`,
 		Args: noArgs,
-		Run: in.action(func(context.Context, []string) (output, error) {
+		Run: in.action(func(ctx context.Context, _ []string) (output, error) {
 			if req.Corpus == "" || req.Predictions == "" {
 				return output{}, problem.New(problem.Usage, "score needs both --corpus and --pred").
 					Try("a run folder has them as %s and predictions/%s.jsonl", run.RowsFile, run.FinalName)
 			}
-			result, err := in.app.Score(req)
+			result, err := in.app.Score(ctx, req)
 			if err != nil {
 				return output{result: result}, err
 			}
@@ -62,7 +62,7 @@ func printScore(p *printer, r *app.ScoreResult) {
 func printSummary(p *printer, s *stats.Summary) {
 	fields := []field{{"One pass", estimate(s.Deployable, s.DeployableCI)}, {"Vote", estimate(s.Headline, s.HeadlineCI)}}
 	if s.Constant != nil {
-		fields = append(fields, field{"Constant", fmt.Sprintf("%s, for always answering %s", number(s.Constant), s.ConstantAnswer)})
+		fields = append(fields, field{"Constant", fmt.Sprintf("%s, for always answering %s", number(s.Constant), app.Rounded(s.ConstantAnswer))})
 	}
 	if s.FlipRate != nil {
 		fields = append(fields, field{"Flip rate", number(s.FlipRate)})

@@ -3,14 +3,12 @@ package cli
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/judgefit/judgefit/internal/model"
-	"github.com/judgefit/judgefit/internal/run"
 )
 
 // number writes a score. An undefined one never reads as 0.
@@ -82,20 +80,4 @@ func capital(text string) string {
 		return strings.ToUpper(text[:1]) + text[1:]
 	}
 	return text
-}
-
-var needsQuotes = regexp.MustCompile(`[^\w@%+:,./-]`)
-
-// commandIn writes a judgefit command for the run in dir, as a POSIX shell reads it.
-func commandIn(dir string, args ...string) string {
-	words := append([]string{"judgefit"}, args...)
-	if dir != run.DefaultDir {
-		words = append(words, "--dir", dir)
-	}
-	for i, word := range words {
-		if needsQuotes.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
 }

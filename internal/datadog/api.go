@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"time"
 )
 
 // maxReply is five times the largest page that Datadog documents.
@@ -25,7 +26,7 @@ func openAPI(ctx context.Context, config Config) (link, error) {
 	if err != nil {
 		return link{}, err
 	}
-	d := &direct{keys: readCredentials(config.Getenv), client: noRedirects(newTransport()), pacer: newPacer(config.Notify)}
+	d := &direct{keys: readCredentials(config.Getenv), client: noRedirects(newTransport(), 0), pacer: newPacer(config)}
 	if d.base, err = s.apiURL(config.Getenv); err != nil {
 		return link{}, err
 	}
@@ -43,10 +44,10 @@ func newTransport() *http.Transport {
 }
 
 // noRedirects is needed because net/http would send Datadog's key headers on to any host.
-func noRedirects(transport http.RoundTripper) *http.Client {
+func noRedirects(transport http.RoundTripper, timeout time.Duration) *http.Client {
 	return &http.Client{
 		Transport:     transport,
-		Timeout:       requestTimeout,
+		Timeout:       timeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 }

@@ -7,6 +7,7 @@
 package datadog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,8 @@ type Config struct {
 	Notify func(string)
 	// ProjectID stands in for a queue's own project, and decides between queues of one name.
 	ProjectID string
+	// Timeout bounds one attempt at a request whose context has no deadline. 0 means two minutes.
+	Timeout time.Duration
 }
 
 // service is what a backend can do. A thing that is absent is errNotFound, a thing that
@@ -84,6 +87,7 @@ func Open(ctx context.Context, config Config) (*Client, error) {
 	if config.Notify == nil {
 		config.Notify = func(string) {}
 	}
+	config.Timeout = cmp.Or(config.Timeout, usualTimeout)
 	c := &Client{config: config, touched: map[string]time.Time{}, projects: map[string]string{}}
 	var err error
 	switch config.Backend {

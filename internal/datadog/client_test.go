@@ -167,7 +167,7 @@ func TestRateLimitHeaderIsRead(t *testing.T) {
 func TestPacer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var told notices
-		p := newPacer(told.add)
+		p := newPacer(Config{Notify: told.add, Timeout: usualTimeout})
 		attempts, start := 0, time.Now()
 		must(t, p.retry(t.Context(), func() error {
 			if attempts++; attempts == 1 {

@@ -52,7 +52,7 @@ func openMCP(ctx context.Context, config Config) (link, error) {
 	if err != nil {
 		return link{}, err
 	}
-	t := &toolbox{site: s, keys: readCredentials(config.Getenv), pacer: newPacer(config.Notify), http: newTransport()}
+	t := &toolbox{site: s, keys: readCredentials(config.Getenv), pacer: newPacer(config), http: newTransport()}
 	header, err := t.keys.header("DD_API_KEY", "DD_APPLICATION_KEY")
 	if err != nil {
 		return link{}, err
@@ -63,7 +63,7 @@ func openMCP(ctx context.Context, config Config) (link, error) {
 		t.fairUse.SetLimit(rate.Inf)
 	}
 	transport := &mcp.StreamableClientTransport{
-		Endpoint: address.String(), HTTPClient: noRedirects(signer{t.http, header, t.keys}), DisableStandaloneSSE: true,
+		Endpoint: address.String(), HTTPClient: noRedirects(signer{t.http, header, t.keys}, config.Timeout), DisableStandaloneSSE: true,
 	}
 	err = t.pacer.retry(ctx, func() error { return t.cause(t.connect(ctx, transport)) })
 	if err == nil {

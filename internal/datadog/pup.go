@@ -41,7 +41,8 @@ func openPup(ctx context.Context, config Config) (link, error) {
 	}
 	// The command succeeds when signed out, and calls a stale token authenticated. A
 	// stale one may still be refreshed, so only the real call below can condemn it.
-	out, err := p.run(ctx, nil, "auth", "status")
+	pacer := newPacer(config)
+	out, err := pacer.timed(ctx, func(ctx context.Context) ([]byte, error) { return p.run(ctx, nil, "auth", "status") })
 	if err != nil {
 		return link{}, err
 	}
@@ -58,7 +59,7 @@ func openPup(ctx context.Context, config Config) (link, error) {
 	if err != nil {
 		return link{}, err
 	}
-	r := &rest{carrier: p, site: s, keys: p.keys, pacer: newPacer(config.Notify)}
+	r := &rest{carrier: p, site: s, keys: p.keys, pacer: pacer}
 	err = r.check(ctx)
 	if errors.Is(err, ErrRejected) && (status["authenticated"] != true || status.text("status") == "expired") {
 		err = signedOut
@@ -100,10 +101,8 @@ func (p *program) send(ctx context.Context, method, target string, body []byte) 
 }
 
 func (p *program) run(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
-	limited, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
 	// In agent mode, which turns itself on, pup drops the cursors from a reply.
-	cmd := exec.CommandContext(limited, p.path, append([]string{"--no-agent", "-o", "json"}, args...)...)
+	cmd := exec.CommandContext(ctx, p.path, append([]string{"--no-agent", "-o", "json"}, args...)...)
 	cmd.Env, cmd.Stdin, cmd.WaitDelay = p.env, bytes.NewReader(stdin), time.Second
 	out, err := cmd.Output()
 	if err == nil || ctx.Err() != nil {

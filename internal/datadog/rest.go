@@ -59,7 +59,7 @@ type page[T any] struct {
 func segment(s string) string { return "/" + strings.ReplaceAll(url.PathEscape(s), ".", "%2E") }
 
 func (r *rest) attempt(ctx context.Context, method, target string, body []byte, reply any) error {
-	data, err := r.send(ctx, method, target, body)
+	data, err := r.pacer.timed(ctx, func(ctx context.Context) ([]byte, error) { return r.send(ctx, method, target, body) })
 	if err != nil {
 		permission := "llm_observability_read"
 		if method != http.MethodGet {

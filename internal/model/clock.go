@@ -55,8 +55,17 @@ func newClock(getenv func(string) string, traits Traits) (*clock, error) {
 	} else if traits.Slots > 0 {
 		c.first = longestTimeout
 	}
+	timeout, err := Timeout(getenv)
+	if timeout > 0 {
+		c.longest, c.fixed = timeout, true
+	}
+	return c, err
+}
+
+// Timeout reads JUDGEFIT_TIMEOUT, the time allowed for one attempt. It is 0 when that is not set.
+func Timeout(getenv func(string) string) (time.Duration, error) {
 	if getenv == nil || getenv("JUDGEFIT_TIMEOUT") == "" {
-		return c, nil
+		return 0, nil
 	}
 	setting := getenv("JUDGEFIT_TIMEOUT")
 	text := setting
@@ -65,11 +74,10 @@ func newClock(getenv func(string) string, traits Traits) (*clock, error) {
 	}
 	timeout, err := time.ParseDuration(text)
 	if err != nil || timeout <= 0 {
-		return nil, problem.New(problem.Usage, "JUDGEFIT_TIMEOUT is %q, which is not a length of time", setting).
+		return 0, problem.New(problem.Usage, "JUDGEFIT_TIMEOUT is %q, which is not a length of time", setting).
 			Try("write it like 90s or 20m")
 	}
-	c.longest, c.fixed = timeout, true
-	return c, nil
+	return timeout, nil
 }
 
 // timeout is how long to give an attempt at a request that has timed out so many times.

@@ -42,6 +42,11 @@ func (f *Failure) Try(format string, args ...any) *Failure {
 func (f *Failure) Error() string { return f.Err.Error() }
 func (f *Failure) Unwrap() error { return f.Err }
 
+// HaltError is why a Client makes no more calls. It may repeat a server's words, and those may quote a row.
+type HaltError struct{ error }
+
+func (e HaltError) Unwrap() error { return e.error }
+
 func asFailure(err error) *Failure {
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		return failure

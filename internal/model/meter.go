@@ -131,6 +131,25 @@ func (m *Meter) Run() Totals {
 	return m.run.totals()
 }
 
+// Pay holds to the limits, and counts as the judge's, one call to the named model that
+// no Client makes. If it does not fit, send is not called and the error is ErrBudget.
+func (m *Meter) Pay(ctx context.Context, name string, req Request, replies *store.Log, send func() (Usage, error)) error {
+	c := &Client{price: m.prices.lookup(name), replies: replies, meter: m}
+	if c.price == nil && m.limits.MaxCost > 0 {
+		return ErrBudget
+	}
+	worst := c.worstCase(req)
+	if err := m.hold(ctx, worst); err != nil {
+		return err
+	}
+	defer m.letGo(worst)
+	usage, err := send()
+	if err != nil {
+		return err
+	}
+	return c.record(spareKey(), Judge, Reply{Stop: Done, Usage: usage}, c.price.cost(usage))
+}
+
 func (m *Meter) runTag() string {
 	m.mu.Lock()
 	defer m.mu.Unlock()

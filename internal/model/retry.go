@@ -160,7 +160,7 @@ func (c *Client) down(last *Failure) error {
 
 // stop ends every call of the client, and returns the first reason that was given.
 func (c *Client) stop(reason error) error {
-	c.halt(reason)
+	c.halt(HaltError{reason})
 	return context.Cause(c.alive)
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/datadog"
+	"github.com/judgefit/judgefit/internal/model"
 )
 
 // Route is the way by which an evaluator reaches its model.
@@ -80,8 +81,8 @@ func ReadOffer(ctx context.Context, client *datadog.Client) (*Offer, error) {
 	}
 	for _, e := range evaluators {
 		provider, err := datadog.ProviderName(e.Text("llm_provider.integration_provider"))
-		if model := e.Text("llm_provider.model_name"); err == nil && model != "" && !o.complete {
-			o.add(provider, model, datadog.Account{ID: e.Text(accountPath)})
+		if id := e.Text("llm_provider.model_name"); err == nil && id != "" && !o.complete {
+			o.add(provider, id, datadog.Account{ID: e.Text(accountPath)})
 		}
 	}
 	return o, nil
@@ -102,10 +103,10 @@ func (o *Offer) readProvider(ctx context.Context, client *datadog.Client, provid
 	return err
 }
 
-func (o *Offer) add(provider, model string, account datadog.Account) {
-	i := slices.IndexFunc(o.routes, func(r Route) bool { return r.Provider == provider && r.Model == model })
+func (o *Offer) add(provider, id string, account datadog.Account) {
+	i := slices.IndexFunc(o.routes, func(r Route) bool { return r.Provider == provider && r.Model == id })
 	if i < 0 {
-		i, o.routes = len(o.routes), append(o.routes, Route{Provider: provider, Model: model})
+		i, o.routes = len(o.routes), append(o.routes, Route{Provider: provider, Model: id})
 	}
 	if r := &o.routes[i]; account.ID != "" && !slices.ContainsFunc(r.Accounts, func(a datadog.Account) bool { return a.ID == account.ID }) {
 		r.Accounts = append(r.Accounts, account)
@@ -171,20 +172,29 @@ func (o *Offer) Templates(except string) (templates []string) {
 }
 
 // working narrows the route to the first account that answers a greeting, since a listed
-// account can have a key that its provider rejects.
-func (r Route) working(ctx context.Context, client *datadog.Client) Route {
-	greeting := datadog.Inference{Model: r.Model, Messages: []datadog.Message{{Role: "user", Content: "Reply with OK."}}, MaxTokens: 256}
+// account can have a key that its provider rejects. One that the budget leaves no call
+// for is taken on trust.
+func (r Route) working(ctx context.Context, client *datadog.Client, journal Journal) (Route, error) {
+	greeting := model.Request{User: "Reply with OK.", MaxTokens: 256}
+	call := datadog.Inference{Model: r.Model, Messages: []datadog.Message{{Role: "user", Content: greeting.User}}, MaxTokens: greeting.MaxTokens}
 	var unsure []datadog.Account
 	for _, account := range r.Accounts {
-		_, err := client.Infer(ctx, r.Provider, account, greeting)
-		if err == nil {
+		var refusal error
+		err := journal.Pay(ctx, greeting, func() (model.Usage, error) {
+			var reply datadog.Completion
+			reply, refusal = client.Infer(ctx, r.Provider, account, call)
+			return model.Usage{Input: reply.InputTokens, Output: reply.OutputTokens}, refusal
+		})
+		switch {
+		case err == nil:
 			r.Accounts = []datadog.Account{account}
-			return r
-		}
-		if datadog.Temporary(err) || errors.Is(err, datadog.ErrUnsupported) || errors.Is(err, datadog.ErrPermission) {
+			return r, nil
+		case errors.Is(err, model.ErrBudget), datadog.Temporary(err), errors.Is(err, datadog.ErrUnsupported), errors.Is(err, datadog.ErrPermission):
 			unsure = append(unsure, account)
+		case refusal == nil:
+			return r, err
 		}
 	}
 	r.Accounts = unsure
-	return r
+	return r, nil
 }

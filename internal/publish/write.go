@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/datadog"
+	"github.com/judgefit/judgefit/internal/model"
 )
 
 // Why a name cannot be written to.
@@ -16,12 +17,14 @@ var (
 	ErrEnabled = errors.New("the name is taken by an enabled evaluator, which is never overwritten")
 )
 
-// Journal keeps local copies, because Datadog keeps no history. An error from it stops the write.
+// Journal keeps the record of a write, because Datadog keeps no history. An error from it stops the write.
 type Journal interface {
 	// Replacing is given an evaluator before it is overwritten.
 	Replacing(old datadog.Evaluator) error
 	// Sending is given each configuration before it is sent.
 	Sending(e datadog.Evaluator) error
+	// Pay counts the model call that send makes, or refuses it with model.ErrBudget.
+	Pay(ctx context.Context, req model.Request, send func() (model.Usage, error)) error
 }
 
 // Write makes the evaluator exist, and returns it as it was read back. It writes nothing
@@ -45,7 +48,9 @@ func Write(ctx context.Context, client *datadog.Client, s Spec, replace bool, jo
 			return nil, err
 		}
 	}
-	s.Route = s.Route.working(ctx, client)
+	if s.Route, err = s.Route.working(ctx, client, journal); err != nil {
+		return nil, err
+	}
 	refusal := put(ctx, client, s, old, journal)
 
 	// A write's status proves nothing either way: a reply can be lost, and so can a write.

@@ -51,8 +51,26 @@ type Folder struct{ *store.Store }
 
 // Open holds the run folder at dir, creating it if need be.
 func Open(dir string) (Folder, error) {
+	if err := checkFormat(dir); err != nil {
+		return Folder{}, err
+	}
 	s, err := store.Open(dir)
 	return Folder{s}, err
+}
+
+// checkFormat refuses a folder with a newer release's run in it, before anything there is touched.
+func checkFormat(dir string) error {
+	perLabel, _ := fs.Glob(os.DirFS(dir), "*/"+ConfigFile)
+	for _, name := range append(perLabel, ConfigFile) {
+		path := filepath.Join(dir, name)
+		data, _ := os.ReadFile(path) // Config says what is wrong with any other file
+		var head struct{ Format int }
+		if json.Unmarshal(data, &head) == nil && head.Format > Format {
+			return problem.New(problem.Failed, "%s has format %d, and this judgefit reads up to format %d", path, head.Format, Format).
+				Try("upgrade judgefit, or use another folder with --dir")
+		}
+	}
+	return nil
 }
 
 // OpenFinished holds the folder of a finished fit, and reads its config.
@@ -85,12 +103,6 @@ func (f Folder) Config() (*Config, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	// The format is read alone first, since a newer one may not fit Config.
-	var head struct{ Format int }
-	if json.Unmarshal(data, &head) == nil && head.Format > Format {
-		return nil, problem.New(problem.Failed, "%s has format %d, and this judgefit reads up to format %d", f.Path(ConfigFile), head.Format, Format).
-			Try("upgrade judgefit, or use another folder with --dir")
-	}
 	c := &Config{}
 	if err = json.Unmarshal(data, c); err == nil {
 		err = c.check()
@@ -111,6 +123,8 @@ func (c *Config) check() error {
 		return nil
 	case len(c.Judge.Labels) != len(c.Labels) || slices.ContainsFunc(c.Labels, func(l Label) bool { return l.Score == nil }):
 		return errors.New("its judge, labels and scores do not match")
+	case !slices.ContainsFunc(c.Iterations, func(it fit.Iteration) bool { return it.Version == c.BestVersion }):
+		return errors.New("its best_version is not among its iteration_results")
 	}
 	_, err := judge.Compile(*c.Judge)
 	return err

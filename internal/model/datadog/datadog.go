@@ -1,6 +1,6 @@
 // Package datadog is the provider of datadog/PROVIDER/ID: a model called through the
 // organisation's own integration, so that a judge is fitted on the account and model
-// that will run it, with no other key. Start at Open.
+// that will run it, with no other key. Start at Opener.
 package datadog
 
 import (
@@ -41,9 +41,14 @@ type setup struct {
 	wrapSchema       bool
 }
 
-// Open finds the accounts that may use the model. It goes through the API when the
-// environment has credentials, and through pup otherwise; the MCP server calls no model.
-func Open(ctx context.Context, cfg model.Config) (model.Provider, error) {
+// Opener returns the model.Opener of datadog/PROVIDER/ID. It calls connect for the
+// run's own client, so that one backend serves the whole run.
+func Opener(connect func() (*dd.Client, error)) model.Opener {
+	return func(ctx context.Context, cfg model.Config) (model.Provider, error) { return open(ctx, cfg, connect) }
+}
+
+// open finds the accounts that may use the model.
+func open(ctx context.Context, cfg model.Config, connect func() (*dd.Client, error)) (model.Provider, error) {
 	name, id, _ := strings.Cut(cfg.ID(), "/")
 	if id == "" {
 		return nil, problem.New(problem.Usage, "%q does not name a provider and a model", cfg.Name).
@@ -56,29 +61,19 @@ func Open(ctx context.Context, cfg model.Config) (model.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := connect(ctx, cfg.Getenv)
+	client, err := connect()
 	if err != nil {
 		return nil, err
 	}
+	if client.Backend() == dd.MCP {
+		return nil, problem.New(problem.Usage, "the mcp backend has no way to call %s", cfg.Name).
+			Try("use --backend api or pup, or a model of its own provider, as in --model anthropic/ID")
+	}
 	p := &provider{client: client, integration: integration, id: id}
 	if err := p.findAccounts(ctx); err != nil {
-		client.Close()
 		return nil, err
 	}
 	return p, nil
-}
-
-func connect(ctx context.Context, getenv func(string) string) (*dd.Client, error) {
-	client, err := dd.Open(ctx, dd.Config{Backend: dd.API, Getenv: getenv})
-	if !errors.Is(err, dd.ErrNoCredentials) {
-		return client, err
-	}
-	client, pupErr := dd.Open(ctx, dd.Config{Backend: dd.Pup, Getenv: getenv})
-	if pupErr != nil {
-		return nil, problem.New(problem.Usage, "%w, and %w", err, pupErr).
-			Try("set DD_API_KEY and DD_APP_KEY, or DD_ACCESS_TOKEN; or install pup and run `pup auth login`")
-	}
-	return client, nil
 }
 
 func (p *provider) findAccounts(ctx context.Context) error {

@@ -24,10 +24,19 @@ var request = model.Request{
 	Schema: json.RawMessage(`{"type":"object","properties":{"reasoning":{"type":"string"},"boolean_eval":{"type":"boolean"}}}`),
 }
 
+func openOver(t *testing.T, fake *datadogtest.Server, backend, name string) (model.Provider, error) {
+	client, err := dd.Open(t.Context(), dd.Config{Backend: backend, Getenv: fake.Getenv})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = client.Close() })
+	return Opener(func() (*dd.Client, error) { return client, nil })(t.Context(), model.Config{Name: name})
+}
+
 func start(t *testing.T, faults datadogtest.Faults) (*datadogtest.Server, model.Provider) {
 	fake := datadogtest.New(t)
 	fake.Set(faults)
-	p, err := Open(t.Context(), model.Config{Name: "datadog/openai/" + datadogtest.Model, Getenv: fake.Getenv})
+	p, err := openOver(t, fake, dd.API, "datadog/openai/"+datadogtest.Model)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,26 +107,20 @@ func TestOpenSaysWhatToChoose(t *testing.T) {
 		"datadog/azure_openai/x": "no azure-openai account",
 		"datadog/openai/locked":  datadogtest.SecondModel,
 	} {
-		_, err := Open(t.Context(), model.Config{Name: name, Getenv: fake.Getenv})
+		_, err := openOver(t, fake, dd.API, name)
 		if kind, hint := problem.Of(err); kind != problem.Usage || !strings.Contains(err.Error()+hint, want) {
 			t.Errorf("%s: %v; %s", name, err, hint)
 		}
 	}
 }
 
-func TestPupServesWithoutKeys(t *testing.T) {
-	fake := datadogtest.New(t)
-	config := model.Config{Name: "datadog/anthropic/" + datadogtest.Model, Getenv: func(name string) string {
-		if strings.HasSuffix(name, "_KEY") {
-			return ""
-		}
-		return fake.Getenv(name)
-	}}
-	if _, err := Open(t.Context(), config); !errors.Is(err, dd.ErrNoCredentials) {
-		t.Errorf("with no pup: %v", err)
+func TestOtherBackends(t *testing.T) {
+	fake, name := datadogtest.New(t), "datadog/anthropic/"+datadogtest.Model
+	if _, err := openOver(t, fake, dd.MCP, name); err == nil || !strings.Contains(err.Error(), "the mcp backend has no way") {
+		t.Errorf("over mcp: %v", err)
 	}
 	fake.InstallPup(t.TempDir())
-	p, err := Open(t.Context(), config)
+	p, err := openOver(t, fake, dd.Pup, name)
 	if err != nil {
 		t.Fatal(err)
 	}
