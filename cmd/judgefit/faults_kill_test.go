@@ -1,0 +1,140 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
+	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/model/modeltest"
+)
+
+const (
+	// modelWidth is the --concurrency of these tests, and fetchWidth that of the api backend.
+	modelWidth = 4
+	fetchWidth = 16
+)
+
+var phases = []string{"fetch", "fit", "holdout", "publish", "apply"}
+
+// moment is a delay after the nth request of a phase, counted from 1.
+type moment struct {
+	phase string
+	n     int
+	delay time.Duration
+}
+
+// journey is a fit on a queue and then apply, with the requests of each phase counted.
+type journey struct {
+	*world
+	killAt moment
+
+	mu       sync.Mutex
+	phase    string
+	requests map[string]int
+}
+
+func newJourney(t *testing.T, q *datadogtest.Queue, killAt moment) *journey {
+	j := &journey{killAt: killAt, phase: "fetch", requests: map[string]int{}}
+	j.world = newWorld(t, "openai", modeltest.Options{Latency: time.Millisecond, Fault: func(int, model.Request) modeltest.Fault {
+		if _, err := os.Stat(j.path("holdout_log.json")); err == nil {
+			j.see("fit", "holdout")
+		} else {
+			j.see("fetch", "fit")
+		}
+		return ""
+	}}).withDatadog(q, func(http.ResponseWriter, *http.Request) bool {
+		j.see("holdout", "publish")
+		return false
+	})
+	return j
+}
+
+// see counts a request, which ends the phase from if that is the present one.
+func (j *journey) see(from, to string) {
+	j.mu.Lock()
+	if j.phase == from {
+		j.phase = to
+	}
+	j.requests[j.phase]++
+	now := j.phase == j.killAt.phase && j.requests[j.phase] == j.killAt.n
+	j.mu.Unlock()
+	if process := j.running.Load(); now && process != nil {
+		time.AfterFunc(j.killAt.delay, func() { _ = process.Kill() }) // it may have ended by itself
+	}
+}
+
+// travel runs each command, and again if it was killed. It reports whether one was.
+func (j *journey) travel() (killed bool) {
+	for _, args := range [][]string{fitQueue, {"apply", "Many traces", "-o", "judged.csv", "--yes"}} {
+		width := []string{"--concurrency", strconv.Itoa(modelWidth)}
+		e := j.finish(j.command(args, width...))
+		if e.code != 0 && strings.Contains(e.stderr, "error: ") {
+			j.Fatalf("%s failed:\n%s", args[0], e.stderr)
+		} else if e.code != 0 {
+			killed = true
+			j.exits(0, args, width...)
+		}
+		j.mu.Lock()
+		j.phase = "apply"
+		j.mu.Unlock()
+	}
+	return killed
+}
+
+// fetches counts the requests for a row's content.
+func (j *journey) fetches() (n int) {
+	for _, req := range j.datadog.Requests() {
+		if strings.Contains(req.Path, "/annotated-interactions/") {
+			n++
+		}
+	}
+	return n
+}
+
+// TestKilled kills the command at 12 seeded moments, or at as many as JUDGEFIT_KILLS says.
+func TestKilled(t *testing.T) {
+	t.Parallel()
+	kills, err := strconv.Atoi(os.Getenv("JUDGEFIT_KILLS"))
+	if err != nil {
+		kills = 12
+	}
+	q := hardQueue(45)
+	clean := newJourney(t, q, moment{})
+	clean.travel()
+	want := clean.result()
+	if want["the openings"] != "1" || want["the evaluator"] == "" || want["judged.csv"] == "" || clean.fetches() < len(q.Rows) {
+		t.Fatalf("the unbroken run proves nothing: %d fetches, %s", clean.fetches(), want["the decisions"])
+	}
+	for i := range kills {
+		random, phase := rand.New(rand.NewPCG(uint64(i), 0)), phases[i%len(phases)]
+		at := moment{phase, 1 + random.IntN(clean.requests[phase]), time.Duration(random.IntN(3000)) * time.Microsecond}
+		t.Run(fmt.Sprint(i, "-", phase), func(t *testing.T) {
+			t.Parallel()
+			j := newJourney(t, q, at)
+			// A command that got past its moment, or ended before it, goes again with an earlier one.
+			for !j.travel() {
+				if at.n == 1 && at.delay == 0 {
+					t.Fatal("the command was never killed")
+				}
+				at.n, at.delay = max(at.n-2, 1), 0
+				j = newJourney(t, q, at)
+			}
+			t.Logf("killed %s after request %d: %d calls and %d fetches were repeated", at.delay, at.n, j.needed()-clean.needed(), j.fetches()-clean.fetches())
+			j.endsAs(want)
+			if j.needed() > clean.needed()+modelWidth || j.fetches() > clean.fetches()+fetchWidth {
+				t.Error("more was repeated than can have been in flight")
+			}
+			if writes := j.datadog.Writes(); len(writes) != 1 {
+				t.Errorf("the evaluator was written %d times", len(writes))
+			}
+		})
+	}
+}
