@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
@@ -28,6 +29,9 @@ func (j *job) run(ctx context.Context) error {
 		j.notice(fieldRefusedNotice)
 		j.loop.Start.Form.EvidenceField, j.config.Iterations = true, nil
 		err = j.fitAndMeasure(ctx)
+	}
+	if errors.Is(err, errDiverged) {
+		err = j.startOver(ctx)
 	}
 	if errors.Is(err, model.ErrBudget) {
 		err = problem.New(problem.Failed, "the limit on calls or cost was reached before a judge could be measured").
@@ -84,6 +88,23 @@ func (j *job) begin() error {
 	return j.folder.SaveRows(j.config, j.start, j.split.Train, j.split.Holdout)
 }
 
+// errDiverged stops a rerun that is about to give a finished run's version another prompt.
+// A later release words prompts differently, and a row that was lost may be answered now.
+var errDiverged = errors.New("the fit takes another path than before")
+
+// startOver moves the finished run aside, and climbs again over the stored replies.
+func (j *job) startOver(ctx context.Context) error {
+	j.notice("The fit takes another path than before, so the earlier result is moved under " + j.folder.Path("runs") + ".")
+	if err := j.folder.Retire(j.earlier); err != nil {
+		return err
+	}
+	j.earlier, j.config.Iterations, j.config.Started = nil, nil, time.Now().UTC()
+	if err := j.begin(); err != nil {
+		return err
+	}
+	return j.fitAndMeasure(ctx)
+}
+
 // checkpoint saves an unfinished config, unless the folder holds more of this same run.
 func (j *job) checkpoint() error {
 	if j.earlier != nil && (j.earlier.Finished() || len(j.earlier.Iterations) > len(j.config.Iterations)) {
@@ -118,6 +139,11 @@ func (j *job) fitAndMeasure(ctx context.Context) error {
 	}
 	if !m.Measured() {
 		return problem.New(problem.Failed, "the winner could not be measured: %s", m.Blocker()).Try("%s", m.Remedy())
+	}
+	if j.earlier != nil && j.earlier.Finished() {
+		if err := j.folder.SaveSuperseded(j.earlier); err != nil {
+			return err
+		}
 	}
 	if err := j.folder.SaveRows(c, best.Prompt, j.split.Train, j.split.Holdout); err != nil {
 		return err
@@ -204,6 +230,11 @@ func (r recorder) Progress(phase string, done, total int) {
 }
 
 func (r recorder) Tried(it fit.Iteration, v *fit.Version) error {
+	if was := r.earlier; was != nil && was.Finished() && slices.ContainsFunc(was.Iterations, func(old fit.Iteration) bool {
+		return old.Version == it.Version && old.Hash != it.Hash
+	}) {
+		return errDiverged
+	}
 	if v != nil {
 		if err := r.folder.SavePrompt(v.Name, v.Prompt); err != nil {
 			return err

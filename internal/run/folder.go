@@ -36,7 +36,7 @@ const (
 	ContentFile  = "content.jsonl"
 	splitFile    = "split.json"
 	openingsFile = "holdout_log.json"
-	// ReplacedDir holds copies of what publishing replaced: evaluators, and configs of a judge that was then changed.
+	// ReplacedDir holds copies of what was replaced: evaluators, and configs of a judge that was then changed.
 	ReplacedDir = "replaced"
 )
 
