@@ -93,6 +93,32 @@ func TestADamagedConfig(t *testing.T) {
 	}
 }
 
+// The same run can end otherwise: with a higher limit, or under a release with other prompts.
+func TestAFinishedRunIsNeverOverwritten(t *testing.T) {
+	t.Parallel()
+	want, _ := unbroken(t, "openai")
+	w := newWorld(t, "openai", modeltest.Options{})
+	kept := func(pattern, config string) {
+		t.Helper()
+		if copies, _ := filepath.Glob(w.path(pattern)); len(copies) != 1 || filesIn(t, filepath.Dir(copies[0]))[filepath.Base(copies[0])] != config {
+			t.Fatalf("the earlier config is not kept as %s: %q", pattern, copies)
+		}
+	}
+	w.exits(0, fitFile, "--max-iterations", "1")
+	config := w.read(run.ConfigFile)
+	w.exits(0, fitFile)
+	kept("replaced/config.*.json", config)
+
+	config = strings.ReplaceAll(w.read(run.ConfigFile), w.config().Iterations[2].Hash, "another-wording")
+	w.write(run.ConfigFile, config)
+	calls := w.needed()
+	w.exits(0, fitFile)
+	kept("runs/*/config.json", config)
+	if got := w.result(); got[run.ScoresFile] != want[run.ScoresFile] || w.needed() != calls {
+		t.Errorf("after %d new calls, the scores are %s", w.needed()-calls, got[run.ScoresFile])
+	}
+}
+
 func TestAFolderOfANewerFormat(t *testing.T) {
 	w := fitted(t)
 	const newer = `{"format": 2, "labels": "in another shape"}`

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -22,7 +23,7 @@ const (
 	fetchWidth = 16
 )
 
-var phases = []string{"fetch", "fit", "holdout", "publish", "apply"}
+var phases = []string{"publish", "apply", "holdout", "fit", "fetch"}
 
 // moment is a delay after the nth request of a phase, counted from 1.
 type moment struct {
@@ -41,7 +42,9 @@ type journey struct {
 	requests map[string]int
 }
 
-func newJourney(t *testing.T, q *datadogtest.Queue, killAt moment) *journey {
+// newJourney's organisation, if awkward, has the name taken and refuses a confidence
+// field, so that publishing replaces an evaluator and measures the judge again.
+func newJourney(t *testing.T, q *datadogtest.Queue, awkward bool, killAt moment) *journey {
 	j := &journey{killAt: killAt, phase: "fetch", requests: map[string]int{}}
 	j.world = newWorld(t, "openai", modeltest.Options{Latency: time.Millisecond, Fault: func(int, model.Request) modeltest.Fault {
 		if _, err := os.Stat(j.path("holdout_log.json")); err == nil {
@@ -54,6 +57,10 @@ func newJourney(t *testing.T, q *datadogtest.Queue, killAt moment) *journey {
 		j.see("holdout", "publish")
 		return false
 	})
+	if awkward {
+		j.datadog.AddEvaluator("follows", false)
+		j.datadog.Set(datadogtest.Faults{RefuseConfidence: true})
+	}
 	return j
 }
 
@@ -73,7 +80,7 @@ func (j *journey) see(from, to string) {
 
 // travel runs each command, and again if it was killed. It reports whether one was.
 func (j *journey) travel() (killed bool) {
-	for _, args := range [][]string{fitQueue, {"apply", "Many traces", "-o", "judged.csv", "--yes"}} {
+	for _, args := range [][]string{append([]string{"fit", "--replace"}, fitQueue[1:]...), {"apply", "Many traces", "-o", "judged.csv", "--yes"}} {
 		width := []string{"--concurrency", strconv.Itoa(modelWidth)}
 		e := j.finish(j.command(args, width...))
 		if e.code != 0 && strings.Contains(e.stderr, "error: ") {
@@ -99,6 +106,16 @@ func (j *journey) fetches() (n int) {
 	return n
 }
 
+// landed counts the writes that Datadog took.
+func (j *journey) landed() (n int) {
+	for _, write := range j.datadog.Writes() {
+		if bytes.Contains(write.Body, j.datadog.Evaluator("follows")) {
+			n++
+		}
+	}
+	return n
+}
+
 // TestKilled kills the command at 12 seeded moments, or at as many as JUDGEFIT_KILLS says.
 func TestKilled(t *testing.T) {
 	t.Parallel()
@@ -106,34 +123,40 @@ func TestKilled(t *testing.T) {
 	if err != nil {
 		kills = 12
 	}
+	t.Run("plain", func(t *testing.T) { killAndResume(t, kills-kills/3, false, "1") })
+	t.Run("awkward", func(t *testing.T) { killAndResume(t, kills/3, true, "2") })
+}
+
+func killAndResume(t *testing.T, kills int, awkward bool, openings string) {
+	t.Parallel()
 	q := hardQueue(45)
-	clean := newJourney(t, q, moment{})
+	clean := newJourney(t, q, awkward, moment{})
 	clean.travel()
 	want := clean.result()
-	if want["the openings"] != "1" || want["the evaluator"] == "" || want["judged.csv"] == "" || clean.fetches() < len(q.Rows) {
+	if want["the openings"] != openings || clean.landed() != 1 || want["judged.csv"] == "" || clean.fetches() < len(q.Rows) {
 		t.Fatalf("the unbroken run proves nothing: %d fetches, %s", clean.fetches(), want["the decisions"])
 	}
 	for i := range kills {
-		random, phase := rand.New(rand.NewPCG(uint64(i), 0)), phases[i%len(phases)]
+		random, phase := rand.New(rand.NewPCG(uint64(i), uint64(kills))), phases[i%len(phases)]
 		at := moment{phase, 1 + random.IntN(clean.requests[phase]), time.Duration(random.IntN(3000)) * time.Microsecond}
 		t.Run(fmt.Sprint(i, "-", phase), func(t *testing.T) {
 			t.Parallel()
-			j := newJourney(t, q, at)
+			j := newJourney(t, q, awkward, at)
 			// A command that got past its moment, or ended before it, goes again with an earlier one.
 			for !j.travel() {
 				if at.n == 1 && at.delay == 0 {
 					t.Fatal("the command was never killed")
 				}
 				at.n, at.delay = max(at.n-2, 1), 0
-				j = newJourney(t, q, at)
+				j = newJourney(t, q, awkward, at)
 			}
 			t.Logf("killed %s after request %d: %d calls and %d fetches were repeated", at.delay, at.n, j.needed()-clean.needed(), j.fetches()-clean.fetches())
 			j.endsAs(want)
 			if j.needed() > clean.needed()+modelWidth || j.fetches() > clean.fetches()+fetchWidth {
 				t.Error("more was repeated than can have been in flight")
 			}
-			if writes := j.datadog.Writes(); len(writes) != 1 {
-				t.Errorf("the evaluator was written %d times", len(writes))
+			if n := j.landed(); n != 1 {
+				t.Errorf("the evaluator was written %d times", n)
 			}
 		})
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -185,8 +184,7 @@ func TestAServersWordsOnARowAreNotCommitted(t *testing.T) {
 	w := newWorld(t, "openai", modeltest.Options{}).withDatadog(secretQueue(), nil)
 	var refusing atomic.Bool
 	w.env = append(w.env, shortTimeout, "OPENAI_BASE_URL="+behind(t, w.model.URL, func(w http.ResponseWriter, r *http.Request) bool {
-		body, _ := io.ReadAll(r.Body)
-		if r.Body = io.NopCloser(bytes.NewReader(body)); !refusing.Load() || !bytes.Contains(body, []byte(`"confidence"`)) {
+		if !refusing.Load() || !bytes.Contains(bodyOf(r), []byte(`"confidence"`)) {
 			return false
 		}
 		http.Error(w, `{"error": {"message": "cannot process: `+rowSecret+`"}}`, http.StatusUnprocessableEntity)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -163,5 +164,28 @@ func TestAnEvaluatorThatWasSinceEnabled(t *testing.T) {
 		if out := w.exits(0, args, "--json=false").stdout; !strings.Contains(out, "\nStatus:    enabled") || len(w.datadog.Writes()) != 1 {
 			t.Errorf("after %d writes:\n%s", len(w.datadog.Writes()), out)
 		}
+	}
+}
+
+// A column's name titles its section of the template, where Datadog would read braces as a placeholder.
+func TestAnOddColumnName(t *testing.T) {
+	t.Parallel()
+	const column = `{{span_output}} "%s" 退款`
+	w := newWorld(t, "openai", modeltest.Options{}).withDatadog(hardQueue(1), nil)
+	rows := sampleRows(20, "ok")
+	for _, row := range rows {
+		row[column] = oddText
+	}
+	must(t, saveRows(filepath.Join(w.dir, "labels.csv"), rows))
+	w.exits(0, fitFile, "--context-column", column, "--runs", "1")
+	w.exits(0, []string{"publish", "--backend", "api", "--yes", "--ml-app", datadogtest.MLApp, "--eval-name", "odd", "--pass-when", "true", "--placeholder", column + "=meta.metadata.odd"})
+	measured, template := w.lastJudged().User, w.evaluator("odd").Prompt()[1].Content
+	// With each placeholder free to stand for anything, the template must give the measured message.
+	parts := regexp.MustCompile(`\{\{.*?\}\}`).Split(template, -1)
+	for i, part := range parts {
+		parts[i] = regexp.QuoteMeta(part)
+	}
+	if len(parts) != 4 || !strings.Contains(measured, oddText) || !regexp.MustCompile(`^`+strings.Join(parts, `.*`)+`$`).MatchString(measured) {
+		t.Errorf("measured:\n%s\nshipped:\n%s", measured, template)
 	}
 }

@@ -105,6 +105,13 @@ func newWorld(t *testing.T, provider string, options modeltest.Options) *world {
 // A gate sees each request before a fake does, and returns true if it has answered.
 type gate func(http.ResponseWriter, *http.Request) bool
 
+// bodyOf reads a request's body, and leaves it to be read again.
+func bodyOf(r *http.Request) []byte {
+	body, _ := io.ReadAll(r.Body) // a short one is not passed on, since its length is then wrong
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return body
+}
+
 // behind returns the URL of a loopback server that puts g in front of a fake.
 func behind(t *testing.T, fake string, g gate) string {
 	target, err := url.Parse(fake)
@@ -113,8 +120,7 @@ func behind(t *testing.T, fake string, g gate) string {
 	proxy.ErrorLog = log.New(io.Discard, "", 0) // a killed client is expected
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A server notices that its client has gone only once the body has been read.
-		body, err := io.ReadAll(r.Body)
-		if r.Body = io.NopCloser(bytes.NewReader(body)); err == nil && !g(w, r) {
+		if bodyOf(r); !g(w, r) {
 			proxy.ServeHTTP(w, r)
 		}
 	}))
@@ -235,6 +241,8 @@ func (w *world) result() map[string]string {
 	var openings []run.Opening
 	must(w.T, json.Unmarshal([]byte(w.read("holdout_log.json")), &openings))
 	files := filesIn(w.T, w.dir)
+	// Copies are named by their time, and a rerun may keep a second one.
+	maps.DeleteFunc(files, func(name, _ string) bool { return strings.Contains(name, "/"+run.ReplacedDir+"/") })
 	result := map[string]string{
 		"the decisions": replyOf([]any{c.Status, c.Rows, c.StopReason, path}).Text,
 		"the judge":     replyOf([]any{c.Judge, c.Final, c.Evaluator, c.Labels, c.Warnings}).Text,
