@@ -161,3 +161,25 @@ func killAndResume(t *testing.T, kills int, awkward bool, openings string) {
 		})
 	}
 }
+
+// The half-written file holds rows, and lies outside the run folder, where nothing keeps it out of git.
+func TestAKilledApplyLeavesNoFileBehind(t *testing.T) {
+	t.Parallel()
+	var w *world
+	var once sync.Once
+	w = newWorld(t, "openai", modeltest.Options{Fault: func(_ int, req model.Request) modeltest.Fault {
+		if strings.Contains(req.User, "ticket-r65.") {
+			once.Do(func() { _ = w.running.Load().Kill() })
+		}
+		return ""
+	}})
+	w.exits(0, fitFile)
+	apply := []string{"apply", "labels.csv", "-o", "judged.csv", "--yes"}
+	if e := w.finish(w.command(apply)); e.code == 0 || filesIn(t, w.dir)["judged.csv"] != "" {
+		t.Fatal("apply was not killed, or wrote part of its output")
+	}
+	w.exits(0, apply)
+	if entries, _ := os.ReadDir(w.dir); len(entries) != 3 {
+		t.Errorf("want the source, the run folder and the output, got %v", entries)
+	}
+}

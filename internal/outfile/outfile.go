@@ -103,9 +103,17 @@ func (t *Target) checkOurs() error {
 	return refusal("%s exists, and was not written from this run folder", t.path)
 }
 
-// temp is beside the target, since a rename cannot cross file systems.
+// temp is beside the target, since a rename cannot cross file systems. Its name is the run
+// folder's own, whose lock we hold, so a file of that name is one that a killed process left.
 func (t *Target) temp() (*os.File, error) {
-	file, err := os.CreateTemp(filepath.Dir(t.path), ".judgefit-*.tmp")
+	folder, err := filepath.Abs(t.folder.Path(""))
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256([]byte(folder))
+	name := filepath.Join(filepath.Dir(t.path), ".judgefit-"+hex.EncodeToString(sum[:8])+".tmp")
+	_ = os.Remove(name) // if it stays, it cannot be created either
+	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return nil, t.unwritable(err)
 	}
