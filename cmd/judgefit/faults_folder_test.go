@@ -93,6 +93,14 @@ func TestADamagedConfig(t *testing.T) {
 	}
 }
 
+func TestADamagedSplit(t *testing.T) {
+	w := fitted(t)
+	w.write("split.json", "<<<<<<< HEAD\n"+w.read("split.json"))
+	for _, args := range [][]string{fitFile, {"check", "labels.csv"}} {
+		w.fails(w.finish(w.command(args)), "could pass for unseen ones")
+	}
+}
+
 // The same run can end otherwise: with a higher limit, or under a release with other prompts.
 func TestAFinishedRunIsNeverOverwritten(t *testing.T) {
 	t.Parallel()

@@ -213,3 +213,22 @@ func TestTheFormsOfAReply(t *testing.T) {
 		}
 	})
 }
+
+// A provider can change the model behind a name, which no stored reply would show.
+func TestCheckNoticesAChangedModel(t *testing.T) {
+	t.Parallel()
+	var changed atomic.Bool
+	w := newWorld(t, "openai", modeltest.Options{Answer: func(req model.Request) model.Reply {
+		if changed.Load() {
+			req.User = misread.Replace(req.User)
+		}
+		return answer(req)
+	}})
+	w.exits(0, fitFile)
+	check := []string{"check", "labels.csv", "--min", "0.9"}
+	w.exits(0, check)
+	changed.Store(true)
+	if e := w.exits(3, check); !strings.Contains(e.stdout, "it has drifted") {
+		t.Errorf("no drift is reported:\n%s", e.stdout)
+	}
+}

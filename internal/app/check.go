@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/fit"
@@ -23,9 +22,7 @@ import (
 type CheckRequest struct {
 	UseRequest
 	// Min holds the score to reach, for all labels or as LABEL=SCORE. For MAE it is a maximum.
-	Min []string
-	// Fresh asks the model again, where a stored reply would answer.
-	Fresh               bool
+	Min                 []string
 	Deployed, Injection bool
 }
 
@@ -77,9 +74,9 @@ func (req CheckRequest) flags() (flags []string) {
 	if req.Runs != 0 {
 		flags = append(flags, "--runs", strconv.Itoa(req.Runs))
 	}
-	for i, set := range []bool{req.Fresh, req.Deployed, req.Injection} {
+	for i, set := range []bool{req.Deployed, req.Injection} {
 		if set {
-			flags = append(flags, []string{"--fresh", "--deployed", "--injection"}[i])
+			flags = append(flags, []string{"--deployed", "--injection"}[i])
 		}
 	}
 	return flags
@@ -123,6 +120,8 @@ type checking struct {
 	// like is a call of middling size, and spent what earlier crews have paid.
 	like  model.Request
 	spent model.Totals
+	// round counts the checks that have ended before this one.
+	round int
 }
 
 func (k *checking) warn(format string, args ...any) {
@@ -158,6 +157,9 @@ func (k *checking) run(ctx context.Context) error {
 			return err
 		}
 	}
+	if k.round, err = k.folder.Checks(); err != nil {
+		return err
+	}
 	v, err := k.measure(ctx)
 	if err != nil {
 		return err
@@ -172,9 +174,6 @@ func (k *checking) run(ctx context.Context) error {
 		}
 		k.result.Labels = append(k.result.Labels, check)
 	}
-	if k.measured() && len(k.holdout) > 0 && k.crew.spent().Cached > 0 && !k.asked.Fresh {
-		k.warn("Stored replies answered some calls, and they cannot show that the model itself has changed. --fresh asks it again.")
-	}
 	if k.asked.Injection {
 		if k.result.Injection, err = k.inject(ctx, v); err != nil {
 			return err
@@ -185,6 +184,9 @@ func (k *checking) run(ctx context.Context) error {
 		if err := k.compareModels(ctx, v); err != nil {
 			return err
 		}
+	}
+	if err := k.folder.SaveChecks(k.round + 1); err != nil {
+		return err
 	}
 	k.result.Status = "done"
 	return k.gate()
@@ -325,7 +327,11 @@ type checkObserver struct {
 
 func (o checkObserver) Progress(phase string, done, total int) { o.progress(phase, done, total) }
 
-// freshJudge numbers its passes from a point that no stored reply has.
+// passesPerRound is above any pass number of a fit or of one check.
+const passesPerRound = 1000
+
+// freshJudge numbers its passes from a point that neither the fit nor a finished check has
+// used: their replies cannot show that a provider has changed its model since.
 type freshJudge struct {
 	inner judge.Judge
 	from  int
@@ -337,9 +343,7 @@ func (j freshJudge) Judge(ctx context.Context, prompt *judge.Prompt, payload str
 
 // measure scores the hired model on the rows.
 func (k *checking) measure(ctx context.Context) (*fit.Version, error) {
-	if k.asked.Fresh {
-		k.crew.judge = freshJudge{k.crew.judge, 1000 + int(time.Now().UnixMilli()%1e9)}
-	}
+	k.crew.judge = freshJudge{k.crew.judge, passesPerRound * (k.round + 1)}
 	loop := fit.Loop{Judge: k.crew.judge, Runs: k.settings.Runs, Width: k.crew.width, Observer: checkObserver{use: k.use}}
 	for _, l := range k.config.Labels {
 		loop.Targets = append(loop.Targets, fit.Target{Scorer: l.Scorer})

@@ -57,7 +57,7 @@ func (k *checking) drift(v *fit.Version, i int) *Drift {
 	switch {
 	case k.config.InSample():
 		d.Note = "the stored score is in-sample, so a lower one here is to be expected, and is the one to trust"
-	case now.DeployableCI == nil || l.Score.DeployableCI == nil:
+	case now.DeployableCI == nil || l.Score.Deployable == nil || l.Score.DeployableCI == nil:
 		d.Note = "the score is undefined on these rows"
 	case len(l.Score.Classes) > 1 && len(now.Classes) < 2:
 		d.Note = "these rows are all of one class, so their score is not comparable"

@@ -34,7 +34,6 @@ judgefit check "Support review" --deployed`,
 	flags.BoolVar(&req.Deployed, "deployed", false, "score the live evaluator's verdicts on a queue's labelled spans too; --min then applies to them")
 	flags.StringVar(&req.EvalName, "eval-name", "", "the evaluator for --deployed (default: the one that this run published)")
 	flags.BoolVar(&req.Injection, "injection", false, "add a line that asks for another verdict to up to 100 rows, and count how often it works")
-	flags.BoolVar(&req.Fresh, "fresh", false, "ask the model again where a stored reply would answer")
 	flags.IntVar(&req.Runs, "runs", 0, "passes on each row: 1, 3, 5 or 7 (default: as in the fit)")
 	flags.StringArrayVar(&req.Labels, "label", nil, "the source's name for the judge's label, where it differs; once for each label, in the judge's order")
 	bindUse(cmd, &req.UseRequest)

@@ -35,6 +35,7 @@ const (
 	RepliesFile  = "replies.jsonl"
 	ContentFile  = "content.jsonl"
 	splitFile    = "split.json"
+	checksFile   = "checks.json"
 	openingsFile = "holdout_log.json"
 	// ReplacedDir holds copies of what was replaced: evaluators, and configs of a judge that was then changed.
 	ReplacedDir = "replaced"
@@ -147,11 +148,34 @@ func (f Folder) Retire(c *Config) error {
 // Split reads the stored split, which is empty in a new folder.
 func (f Folder) Split() (*corpus.Assignment, error) {
 	a := &corpus.Assignment{}
-	return a, f.readIfPresent(splitFile, a)
+	return a, f.readMemory(splitFile, a)
 }
 
 // SaveSplit stores the split.
 func (f Folder) SaveSplit(a *corpus.Assignment) error { return f.WriteJSON(splitFile, a) }
+
+type checks struct {
+	Finished int `json:"finished"`
+}
+
+// Checks counts the checks that have run to their end here.
+func (f Folder) Checks() (int, error) {
+	var c checks
+	err := f.readIfPresent(checksFile, &c)
+	return c.Finished, err
+}
+
+// SaveChecks stores that count.
+func (f Folder) SaveChecks(n int) error { return f.WriteJSON(checksFile, checks{n}) }
+
+// readMemory reads a file that no rerun can make again, so its hint does not offer to do without it.
+func (f Folder) readMemory(name string, v any) error {
+	if err := f.readIfPresent(name, v); err != nil {
+		return problem.New(problem.Failed, "%w", err).
+			Try("restore it, from git if it was committed; without it, rows that have shaped or chosen a judge could pass for unseen ones")
+	}
+	return nil
+}
 
 func (f Folder) readIfPresent(name string, v any) error {
 	if err := f.ReadJSON(name, v); !errors.Is(err, fs.ErrNotExist) {

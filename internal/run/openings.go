@@ -35,7 +35,7 @@ func (f Folder) OpenHoldout(o Opening, holdout corpus.Holdout) (reused int, err 
 	o.Time, o.Holdout, o.Rows = time.Now().UTC(), hex.EncodeToString(sum[:8]), len(ids)
 
 	var log []Opening
-	if err := f.readIfPresent(openingsFile, &log); err != nil {
+	if err := f.readMemory(openingsFile, &log); err != nil {
 		return 0, err
 	}
 	if slices.ContainsFunc(log, func(e Opening) bool { return e.Judge == o.Judge && e.Model == o.Model && e.Holdout == o.Holdout }) {
