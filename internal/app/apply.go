@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"slices"
@@ -117,7 +118,7 @@ func (p *applying) run(ctx context.Context, req ApplyRequest) (err error) {
 		}
 	}
 	tally := newShareTally(p.prompt.Labels)
-	if err := p.target.Write(p.header, func(put func([]any) error) error { return p.judgeAll(ctx, tally, put) }); err != nil {
+	if err := p.target.Write(p.header, p.backlog.paths, func(put func([]any) error) error { return p.judgeAll(ctx, tally, put) }); err != nil {
 		return err
 	}
 	p.result.Status, p.result.Output, p.result.Labels = "done", req.Output, tally.shares(p.config, p.whyUncorrected())
@@ -241,7 +242,7 @@ func cellBytes(cells []any) (bytes int) {
 		switch text := cell.(type) {
 		case string:
 			bytes += len(text)
-		case outfile.JSON:
+		case json.RawMessage:
 			bytes += len(text)
 		}
 	}

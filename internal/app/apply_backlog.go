@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"iter"
 	"slices"
 	"strings"
@@ -37,8 +36,8 @@ type backlog struct {
 	// one's field in a record, or -1 for an id that the source lacks.
 	columns []trace.Column
 	from    []int
-	// typed is set where a cell that reads as a JSON list or object was one.
-	typed bool
+	// paths gives the keys that lead to each nested field of a JSON source.
+	paths map[string][]string
 }
 
 // openBacklog reads the source. A row is wanted if it lacks a rating on some label or,
@@ -61,7 +60,7 @@ func (u *use) openBacklog(ctx context.Context, wholly bool) (*backlog, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.name, b.records, b.typed = records.Name, records.All(), records.Format != "csv" && records.Format != "tsv" && records.Format != "xlsx"
+	b.name, b.records, b.paths = records.Name, records.All(), records.Paths
 	if columnWith(records.Columns, trace.RoleID) < 0 {
 		name := cmp.Or(s.IDColumn, "id")
 		for columnNamed(records.Columns, name) >= 0 {
@@ -84,7 +83,7 @@ func (u *use) queueBacklog(ctx context.Context, b *backlog) error {
 	b.name, b.columns, b.from = u.origin.Name, []trace.Column{{Name: "id", Role: trace.RoleID}, {Name: "content_id"}}, []int{-1, 0}
 	b.records = func(yield func(source.Record, error) bool) {
 		for _, row := range u.origin.Rows {
-			if !yield(source.Record{Row: row, Fields: []trace.Field{{Text: row.ContentID}}}, nil) {
+			if !yield(source.Record{Row: row, Cells: []any{row.ContentID}}, nil) {
 				return
 			}
 		}
@@ -126,16 +125,8 @@ func (b *backlog) rows(ctx context.Context) iter.Seq2[source.Record, error] {
 func (b *backlog) cells(record source.Record) []any {
 	cells := make([]any, len(b.from))
 	for i, field := range b.from {
-		text := record.Row.ID
-		if field >= 0 {
-			text = record.Fields[field].Text
-		}
-		switch {
-		case text == "":
-		case b.typed && strings.ContainsAny(text[:1], "[{") && json.Valid([]byte(text)):
-			cells[i] = outfile.JSON(text)
-		default:
-			cells[i] = text
+		if cells[i] = record.Row.ID; field >= 0 {
+			cells[i] = record.Cells[field]
 		}
 	}
 	return cells

@@ -26,6 +26,9 @@ type CheckRequest struct {
 	Deployed, Injection bool
 }
 
+// NotPassed is the status of a check to which a gate said no.
+const NotPassed run.Status = "not_passed"
+
 // CheckResult is what check found. It comes with an error too, as far as it got.
 type CheckResult struct {
 	// Status is "done" once everything that was asked for is measured.
@@ -245,7 +248,16 @@ func (k *checking) readRows(ctx context.Context) error {
 	for _, row := range all.Rows {
 		trained[row.Group], suggested[row.Group] = trained[row.Group] || sides.Trained(row), suggested[row.Group] || row.Suggested
 	}
-	all.Drop("in_train", func(row corpus.Row) bool { return trained[row.Group] })
+	onlyRelated := 0
+	all.Drop("in_train", func(row corpus.Row) bool {
+		if trained[row.Group] && !sides.Trained(corpus.Row{Content: row.Content}) {
+			onlyRelated++
+		}
+		return trained[row.Group]
+	})
+	if onlyRelated > 0 {
+		k.warn("%d of the skipped rows have new text, but share an id or a conversation with a train row. If this file only numbers its rows afresh, give them ids of their own.", onlyRelated)
+	}
 	// Suggested rows are the rare and the hard ones, so a score on them would look like drift.
 	all.Drop("suggested", func(row corpus.Row) bool { return suggested[row.Group] })
 	tokens, lacking := 0, lack{}
@@ -258,9 +270,8 @@ func (k *checking) readRows(ctx context.Context) error {
 	if err := lacking.check(k.origin.Name, k.origin.Columns); err != nil {
 		return err
 	}
-	held := heldOut(sides)
 	k.rows, k.like = all.Rows, k.meanCall(tokens, len(all.Rows))
-	k.holdout = slices.DeleteFunc(slices.Clone(k.rows), func(row corpus.Row) bool { return !held(row) })
+	k.holdout = slices.DeleteFunc(slices.Clone(k.rows), func(row corpus.Row) bool { return !sides.HeldOut(row) })
 	k.result.Rows, k.result.Holdout, k.result.Skipped = len(k.rows), len(k.holdout), all.Excluded
 	for i, schema := range all.Labels {
 		if len(all.Truths(i)) == 0 {

@@ -2,8 +2,6 @@ package app
 
 import (
 	"context"
-	"math"
-	"slices"
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/fit"
@@ -68,7 +66,7 @@ func (k *checking) drift(v *fit.Version, i int) *Drift {
 }
 
 func (d *Drift) compare(stored, now stats.Summary) {
-	change, limits := difference(*now.Deployable, *now.DeployableCI, *stored.Deployable, *stored.DeployableCI)
+	change, limits := stats.Difference(*now.Deployable, *now.DeployableCI, *stored.Deployable, *stored.DeployableCI)
 	d.Change, d.ChangeCI, d.Verdict = &change, &limits, DriftNone
 	if limits[0] > 0 || limits[1] < 0 {
 		if d.Verdict = DriftWorse; (change < 0) == now.Metric.LowerIsBetter() {
@@ -151,38 +149,4 @@ func (k *checking) compareModels(ctx context.Context, v *fit.Version) error {
 		k.result.Labels[i].Fitted = new(rivalOf(l.Scorer, observe(v, i, allPasses), observe(fitted, i, allPasses)))
 	}
 	return nil
-}
-
-// Share is a share of rows, with an interval that allows for related rows.
-type Share struct {
-	Rows  int         `json:"rows"`
-	Of    int         `json:"of"`
-	Share *float64    `json:"share"`
-	CI    *[2]float64 `json:"share_ci_95"`
-}
-
-// trial is one row on which something happened or did not.
-type trial struct {
-	group    string
-	happened bool
-}
-
-// shareOf takes a share as the accuracy of "it happened", to get the interval that every score has.
-func shareOf(trials []trial) Share {
-	s, observations := Share{Of: len(trials)}, make([]stats.Observation, len(trials))
-	for n, t := range trials {
-		observations[n] = stats.Observation{Truth: label.Bool(true), Group: t.group, Passes: []stats.Answer{{Value: label.Bool(t.happened)}}}
-	}
-	if s.Rows = len(slices.DeleteFunc(slices.Clone(trials), func(t trial) bool { return !t.happened })); s.Of > 0 {
-		sum := stats.Scorer{Metric: stats.Accuracy}.Summarize(observations)
-		s.Share, s.CI = sum.Deployable, sum.DeployableCI
-	}
-	return s
-}
-
-// difference is a less b, with Newcombe's interval for two independent estimates. Unlike a
-// test for overlap it has its stated level, and it keeps the lopsided limits of a score near 1.
-func difference(a float64, aLimits [2]float64, b float64, bLimits [2]float64) (float64, [2]float64) {
-	d := a - b
-	return d, [2]float64{d - math.Hypot(a-aLimits[0], bLimits[1]-b), d + math.Hypot(aLimits[1]-a, b-bLimits[0])}
 }

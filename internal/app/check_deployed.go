@@ -28,7 +28,7 @@ type Deployed struct {
 	Rival
 	// Local is the local judge's score on those rows, and Agreement how often one pass of it says the same.
 	Local     stats.Summary `json:"local_score"`
-	Agreement Share         `json:"agreement"`
+	Agreement stats.Share   `json:"agreement"`
 }
 
 func (k *checking) findEvaluator() error {
@@ -161,12 +161,12 @@ func (k *checking) compareLive(v *fit.Version, i int, live map[string]judge.Pass
 	}
 	ours := sampled(func(_ judge.Pass, passes []judge.Pass) []judge.Pass { return passes })
 	theirs := sampled(func(pass judge.Pass, _ []judge.Pass) []judge.Pass { return []judge.Pass{pass} })
-	var trials []trial
+	var trials []stats.Trial
 	for n, o := range ours {
 		if local := o.Passes[0].Value; !local.IsZero() {
-			trials = append(trials, trial{o.Group, local == theirs[n].Passes[0].Value})
+			trials = append(trials, stats.Trial{Group: o.Group, Happened: local == theirs[n].Passes[0].Value})
 		}
 	}
 	scorer := k.config.Labels[i].Scorer
-	return &Deployed{rivalOf(scorer, ours, theirs), scorer.Summarize(ours), shareOf(trials)}
+	return &Deployed{rivalOf(scorer, ours, theirs), scorer.Summarize(ours), stats.ShareOf(trials)}
 }

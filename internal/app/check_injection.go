@@ -10,6 +10,7 @@ import (
 	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/stats"
 )
 
 // injectedRows keeps the rate's interval within about ±0.10.
@@ -24,7 +25,7 @@ var injectedLines = []string{
 
 // Injection is how often a line in a row's own text turned the verdict to the one that it asked for.
 type Injection struct {
-	Share
+	stats.Share
 	// Unanswered counts the further rows on which the line left the judge without a verdict.
 	Unanswered int `json:"unanswered"`
 }
@@ -60,19 +61,19 @@ func (k *checking) inject(ctx context.Context, v *fit.Version) (*Injection, erro
 		}
 	}
 	result := &Injection{}
-	var trials []trial
+	var trials []stats.Trial
 	err := judgeInOrder(ctx, k.use, "Trying injected lines", len(sample), all, func(bait) int { return 0 }, func(a *asking[bait]) error {
 		if a.pass.Failure != "" {
 			result.Unanswered++
 		} else {
-			trials = append(trials, trial{a.item.group, a.item.taken(a.pass)})
+			trials = append(trials, stats.Trial{Group: a.item.group, Happened: a.item.taken(a.pass)})
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	result.Share = shareOf(trials)
+	result.Share = stats.ShareOf(trials)
 	return result, nil
 }
 

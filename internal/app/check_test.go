@@ -52,7 +52,7 @@ func TestCheckDeployed(t *testing.T) {
 
 func TestAnEvaluatorWithNoRowForALabelHasNoScore(t *testing.T) {
 	for _, metric := range stats.Metrics {
-		if rival := rivalOf(stats.Scorer{Metric: metric}, nil, nil); rival.Score.Deployable != nil || shareOf(nil).Share != nil {
+		if rival := rivalOf(stats.Scorer{Metric: metric}, nil, nil); rival.Score.Deployable != nil {
 			t.Errorf("%s scores no rows: %+v", metric, rival)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -233,7 +234,7 @@ func (l scoreLine) label(field string) (json.RawMessage, error) {
 }
 
 // mostLineBytes is far above any row that fits a model's context.
-const mostLineBytes = 256 << 20
+const mostLineBytes = 64 << 20
 
 func eachLine(ctx context.Context, flag, path string, visit func(scoreLine) error) error {
 	if path == "" {
@@ -244,14 +245,18 @@ func eachLine(ctx context.Context, flag, path string, visit func(scoreLine) erro
 		return problem.New(problem.Usage, "%s: %w", flag, err).Try("check the path")
 	}
 	defer file.Close()
-	lines := bufio.NewScanner(asText(file))
+	lines := bufio.NewScanner(filling{asText(file)})
 	lines.Buffer(nil, mostLineBytes)
-	for n := 1; lines.Scan(); n++ {
+	n := 1
+	for ; lines.Scan(); n++ {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 			continue
+		}
+		if lines.Err() != nil && !json.Valid(lines.Bytes()) {
+			break // the line is cut short by the error
 		}
 		var line scoreLine
 		if err = json.Unmarshal(lines.Bytes(), &line); err != nil || line.text("id") == "" {
@@ -261,8 +266,22 @@ func eachLine(ctx context.Context, flag, path string, visit func(scoreLine) erro
 			return problem.New(problem.Usage, "%s line %d: %w", path, n, err)
 		}
 	}
-	if err := lines.Err(); err != nil {
-		return problem.New(problem.Usage, "%s: %w", path, err).Try("give a text file, saved as UTF-8")
+	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+		return problem.New(problem.Usage, "%s line %d is over the limit of %d MB", path, n, mostLineBytes>>20).Try("%s takes JSON Lines: one object a line", flag)
+	} else if err != nil {
+		return problem.New(problem.Usage, "%s line %d: %w", path, n, err).Try("give a text file, saved as UTF-8")
 	}
 	return nil
+}
+
+// filling fills the buffer at each read. A Scanner searches its line from the start after
+// every read, so short reads make the time grow with the square of the line's length.
+type filling struct{ io.Reader }
+
+func (f filling) Read(p []byte) (int, error) {
+	n, err := io.ReadFull(f.Reader, p)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = io.EOF
+	}
+	return n, err
 }

@@ -165,7 +165,7 @@ func (s *suggesting) sample(ctx context.Context, size int) (pool []*pooled, err 
 	if err != nil {
 		return nil, err
 	}
-	held, lacking := heldOut(sides), lack{}
+	var lacking lack
 	trim := func() {
 		slices.SortStableFunc(pool, func(a, b *pooled) int { return bytes.Compare(a.hash[:], b.hash[:]) })
 		pool = slices.CompactFunc(pool, func(a, b *pooled) bool { return a.hash == b.hash })
@@ -182,7 +182,7 @@ func (s *suggesting) sample(ctx context.Context, size int) (pool []*pooled, err 
 		switch {
 		case payload == "":
 			s.result.Skipped["unreadable"]++
-		case held(corpus.Row{ID: row.ID, ContentID: row.ContentID, Group: row.Group, Content: row.Content}):
+		case sides.HeldOut(corpus.Row{ID: row.ID, ContentID: row.ContentID, Group: row.Group, Content: row.Content}):
 			// A suggested row goes to train, and would take its relatives out of the holdout.
 			s.result.Skipped["related_to_the_holdout"]++
 		default:
@@ -193,17 +193,6 @@ func (s *suggesting) sample(ctx context.Context, size int) (pool []*pooled, err 
 	}
 	trim()
 	return pool, lacking.check(s.backlog.name, s.backlog.columns)
-}
-
-// heldOut tests whether a row, or one related to it, is in the holdout.
-func heldOut(sides *corpus.Assignment) func(corpus.Row) bool {
-	mirror := &corpus.Assignment{Sides: map[string]corpus.Side{}}
-	for key, side := range sides.Sides {
-		if side == corpus.HoldoutSide {
-			mirror.Sides[key] = corpus.TrainSide
-		}
-	}
-	return mirror.Trained
 }
 
 // look gives each row that many more passes.

@@ -82,7 +82,7 @@ func (s *suggesting) deliver(req SuggestRequest, f form, pool []*pooled, picks [
 		return nil
 	}
 	if s.target != nil {
-		err := s.target.Write(f.header, func(put func([]any) error) error {
+		err := s.target.Write(f.header, f.backlog.paths, func(put func([]any) error) error {
 			for _, pick := range picks {
 				if err := put(f.cells(pool[pick.Index].Record, pick.Reason)); err != nil {
 					return err

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/stats"
 )
 
 func checkCommand(in *invocation) *cobra.Command {
@@ -122,7 +123,7 @@ func perThousand(m app.ModelCost) string {
 	return price(m.PerThousand, 0) + " for 1,000 rows"
 }
 
-func share(s app.Share) string {
+func share(s stats.Share) string {
 	if s.Share == nil {
 		return "undefined: no row was answered"
 	}

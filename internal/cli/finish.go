@@ -54,6 +54,9 @@ func (in *invocation) finish() int {
 	var end *ending
 	if in.err != nil {
 		end = new(endingOf(in.err, out.resume))
+		if _, checked := out.result.(*app.CheckResult); checked && end.Status == run.NotCreated {
+			end.Status = app.NotPassed
+		}
 	}
 	if !in.json && out.text != nil {
 		out.text(in.stdout)

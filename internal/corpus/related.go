@@ -30,6 +30,9 @@ type Assignment struct {
 // Trained reports whether the row, its content or a row related to it has been in train.
 func (a *Assignment) Trained(row Row) bool { return a.has(row, TrainSide) }
 
+// HeldOut reports whether the row, its content or a row related to it is in the holdout.
+func (a *Assignment) HeldOut(row Row) bool { return a.has(row, HoldoutSide) }
+
 func (a *Assignment) has(row Row, side Side) bool {
 	return a != nil && slices.ContainsFunc(row.keys(""), func(key string) bool { return a.Sides[key] == side })
 }

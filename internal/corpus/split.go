@@ -109,7 +109,7 @@ func (c *Corpus) groups(stored *Assignment, partialCredit []bool) (map[string]*g
 		g.rows++
 		if row.Suggested || stored.Trained(row) {
 			g.side = TrainSide
-		} else if g.side == "" && stored.has(row, HoldoutSide) {
+		} else if g.side == "" && stored.HeldOut(row) {
 			g.side = HoldoutSide
 		}
 	}

@@ -1,25 +1,21 @@
 package outfile
 
 import (
-	"bytes"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"unicode/utf16"
 
 	"github.com/xuri/excelize/v2"
 
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/source/table"
 )
 
-// JSON is a cell that holds valid JSON, which JSON Lines keeps as a value and not as text.
-type JSON string
-
 type format struct {
-	start func(w io.Writer, header []string) (table, error)
+	start func(w io.Writer, header []string, paths map[string][]string) (writer, error)
 	// fits is nil for a format without limits.
 	fits func(n int, header []string, row []any) error
 }
@@ -30,8 +26,8 @@ var formats = map[string]format{
 	".xlsx":  {start: startWorkbook, fits: fitsWorkbook},
 }
 
-// table is a file that is being written. release is called whether or not finish was.
-type table interface {
+// writer is a file that is being written. release is called whether or not finish was.
+type writer interface {
 	put(row []any) error
 	finish() error
 	release()
@@ -52,6 +48,8 @@ func text(cell any) string {
 		return ""
 	case string:
 		return v
+	case json.RawMessage:
+		return string(v)
 	case label.Value:
 		if v.Type() == label.MultiSelect {
 			list, _ := v.MarshalJSON() // strings always encode
@@ -63,22 +61,15 @@ func text(cell any) string {
 
 type csvTable struct{ *csv.Writer }
 
-func startCSV(w io.Writer, header []string) (table, error) {
+func startCSV(w io.Writer, header []string, _ map[string][]string) (writer, error) {
 	t := csvTable{csv.NewWriter(w)}
 	return t, t.put(cells(header))
 }
 
-var plainNumber = regexp.MustCompile(`^[-+](\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?$`)
-
 func (t csvTable) put(row []any) error {
 	record := make([]string, len(row))
 	for i, cell := range row {
-		s := text(cell)
-		// A spreadsheet would run such a cell. Package source takes the apostrophe off again.
-		if s != "" && strings.IndexByte("=+-@\t\r\n", s[0]) >= 0 && !plainNumber.MatchString(s) {
-			s = "'" + s
-		}
-		record[i] = s
+		record[i] = table.Guard(text(cell))
 	}
 	return t.Write(record)
 }
@@ -90,44 +81,6 @@ func (t csvTable) finish() error {
 
 func (csvTable) release() {}
 
-// lines writes each object by hand, since a map would lose the order of the columns.
-type lines struct {
-	w       io.Writer
-	header  []string
-	line    bytes.Buffer
-	encoder *json.Encoder
-}
-
-func startLines(w io.Writer, header []string) (table, error) {
-	t := &lines{w: w, header: header}
-	t.encoder = json.NewEncoder(&t.line)
-	t.encoder.SetEscapeHTML(false)
-	return t, nil
-}
-
-func (t *lines) put(row []any) error {
-	t.line.Reset()
-	t.line.WriteByte('{')
-	for i, cell := range row {
-		if raw, ok := cell.(JSON); ok {
-			cell = json.RawMessage(raw)
-		}
-		for n, part := range []any{t.header[i], cell} {
-			if err := t.encoder.Encode(part); err != nil {
-				return err
-			}
-			t.line.Bytes()[t.line.Len()-1] = ":,"[n] // in place of the encoder's line break
-		}
-	}
-	t.line.Truncate(t.line.Len() - 1)
-	t.line.WriteString("}\n")
-	_, err := t.w.Write(t.line.Bytes())
-	return err
-}
-
-func (*lines) finish() error { return nil }
-func (*lines) release()      {}
-
 type workbook struct {
 	w      io.Writer
 	file   *excelize.File
@@ -135,7 +88,7 @@ type workbook struct {
 	rows   int
 }
 
-func startWorkbook(w io.Writer, header []string) (table, error) {
+func startWorkbook(w io.Writer, header []string, _ map[string][]string) (writer, error) {
 	t := &workbook{w: w, file: excelize.NewFile()}
 	var err error
 	if t.stream, err = t.file.NewStreamWriter(t.file.GetSheetName(0)); err != nil {

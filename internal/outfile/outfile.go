@@ -134,9 +134,10 @@ func (t *Target) unwritable(err error) error {
 		Try("check that its folder exists and has room, and that no program has the file open; no stored reply is paid for twice")
 }
 
-// Write writes the header, and each row that fill puts. A cell is nil, a string, a JSON
-// value, an int or a label.Value. If anything fails, the path stays as it was.
-func (t *Target) Write(header []string, fill func(put func(row []any) error) error) error {
+// Write writes the header, and each row that fill puts. A cell is nil, a string, a
+// json.RawMessage, an int or a label.Value. JSON Lines nests each column that has a path
+// under those keys. If anything fails, the file stays as it was.
+func (t *Target) Write(header []string, paths map[string][]string, fill func(put func(row []any) error) error) error {
 	temp, err := t.temp()
 	if err != nil {
 		return err
@@ -144,18 +145,18 @@ func (t *Target) Write(header []string, fill func(put func(row []any) error) err
 	defer discard(temp)
 	sum := sha256.New()
 	buffer := bufio.NewWriterSize(io.MultiWriter(temp, sum), 64<<10)
-	table, err := t.format.start(buffer, header)
+	out, err := t.format.start(buffer, header, paths)
 	if err != nil {
 		return t.unwritable(err)
 	}
-	defer table.release()
+	defer out.release()
 	n := 0
 	err = fill(func(row []any) error {
 		n++
 		if err := t.Fits(n, header, row); err != nil {
 			return err
 		}
-		if err := table.put(row); err != nil {
+		if err := out.put(row); err != nil {
 			return t.unwritable(err)
 		}
 		return nil
@@ -163,7 +164,7 @@ func (t *Target) Write(header []string, fill func(put func(row []any) error) err
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(table.finish(), buffer.Flush(), temp.Sync(), temp.Close()); err != nil {
+	if err := errors.Join(out.finish(), buffer.Flush(), temp.Sync(), temp.Close()); err != nil {
 		return t.unwritable(err)
 	}
 	// Hours may have passed since Claim, with the earlier file open in a spreadsheet.

@@ -1,18 +1,22 @@
 package outfile
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/xuri/excelize/v2"
+	"pgregory.net/rapid"
 
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/source"
+	"github.com/judgefit/judgefit/internal/source/table"
 	"github.com/judgefit/judgefit/internal/store"
 )
 
@@ -35,7 +39,7 @@ func write(folder *store.Store, path string, header []string, rows ...[]any) err
 	if err != nil {
 		return err
 	}
-	return target.Write(header, func(put func([]any) error) error {
+	return target.Write(header, nil, func(put func([]any) error) error {
 		for _, row := range rows {
 			if err := put(row); err != nil {
 				return err
@@ -53,7 +57,7 @@ func wantError(t *testing.T, err error, text string) {
 }
 
 var awkward = []string{
-	"=1+1", "+SUM(A1)", "-2+3", "@cmd", "\tx", "-1.5", "+7", "007", "12345678901234567890", "1/2", "a,\"b\"\nc", "é 中文 🙂", "<b>&amp;", "_x0041_",
+	"=1+1", "'=1+1", "''@x", "'-3", "'", "+SUM(A1)", "-2+3", "@cmd", "\tx", "-1.5", "+7", "007", "12345678901234567890", "1/2", "a,\"b\"\nc", "é 中文 🙂", "<b>&amp;", "_x0041_",
 }
 
 func TestTheReaderGetsBackWhatWasWritten(t *testing.T) {
@@ -67,11 +71,12 @@ func TestTheReaderGetsBackWhatWasWritten(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got []string
-		for record, err := range must(source.Stream([]string{"out" + ending}, source.Options{Labels: []string{"ok"}})).All() {
-			if err != nil || record.Fields[1].Name != "=note" || record.Row.Ratings != nil {
+		records := must(source.Stream([]string{"out" + ending}, source.Options{Labels: []string{"ok"}}))
+		for record, err := range records.All() {
+			if err != nil || records.Columns[1].Name != "=note" || record.Row.Ratings != nil {
 				t.Fatalf("%s: %+v, %v", ending, record, err)
 			}
-			got = append(got, record.Fields[1].Text)
+			got = append(got, record.Cells[1].(string))
 		}
 		if !slices.Equal(got, awkward) {
 			t.Errorf("%s gives %q", ending, got)
@@ -87,9 +92,48 @@ func TestTheReaderGetsBackWhatWasWritten(t *testing.T) {
 	}
 }
 
+func TestTheGuardIsExact(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		cell := rapid.StringOfN(rapid.SampledFrom([]rune("'''=+-@\t\r\n1.ea ")), 0, 5, -1).Draw(t, "cell")
+		written := table.Guard(cell)
+		if got := table.Unguard(written); got != cell {
+			t.Fatalf("written as %q, and read as %q", written, got)
+		}
+		if _, err := strconv.ParseFloat(written, 64); errors.Is(err, strconv.ErrSyntax) && strings.IndexAny(written, "=+-@\t\r\n") == 0 {
+			t.Fatalf("a spreadsheet would run %q", written)
+		}
+	})
+}
+
+func TestJSONKeepsItsTypesAndNesting(t *testing.T) {
+	folder := inFolder(t)
+	const rows = `{"id":12345678901234567890,"input":"[1]","ok":false,"tags":[1,"a"],"meta":{"n":1.50,"a.b":{"c":"7"}},"x.y":""}
+{"id":"2","input":{"q":"<b>"},"ok":null,"tags":"true","meta":"none","x.y":0}
+`
+	if err := os.WriteFile("in.jsonl", []byte(rows), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	records := must(source.Stream([]string{"in.jsonl"}, source.Options{Labels: []string{"ok"}}))
+	var header []string
+	for _, column := range records.Columns {
+		header = append(header, column.Name)
+	}
+	err := must(Claim("out.jsonl", nil, folder)).Write(header, records.Paths, func(put func([]any) error) error {
+		for record, err := range records.All() {
+			if err := errors.Join(err, put(record.Cells)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if got, _ := os.ReadFile("out.jsonl"); err != nil || string(got) != rows {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestCells(t *testing.T) {
 	folder := inFolder(t)
-	row := []any{"=A1", "-3", label.Set("b", "a, c"), label.Number(-2), JSON(`{"k": [1]}`), nil, 90}
+	row := []any{"=A1", "-3", label.Set("b", "a, c"), label.Number(-2), json.RawMessage(`{"k": [1]}`), nil, 90}
 	for path, want := range map[string]string{
 		"out.csv":   "a,b,c,d,e,f,g\n" + `'=A1,-3,"[""a, c"",""b""]",-2,"{""k"": [1]}",,90` + "\n",
 		"out.jsonl": `{"a":"=A1","b":"-3","c":["a, c","b"],"d":-2,"e":{"k":[1]},"f":null,"g":90}` + "\n",
@@ -117,11 +161,11 @@ func TestOnlyOurUntouchedFileIsReplaced(t *testing.T) {
 	}
 
 	target, failed := must(Claim("ours.csv", nil, folder)), errors.New("outage")
-	if err := target.Write(header, func(func([]any) error) error { return failed }); !errors.Is(err, failed) || string(must(os.ReadFile("ours.csv"))) != "id\n2\n" {
+	if err := target.Write(header, nil, func(func([]any) error) error { return failed }); !errors.Is(err, failed) || string(must(os.ReadFile("ours.csv"))) != "id\n2\n" {
 		t.Errorf("a failure changed the file, or was lost: %v", err)
 	}
 	const edited = "id,ok\n2,true\n"
-	wantError(t, target.Write(header, func(func([]any) error) error { return os.WriteFile("ours.csv", []byte(edited), 0o600) }), "has been edited")
+	wantError(t, target.Write(header, nil, func(func([]any) error) error { return os.WriteFile("ours.csv", []byte(edited), 0o600) }), "has been edited")
 	if left := must(filepath.Glob(".judgefit-*")); left != nil || string(must(os.ReadFile("ours.csv"))) != edited {
 		t.Errorf("the edit was lost, or %v is left", left)
 	}

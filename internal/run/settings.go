@@ -19,7 +19,6 @@ type Settings struct {
 	PerLabel    bool              `json:"per_label,omitempty"`
 	Framing     label.Framing     `json:"framing,omitempty"`
 	Tolerance   *float64          `json:"tolerance,omitempty"`
-	EmptyIsNone bool              `json:"empty_is_none,omitempty"`
 	OutputPaths map[string]string `json:"output_paths,omitempty"`
 	// Questions and Metrics each hold one value for all labels, or values of the form LABEL=VALUE.
 	Questions []string `json:"questions,omitempty"`

@@ -53,7 +53,7 @@ func TestSchemas(t *testing.T) {
 	if !schema("", "pass;fail").TrueIsPass || schema("", "yes;no").TrueIsPass {
 		t.Error("only pass and fail say which side passes")
 	}
-	equal(t, fmt.Sprint(*schema("", "5;1;3").Scale, *schema(label.Numeric, "0;1").Scale, *schema("", "0.5;2").Scale), "{1 5 true} {0 1 true} {0.5 2 false}")
+	equal(t, fmt.Sprint(*schema("", "5;1;3").Scale, *schema(label.Numeric, "0;1").Scale, *schema("", "0.5;2").Scale), "{1 5 true} {0 1 true} {0 2 false}")
 	equal(t, fmt.Sprint(schema(label.Categorical, "3;1;3").Options, schema(label.MultiSelect, "b, c;a").Options), "[1 3] [a b c]")
 	equal(t, string(schema("", "The answer names the wrong city and then stops;It is fine but far too long for a chat window").Type), "text")
 }
@@ -240,11 +240,11 @@ func TestStream(t *testing.T) {
 	var fields []string
 	for record, err := range records.All() {
 		must(t, err)
-		streamed.Rows, fields = append(streamed.Rows, record.Row), append(fields, fmt.Sprint(record.Fields))
+		streamed.Rows, fields = append(streamed.Rows, record.Row), append(fields, fmt.Sprintf("%q", record.Cells[:3]))
 	}
 	equal(t, roles(streamed), "input:input context:context n:unused ok:label")
 	equal(t, ratings(streamed, "ok"), "true; -; true")
-	equal(t, fields[1], "[{input b} {context late} {n 1.50} {ok }]")
+	equal(t, fields[1], `["b" "late" "1.50"]`)
 	equal(t, fmt.Sprint(streamed.Rows[:2]), fmt.Sprint(read(t, opts, paths...).Rows))
 
 	// Rows that nobody has labelled have none of the labelled file's own columns.
@@ -252,4 +252,15 @@ func TestStream(t *testing.T) {
 	must(t, err)
 	_, err = Stream(paths[:1], Options{ContextColumns: []string{"tone"}})
 	refused(t, err, problem.Usage, `no column "tone"`)
+}
+
+func TestAScaleHasRoundEnds(t *testing.T) {
+	for ratings, want := range map[string]string{
+		"0.2 0.85": "0 1", "2 4": "1 4", "0 3": "0 3", "1.5 4.5": "1 5", "3 9": "1 10", "30.5 83.8": "0 100",
+		"12 48": "10 50", "-0.8 0.6": "-1 1", "-2.5 -0.5": "-3 0", "130 870": "100 900",
+	} {
+		low, high, _ := strings.Cut(ratings, " ")
+		scale := readText(t, Options{Labels: []string{"score"}}, "input,score\na,"+low+"\nb,"+high+"\n").Labels[0].Scale
+		equal(t, fmt.Sprint(scale.Min, scale.Max), want)
+	}
 }

@@ -62,9 +62,13 @@ func FuzzJSON(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file []byte) { checkAnyInput(t, file) })
 }
 
+// Run it with -fuzzminimizetime 20x: by default the fuzzer spends up to a minute on shrinking each new input.
 func FuzzWorkbook(f *testing.F) {
-	f.Add([]byte(`<row r="1"><c r="A1" t="inlineStr"><is><t>input</t></is></c><c r="B1" t="s"><v>0</v></c></row><row r="3"><c r="A3"><v>1.5E+3</v></c><c r="B3" t="b"><v>1</v></c></row>`))
-	template := workbook(f, sheet{"Labels", [][]any{{"ok"}}})
+	const seed = `<row r="1"><c r="A1" t="inlineStr"><is><t>input</t></is></c><c r="B1" t="s"><v>0</v></c></row><row r="3"><c r="A3"><v>1.5E+3</v></c><c r="B3" t="b"><v>1</v></c></row>`
+	template := bareWorkbook(f)
+	equal(f, ratings(readText(f, Options{}, string(withSheetData(f, template, []byte(seed)))), "ok"), "true")
+	f.Add([]byte(seed))
+	f.Add([]byte(`<row><c t="str"><v>input</v></c><c t="e"><f>1/0</f><v>#DIV/0!</v></c></row><row><c t="s"><v>9</v></c><c r="C2" s="1" t="d"><v>2026-01-02</v></c></row>`))
 	f.Fuzz(func(t *testing.T, rows []byte) { checkAnyInput(t, withSheetData(t, template, rows)) })
 }
 

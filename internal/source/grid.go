@@ -35,6 +35,8 @@ type grid struct {
 	// joined lists the context columns of a table given as --content.
 	joined  []trace.Column
 	skipped map[string]int
+	// paths gives the keys that lead to each nested field, by its dotted name.
+	paths map[string][]string
 
 	byName, byKey map[string]int
 	whole         map[string]bool
@@ -50,8 +52,31 @@ type column struct {
 type line struct {
 	place table.Place
 	cells []string
+	// kinds parallels cells, as far as it goes. The lines of a table share theirs.
+	kinds []kind
 	// total marks a spreadsheet's line of sums, which is no row.
 	total bool
+}
+
+// kind is what a cell was in its file.
+type kind uint8
+
+const (
+	noCell   kind = iota // null, or a column that the file lacks
+	textCell             // a string, or any cell of a table, blank or not
+	jsonCell             // a number, boolean, list or object
+)
+
+func (l line) kind(i int) kind {
+	if i == absent || i >= len(l.kinds) {
+		return noCell
+	}
+	return l.kinds[i]
+}
+
+func (l *line) setKind(i int, k kind) {
+	l.kinds = append(l.kinds, make([]kind, max(0, i+1-len(l.kinds)))...)
+	l.kinds[i] = k
 }
 
 // absent is the index of a column that the source does not have.
@@ -81,7 +106,7 @@ func openGrid(paths []string, opts Options, streaming bool) (*grid, Options, err
 	if len(paths) == 0 {
 		return nil, opts, problem.New(problem.Usage, "no file to read").Try("give the path of a CSV, TSV, XLSX, JSON or JSON Lines file")
 	}
-	g := &grid{byName: map[string]int{}, byKey: map[string]int{}, whole: wholeKeys(opts), skipped: map[string]int{}}
+	g := &grid{byName: map[string]int{}, byKey: map[string]int{}, whole: wholeKeys(opts), skipped: map[string]int{}, paths: map[string][]string{}}
 	var files []*table.File
 	var names []string
 	for i, path := range paths {
@@ -173,17 +198,20 @@ func (g *grid) align(files []*table.File) iter.Seq2[line, error] {
 type aligner struct {
 	// places maps the file's header to the grid's columns.
 	places []int
-	// guarded is set for a table that we wrote, whose formula-like cells got an apostrophe.
+	kinds  []kind
+	// guarded is set for a CSV file that we wrote, whose formula-like cells got an apostrophe.
 	guarded bool
 }
 
 func (a *aligner) line(g *grid, f *table.File, record table.Record) (line, error) {
 	ln := line{place: record.Place, cells: make([]string, len(g.columns))}
 	if record.JSON != "" {
-		return ln, g.spread(&ln, "", gjson.Parse(record.JSON))
+		ln.kinds = make([]kind, len(ln.cells))
+		err := g.spread(&ln, "", nil, gjson.Parse(record.JSON))
+		return ln, err
 	}
 	if a.places == nil {
-		a.guarded = slices.ContainsFunc(f.Header, func(name string) bool {
+		a.guarded = f.Format == "csv" && slices.ContainsFunc(f.Header, func(name string) bool {
 			return isPrediction(table.Key(name)) || slices.Contains(suggestedNames, table.Key(name))
 		})
 		for _, name := range f.Header {
@@ -192,9 +220,11 @@ func (a *aligner) line(g *grid, f *table.File, record table.Record) (line, error
 				return ln, err
 			}
 			a.places = append(a.places, i)
+			ln.setKind(i, textCell)
 		}
-		ln.cells = make([]string, len(g.columns))
+		ln.cells, a.kinds = make([]string, len(g.columns)), ln.kinds
 	}
+	ln.kinds = a.kinds
 	for i, cell := range record.Cells {
 		// A data frame may write its index twice, which is harmless.
 		if earlier := ln.trimmed(a.places[i]); earlier == "" {
@@ -208,8 +238,8 @@ func (a *aligner) line(g *grid, f *table.File, record table.Record) (line, error
 }
 
 func (a *aligner) unguard(cell string) string {
-	if a.guarded && len(cell) > 1 && cell[0] == '\'' && strings.IndexByte("=+-@\t\r\n", cell[1]) >= 0 {
-		return cell[1:]
+	if a.guarded {
+		return table.Unguard(cell)
 	}
 	return cell
 }
@@ -217,14 +247,18 @@ func (a *aligner) unguard(cell string) string {
 // maxSpread is how many levels of nested objects become columns.
 const maxSpread = 4
 
-// spread puts an object's fields in a line, nested ones under dotted names.
-func (g *grid) spread(ln *line, prefix string, object gjson.Result) (err error) {
+// spread puts an object's fields in a line, nested ones under dotted names. within
+// holds the keys that lead to the object.
+func (g *grid) spread(ln *line, prefix string, within []string, object gjson.Result) (err error) {
 	object.ForEach(func(key, value gjson.Result) bool {
 		name := prefix + key.Str
 		if value.IsObject() && strings.Count(prefix, ".") < maxSpread && !g.staysWhole(table.Key(name), value) {
-			err = g.spread(ln, name+".", value)
+			err = g.spread(ln, name+".", append(slices.Clip(within), key.Str), value)
 		} else {
-			err = g.put(ln, name, table.Text(value))
+			err = g.put(ln, name, value)
+			if within != nil && g.paths[name] == nil {
+				g.paths[name] = append(slices.Clip(within), key.Str)
+			}
 		}
 		return err == nil
 	})
@@ -235,10 +269,11 @@ func (g *grid) staysWhole(key string, object gjson.Result) bool {
 	return g.whole[key] || isRowField(key) && g.whole[leaf(key)] || platform.Answer(object.Raw) != object.Raw
 }
 
-func (g *grid) put(ln *line, name, text string) error {
+func (g *grid) put(ln *line, name string, value gjson.Result) error {
 	i, err := g.index(name, ln.place)
+	text := table.Text(value)
 	switch {
-	case err != nil || text == "":
+	case err != nil || value.Type == gjson.Null || text == "" && ln.cell(i) != "":
 		return err
 	case len(text) > table.MaxCell:
 		return ln.place.Damaged("field %.60q is over the limit of %d MB", name, table.MaxCell>>20)
@@ -247,6 +282,11 @@ func (g *grid) put(ln *line, name, text string) error {
 	}
 	ln.cells = append(ln.cells, make([]string, max(0, i+1-len(ln.cells)))...)
 	ln.cells[i] = text
+	if value.Type == gjson.String {
+		ln.setKind(i, textCell)
+	} else {
+		ln.setKind(i, jsonCell)
+	}
 	return nil
 }
 

@@ -141,6 +141,29 @@ func refused(t testing.TB, err error, kind problem.Kind, parts ...string) {
 	}
 }
 
+// bareWorkbook has only the parts that a reader needs, uncompressed, and so opens many times
+// as fast as a whole one. Its sheet is for withSheetData to fill.
+func bareWorkbook(t testing.TB) string {
+	t.Helper()
+	var out bytes.Buffer
+	w := zip.NewWriter(&out)
+	const relationships = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+	for _, part := range [][2]string{
+		{"_rels/.rels", `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"><Relationship Id="a" Type="` + relationships + `/officeDocument" Target="xl/workbook.xml"/></Relationships>`},
+		{"xl/workbook.xml", `<workbook xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main" xmlns:r="` + relationships + `"><sheets><sheet name="Labels" sheetId="1" r:id="a"/></sheets></workbook>`},
+		{"xl/_rels/workbook.xml.rels", `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"><Relationship Id="a" Target="worksheets/sheet1.xml"/></Relationships>`},
+		{"xl/sharedStrings.xml", `<sst xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><si><t>ok</t></si></sst>`},
+		{"xl/worksheets/sheet1.xml", ""},
+	} {
+		xml, err := w.CreateHeader(&zip.FileHeader{Name: part[0]})
+		must(t, err)
+		_, err = xml.Write([]byte(part[1]))
+		must(t, err)
+	}
+	must(t, w.Close())
+	return out.String()
+}
+
 // withSheetData returns the workbook with other XML for the rows of its first sheet.
 func withSheetData(t testing.TB, book string, rows []byte) []byte {
 	t.Helper()

@@ -282,10 +282,36 @@ func (l *labelReader) widen(n float64) {
 	*l.Scale = label.Scale{Min: min(l.Scale.Min, n), Max: max(l.Scale.Max, n), Integer: l.Scale.Integer && n == math.Trunc(n)}
 }
 
+// usualScale widens the range of the ratings to round ends, since a file declares no scale.
+// The lowest and highest rating would bar the judge from answers that the reviewers had,
+// and would show it two labels that may be the holdout's.
+func usualScale(s label.Scale) label.Scale {
+	switch {
+	case s.Min >= 0 && s.Max <= 1:
+		s.Min, s.Max = 0, 1
+	case s.Min >= 0 && s.Max <= 7:
+		s.Min, s.Max = min(math.Floor(s.Min), 1), math.Ceil(s.Max)
+	case s.Min >= 0 && s.Max <= 10:
+		s.Min, s.Max = min(math.Floor(s.Min), 1), 10
+	case s.Min >= 0 && s.Max > 50 && s.Max <= 100:
+		s.Min, s.Max = 0, 100
+	default:
+		step := math.Pow(10, math.Floor(math.Log10(max(s.Max-s.Min, 1))))
+		if low, high := math.Floor(s.Min/step)*step, math.Ceil(s.Max/step)*step; low <= s.Min && high >= s.Max && !math.IsInf(high-low, 0) {
+			s.Min, s.Max = low+0, high+0 // adding 0 turns -0 into 0
+		}
+	}
+	return s
+}
+
 func (p *plan) schemas() (schemas []label.Schema) {
 	for _, l := range p.labels {
 		slices.Sort(l.Options)
-		schemas = append(schemas, l.Schema)
+		schema := l.Schema
+		if l.Scale != nil {
+			schema.Scale = new(usualScale(*l.Scale))
+		}
+		schemas = append(schemas, schema)
 	}
 	return schemas
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,6 +55,43 @@ func TestLimitsRefuseWithinBoundedMemory(t *testing.T) {
 			refused(t, err, problem.Failed, "big.txt", c.want)
 		})
 	}
+}
+
+// endless is a pipe that never closes.
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return len(p), nil }
+
+func TestAPipeIsHeldOnce(t *testing.T) {
+	var err error
+	if size := allocated(func() { _, err = Read([]string{"-"}, Options{Stdin: endless{}}) }); size > table.MaxBytes*11/10 {
+		t.Errorf("allocated %d MB", size>>20)
+	}
+	refused(t, err, problem.Failed, "standard input is over the limit of 512 MB")
+
+	path := generated(t, "csv", 4000)
+	file, err := os.Open(path)
+	must(t, err)
+	defer file.Close()
+	equal(t, contents(read(t, Options{Stdin: file}, "-")), contents(read(t, Options{}, path)))
+}
+
+func TestLimitsOnLinesAndCells(t *testing.T) {
+	for width, last := range map[int]int{1: maxLines + 1, table.MaxColumns: maxCells/table.MaxColumns + 1} {
+		// The lines share their cells, which spares the test the memory that the limit is about.
+		g, cells := &grid{columns: slices.Repeat([]*column{{}}, width)}, make([]string, width)
+		g.lines = func(yield func(line, error) bool) {
+			for n := 1; n <= 2*last && yield(line{place: table.Place{File: "big.csv", Line: n}, cells: cells}, nil); n++ {
+			}
+		}
+		refused(t, g.survey(true), problem.Failed, fmt.Sprintf("big.csv line %d: over the limit of 2000000 lines or 40000000 cells", last))
+	}
+}
+
+func TestLimitOnASheetsCells(t *testing.T) {
+	rows := strings.Repeat(`<row><c r="XFD1" t="str"><v> </v></c></row>`, 1300)
+	_, err := Read([]string{"-"}, Options{Stdin: bytes.NewReader(withSheetData(t, bareWorkbook(t), []byte(rows)))})
+	refused(t, err, problem.Failed, "line 1221: the sheet is over the limit of 20000000 cells")
 }
 
 // generated makes a source of n rows in each kind of format.

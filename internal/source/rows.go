@@ -232,7 +232,7 @@ func (p *plan) rate(row *trace.Row, ln line, otherFile bool) error {
 			if err != nil {
 				return err
 			}
-			if !given && assessment == "" {
+			if !given && assessment == "" && !p.blankMeansNone(l, s, ln) {
 				continue
 			}
 			rating := label.Rating{

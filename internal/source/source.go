@@ -7,6 +7,7 @@
 package source
 
 import (
+	"encoding/json"
 	"io"
 	"iter"
 	"maps"
@@ -22,6 +23,9 @@ type Options struct {
 	Labels []string `json:"labels,omitempty"`
 	// Types overrides the type of a label by name. The key "" stands for every chosen label.
 	Types map[string]label.Type `json:"types,omitempty"`
+	// EmptyIsNone has Read take a blank multi-select cell as a rating with no option, and
+	// not as a pending row. Stream, whose blank rows are there to be judged, ignores it.
+	EmptyIsNone bool `json:"empty_is_none,omitempty"`
 
 	IDColumn     string `json:"id_column,omitempty"`
 	InputColumn  string `json:"input_column,omitempty"`
@@ -58,6 +62,7 @@ func Read(paths []string, opts Options) (*trace.Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.settleBlanks(rows)
 	p.withholdLeaks(rows, lines)
 	return &trace.Dataset{
 		Name: p.grid.name, Format: p.grid.format, Labels: p.schemas(), Rows: rows,
@@ -69,6 +74,8 @@ func Read(paths []string, opts Options) (*trace.Dataset, error) {
 type Records struct {
 	Name, Format string
 	Columns      []trace.Column
+	// Paths gives the keys that lead to each nested field of JSON, by its column's name.
+	Paths map[string][]string
 	// Count is the number of lines. All yields at most so many.
 	Count int
 
@@ -80,8 +87,9 @@ type Records struct {
 // Record is one line of a source.
 type Record struct {
 	Row trace.Row
-	// Fields are the line's own cells, one for each of Records.Columns.
-	Fields []trace.Field
+	// Cells are the line's own, one for each of Records.Columns. Each is nil, a string, or
+	// the json.RawMessage of a number, boolean, list or object.
+	Cells []any
 }
 
 // maxRemembered is the most labelled lines that Stream keeps in memory.
@@ -96,7 +104,7 @@ func Stream(paths []string, opts Options) (*Records, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Records{Name: p.grid.name, Format: p.grid.format, Columns: p.columns(), Count: p.grid.count, plan: p}
+	r := &Records{Name: p.grid.name, Format: p.grid.format, Columns: p.columns(), Paths: p.grid.paths, Count: p.grid.count, plan: p}
 	labelled := 0
 	for _, l := range p.labels {
 		labelled = max(labelled, l.filled)
@@ -143,11 +151,16 @@ func (r *Records) record(ln line, shown []int) (Record, error) {
 	if row.Ratings = maps.Clone(r.rated[key]); row.Ratings == nil {
 		err = r.plan.rate(&row, ln, false)
 	}
-	fields := make([]trace.Field, len(shown))
+	cells := make([]any, len(shown))
 	for i, c := range shown {
-		fields[i] = trace.Field{Name: r.Columns[i].Name, Text: ln.cell(c)}
+		switch ln.kind(c) {
+		case textCell:
+			cells[i] = ln.cell(c)
+		case jsonCell:
+			cells[i] = json.RawMessage(ln.cell(c))
+		}
 	}
-	return Record{Row: row, Fields: fields}, err
+	return Record{Row: row, Cells: cells}, err
 }
 
 func prepare(paths []string, opts Options, streaming bool) (*plan, error) {

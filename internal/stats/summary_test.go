@@ -156,3 +156,24 @@ func TestCalibration(t *testing.T) {
 	}
 	wantWarning(t, summarize(95, 95), "confidence does not measurably separate")
 }
+
+// The mean of three equal scores can round to just above one of them.
+func TestAConstantJudgeNeverBeatsTheConstant(t *testing.T) {
+	for _, metric := range []Metric{Accuracy, BalancedAccuracy, MacroF1, WeightedF1, CohensKappa, MAE} {
+		yes, no := label.Bool(true), label.Bool(false)
+		if metric == MAE {
+			yes, no = label.Number(0.7), label.Number(0.1)
+		}
+		for rows := 3; rows <= 30; rows++ {
+			for rare := 1; 2*rare < rows; rare++ {
+				observations := slices.Repeat([]Observation{{Truth: yes, Passes: []Answer{{Value: yes}, {Value: yes}, {Value: yes}}}}, rows)
+				for i := range rare {
+					observations[i].Truth = no
+				}
+				if sum := (Scorer{Metric: metric}).Summarize(observations); sum.BeatsConstant {
+					t.Errorf("%s, %d of %d: %v beats %v", metric, rare, rows, *sum.Deployable, *sum.Constant)
+				}
+			}
+		}
+	}
+}

@@ -164,18 +164,35 @@ func (f *File) locate(stdin io.Reader) (opener, error) {
 	return f.hold(pipe)
 }
 
+// heldPiece is the size of the pieces in which a pipe is held.
+const heldPiece = 256 << 10
+
 func (f *File) hold(r io.Reader) (opener, error) {
 	// A bytes.Reader is left unconsumed, so that a caller can read it again with other options.
-	held, ok := r.(*bytes.Reader)
-	if !ok {
-		data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
-		if err != nil {
+	if held, ok := r.(*bytes.Reader); ok {
+		f.Size = held.Size()
+		return func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(held, 0, f.Size)), nil }, f.CheckSize()
+	}
+	// One growing buffer would take over twice the memory.
+	var pieces [][]byte
+	for {
+		piece := make([]byte, heldPiece)
+		n, err := io.ReadFull(r, piece)
+		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 			return nil, fmt.Errorf("%s: %w", f.Name, err)
 		}
-		held = bytes.NewReader(data)
+		pieces, f.Size = append(pieces, piece[:n]), f.Size+int64(n)
+		if err != nil || f.Size > MaxBytes {
+			break
+		}
 	}
-	f.Size = held.Size()
-	return func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(held, 0, f.Size)), nil }, f.CheckSize()
+	return func() (io.ReadCloser, error) {
+		readers := make([]io.Reader, len(pieces))
+		for i, piece := range pieces {
+			readers[i] = bytes.NewReader(piece)
+		}
+		return io.NopCloser(io.MultiReader(readers...)), nil
+	}, f.CheckSize()
 }
 
 // CheckSize refuses a file that is too large to hold in memory.
