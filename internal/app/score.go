@@ -12,12 +12,14 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/source"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
@@ -110,16 +112,19 @@ type answerKey struct {
 	// rows holds the chosen side, and at each one's place by id.
 	rows []stats.Observation
 	at   map[string]int
+	// spellings gives the first spelling of each class, by its source.ClassKey.
+	spellings map[string]string
 }
 
 func readAnswerKey(ctx context.Context, req ScoreRequest) (*answerKey, error) {
-	key := &answerKey{schema: label.Schema{Name: cmp.Or(req.LabelField, "label")}, at: map[string]int{}}
+	key := &answerKey{schema: label.Schema{Name: cmp.Or(req.LabelField, "label")}, at: map[string]int{}, spellings: map[string]string{}}
 	seen := map[string]bool{}
 	err := eachLine(ctx, "--corpus", req.Corpus, func(line scoreLine) error {
 		var truth label.Value
 		raw, err := line.label(req.LabelField)
 		if err == nil && raw != nil {
 			err = json.Unmarshal(raw, &truth)
+			truth = key.learn(truth)
 		}
 		id := line.text("id")
 		switch {
@@ -142,22 +147,34 @@ func readAnswerKey(ctx context.Context, req ScoreRequest) (*answerKey, error) {
 	if len(key.rows) == 0 {
 		return nil, problem.New(problem.Usage, "%s has no labelled %s row", req.Corpus, req.Split).Try("check --split, and name the label's field with --label-field")
 	}
-	if key.schema.Type == label.Categorical || key.schema.Type == label.MultiSelect {
-		for _, truth := range key.all {
-			key.learn(truth)
-		}
-	}
 	return key, nil
 }
 
-// learn adds a value's options to the schema. A predicted class that no row has is a
-// wrong answer, not a missing one.
-func (k *answerKey) learn(v label.Value) {
-	for _, option := range v.Options() {
-		if _, err := k.schema.Parse(option); err != nil {
-			k.schema.Options = append(k.schema.Options, option)
-		}
+// learn returns a value as its classes were first spelt, and adds new ones to the schema:
+// a predicted class that no row has is a wrong answer, not a missing one. Blank text is no value.
+func (k *answerKey) learn(v label.Value) label.Value {
+	if v.Type() != label.Categorical && v.Type() != label.MultiSelect {
+		return v
 	}
+	var options []string
+	for _, option := range v.Options() {
+		class := source.ClassKey(option)
+		if class == "" {
+			continue
+		}
+		if k.spellings[class] == "" {
+			k.spellings[class] = strings.TrimSpace(option)
+			k.schema.Options = append(k.schema.Options, k.spellings[class])
+		}
+		options = append(options, k.spellings[class])
+	}
+	switch {
+	case v.Type() == label.MultiSelect:
+		return label.Set(options...)
+	case options == nil:
+		return label.Value{}
+	}
+	return label.Choice(options[0])
 }
 
 // observe returns the key's rows with the passes of a predictions file.
@@ -169,8 +186,12 @@ func (k *answerKey) observe(ctx context.Context, flag, path string, req ScoreReq
 			return nil
 		}
 		n := len(passes[r])
-		if raw := line["run"]; raw != nil && json.Unmarshal(raw, &n) != nil {
-			return errors.New(`"run" is not a whole number`)
+		if text := line.text("run"); text != "" {
+			// A data frame writes 1.0 in a column with gaps.
+			number, err := strconv.Atoi(strings.TrimSuffix(text, ".0"))
+			if n = number; err != nil {
+				return errors.New(`"run" is not a whole number`)
+			}
 		}
 		if _, twice := passes[r][n]; twice {
 			return fmt.Errorf("run %d of the row %q stands twice", n, line.text("id"))
@@ -194,11 +215,14 @@ func (k *answerKey) observe(ctx context.Context, flag, path string, req ScoreReq
 func (k *answerKey) answer(line scoreLine, raw json.RawMessage) (answer stats.Answer) {
 	var written label.Value
 	var decoded any
-	if flag := line.text("unparseable"); flag != "" && flag != "false" || json.Unmarshal(raw, &written) != nil || json.Unmarshal(raw, &decoded) != nil {
+	if flag := line.text("unparseable"); flag != "" && flag != "false" || json.Unmarshal(raw, &written) != nil {
 		return answer
 	}
-	if k.schema.Options != nil {
-		k.learn(written)
+	if k.schema.Options != nil && (written.Type() == label.Categorical || written.Type() == label.MultiSelect) {
+		raw, _ = k.learn(written).MarshalJSON() // strings always encode
+	}
+	if json.Unmarshal(raw, &decoded) != nil {
+		return answer
 	}
 	answer.Value, _ = k.schema.Parse(decoded)
 	if confidence := line["confidence"]; !bytes.HasPrefix(confidence, []byte(`"`)) {

@@ -18,8 +18,26 @@ func TestScoreNamesTheLineThatItCannotRead(t *testing.T) {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := new(App).Score(ScoreRequest{Corpus: path}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := new(App).Score(t.Context(), ScoreRequest{Corpus: path}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestScoreTakesSpellingsAsOneClass(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for name, text := range map[string]string{
+		"rows": `{"id":1,"label":"café"}` + "\n" + `{"id":2,"label":" CAFÉ"}` + "\n" + `{"id":3,"label":"tea"}` + "\n" + `{"id":4,"label":""}`,
+		"pred": `{"id":1,"run":0.0,"label":"cafe\u0301"}` + "\n" + `{"id":2,"run":"0","label":"café"}` + "\n" + `{"id":3,"label":"milk"}`,
+	} {
+		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	req := ScoreRequest{Corpus: "rows", Predictions: "pred"}
+	req.Metrics = []string{"balanced_accuracy"}
+	got, err := new(App).Score(t.Context(), req)
+	if err != nil || got.RowsScored != 3 || got.RowsUnanswered != 0 || *got.Headline != 0.5 {
+		t.Errorf("%+v, %v", got, err)
 	}
 }

@@ -21,9 +21,9 @@ var (
 	thousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
 )
 
-// classKey is the form under which spellings are one class: beside case and outer spaces,
+// ClassKey is the form under which spellings are one class: beside case and outer spaces,
 // it ignores differences that cannot be seen, such as how an accent is encoded.
-func classKey(text string) string { return label.Fold(norm.NFKC.String(text)) }
+func ClassKey(text string) string { return label.Fold(norm.NFKC.String(text)) }
 
 // parseNumber reads a number with a decimal point or a decimal comma.
 func parseNumber(text string) (float64, bool) {
@@ -41,7 +41,7 @@ func parseNumber(text string) (float64, bool) {
 
 // parseBool also reads 1 and 0 however a spreadsheet has formatted them.
 func parseBool(text string) (value, ok bool) {
-	if b, ok := label.ParseBool(classKey(text)); ok {
+	if b, ok := label.ParseBool(ClassKey(text)); ok {
 		return b, true
 	}
 	n, ok := parseNumber(text)

@@ -80,7 +80,7 @@ func (l *labelReader) plausible(key string) bool {
 	classes := l.classes()
 	distinct := map[string]bool{}
 	for _, s := range classes.spellings {
-		distinct[classKey(s.text)] = true
+		distinct[ClassKey(s.text)] = true
 	}
 	n := len(distinct)
 	repeats := n*2 <= max(rows, classes.filled) || n < max(rows, classes.filled) && n <= 6

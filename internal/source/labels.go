@@ -217,7 +217,7 @@ func (l *labelReader) items(text string) []string {
 }
 
 func (l *labelReader) option(text string) string {
-	key := classKey(text)
+	key := ClassKey(text)
 	option, ok := l.options[key]
 	if !ok {
 		option = text

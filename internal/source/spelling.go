@@ -105,7 +105,7 @@ func (p *plan) checkSpellings(l *labelReader) error {
 	}
 	var folded, bare []string
 	for _, s := range classes.spellings {
-		key := classKey(s.text)
+		key := ClassKey(s.text)
 		folded, bare = append(folded, key), append(bare, table.Key(strings.TrimRight(key, ".!")))
 	}
 	for r, rare := range classes.spellings {
