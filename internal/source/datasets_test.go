@@ -34,7 +34,12 @@ func balance(data *trace.Dataset) string {
 		case l.Type == label.MultiSelect:
 			parts = append(parts, fmt.Sprintf("%s %d options, %d empty", l.Name, len(l.Options), counts["(none)"]))
 		case l.Type == label.Numeric && !l.Scale.Integer:
-			parts = append(parts, fmt.Sprintf("%s %.0f-%.0f", l.Name, l.Scale.Min, l.Scale.Max))
+			low, high := l.Scale.Max, l.Scale.Min
+			for _, row := range data.Rows {
+				n := row.Ratings[l.Name][0].Value.Float()
+				low, high = min(low, n), max(high, n)
+			}
+			parts = append(parts, fmt.Sprintf("%s %.0f-%.0f on a scale of %v-%v", l.Name, low, high, l.Scale.Min, l.Scale.Max))
 		case split > 0:
 			parts = append(parts, fmt.Sprintf("%s %v, %d split", l.Name, counts, split))
 		default:
@@ -89,7 +94,7 @@ func TestPublicDataSets(t *testing.T) {
 		"hotel-intents":        "250 rows; intents 40 options, 60 empty",
 		"claim-truth":          "200 rows; claim_true [false:89 true:111]",
 		"explanation-raters":   "200 rows; acceptable [false:102 true:98], 103 split",
-		"translation-score-zh": "200 rows; quality 30-84",
+		"translation-score-zh": "200 rows; quality 30-84 on a scale of 0-100",
 		"rag-traces": "132 rows; faithfulness [1:12 2:23 3:26 4:71]; completeness [1:11 2:9 3:13 4:99]; " +
 			"appropriateness [2:2 3:23 4:107]; naturalness [2:3 3:11 4:118]",
 	} {
