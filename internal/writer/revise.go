@@ -68,7 +68,7 @@ func (r Revision) edits() []edit {
 			edits = append(edits, edit{"show the judge " + place.ID, false, func(c *Change, _ string) {
 				c.Action, c.Text, c.OfEvidence, c.Evidence = "showed the judge", place.ID, true, r.Evidence.With(place)
 			}})
-		case len(r.Evidence.Selectors) > 2:
+		case len(r.Evidence.Selectors) > 2 && place.ID != "input" && place.ID != "output": // the framing fixes those
 			edits = append(edits, edit{"hide from the judge " + place.ID, false, func(c *Change, _ string) {
 				c.Action, c.Text, c.OfEvidence, c.Evidence = "hid from the judge", place.ID, true, r.Evidence.Without(place)
 			}})
