@@ -48,7 +48,7 @@ func (c *climb) race(ctx context.Context, phase string, cand *candidate) (err er
 			answer, _ := vote(passes, cand.target)
 			b.settle(row, answer)
 			c.Observer.Progress(phase, b.settled, len(order))
-			return !b.hopeless() || b.settled == len(order)
+			return b.settled == len(order) || b.settled%(1+len(order)/mostChecks) != 0 || !b.hopeless()
 		},
 	}.run(ctx)
 	switch {
@@ -90,24 +90,24 @@ func (c *climb) order(target int) []int {
 type bound struct {
 	column
 	entry map[int]int // of a sheet row, in the column
-	// before is the best version's answers, and hoped the candidate's, or the truth.
-	before, hoped []label.Value
-	best, value   float64
-	exact         bool
-	settled       int
+	// hoped is the candidate's answers so far, and the truth elsewhere.
+	hoped       []label.Value
+	best, value float64
+	exact       bool
+	settled     int
 	// slack is about how many more rows the candidate can get wrong and still match the best.
 	slack int
-	// worsened is set once any row is worse than before; until then the bound cannot fail.
-	worsened bool
+	// stale is set when hoped has changed since value was worked out.
+	stale bool
 }
 
 func (c *climb) newBound(target int) *bound {
 	col := c.rows.columns[target]
-	b := &bound{column: col, entry: make(map[int]int, len(col.at)), before: c.rows.answers(c.Best, target), hoped: slices.Clone(col.truth)}
+	b := &bound{column: col, entry: make(map[int]int, len(col.at)), hoped: slices.Clone(col.truth)}
 	for n, r := range col.at {
 		b.entry[r] = n
 	}
-	b.best, b.slack = col.score(b.before), len(c.rows.errors(c.Best, target))
+	b.best, b.slack = col.score(c.rows.answers(c.Best, target)), len(c.rows.errors(c.Best, target))
 	b.value, b.exact = b.best, col.BoundIsExact(b.best)
 	return b
 }
@@ -120,15 +120,21 @@ func (b *bound) settle(row int, answer label.Value) {
 	}
 	b.hoped[n] = answer
 	b.slack--
-	if b.worsened = b.worsened || answer != b.before[n]; b.worsened && b.exact {
-		b.value = b.score(b.hoped)
-	}
+	b.stale = true
 }
+
+// mostChecks bounds how often a large sheet is scored again, so that the work stays linear.
+const mostChecks = 200
 
 // epsilon absorbs rounding, so that equal scores reached by other sums tie.
 const epsilon = 1e-12
 
-func (b *bound) hopeless() bool { return b.Gain(b.best, b.value) < -epsilon }
+func (b *bound) hopeless() bool {
+	if b.stale && b.exact {
+		b.value, b.stale = b.score(b.hoped), false
+	}
+	return b.Gain(b.best, b.value) < -epsilon
+}
 
 // lookAhead is how many rows may be in flight. Rows in flight when the bound fails are
 // wasted, so it is wide while the candidate has slack, and widens as the rows survived
