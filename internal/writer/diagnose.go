@@ -84,9 +84,13 @@ func (m Model) describe(ctx context.Context, task Task, criteria judge.Criteria,
 	}
 	for i, mistake := range batch {
 		notes[i] = Note{ID: mistake.ID, Direction: mistake.Direction(), Description: a.prose(rowKey(i)), Suspect: a[rowKey(i)+"_reason"] == reasonContradicts}
-		// A small model may copy the judge's explanation, which would pass the error off as its cause.
-		if gist := Gist(notes[i].Description); slices.ContainsFunc(batch, func(m Mistake) bool { return strings.Contains(Gist(m.Reasoning), gist) }) {
-			notes[i].Description = ""
+		// A small model may copy the judge's explanation, which would pass the error off as its
+		// cause, or give one description for errors in different directions.
+		gist := Gist(notes[i].Description)
+		for n, other := range batch {
+			if strings.Contains(Gist(other.Reasoning), gist) || other.Direction() != mistake.Direction() && Gist(a[rowKey(n)]) == gist {
+				notes[i].Description = ""
+			}
 		}
 	}
 	return nil

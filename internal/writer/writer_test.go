@@ -136,3 +136,26 @@ func TestFindEvidenceProbesRareRowsAndKeepsBothEnds(t *testing.T) {
 		t.Errorf("the probes were:\n%s", user)
 	}
 }
+
+func TestASmallModelsEchoesAreNotTakenForAnalysis(t *testing.T) {
+	choice := Task{Label: label.Schema{Name: "intent", Type: label.Categorical, Options: []string{"card_lost", "card_declined", "card_swallowed"}}}
+	mistake := func(truth, reasoning string) Mistake {
+		return Mistake{Example: Example{Truth: label.Choice(truth)}, Answer: label.Choice("card_lost"), Reasoning: reasoning}
+	}
+	mistakes := []Mistake{mistake("card_declined", "They lost it. Yes."), mistake("card_declined", "x"), mistake("card_declined", "y"), mistake("card_swallowed", "z")}
+	caller := &scripted{fields: map[string]map[string]string{
+		"describe": {"row_1": "They lost it.", "row_2": "Missed the shop.", "row_3": "Call your bank.", "row_4": "Call your bank."},
+		"group":    {"cause_1": "card_lost", "row_1": "cause_1", "row_2": "cause_1", "row_3": "cause_1", "row_4": "cause_1"},
+		"revise":   {"edit": "add a rule", "text": "Missed the shop."},
+	}}
+	d, err := Model{caller}.Diagnose(t.Context(), choice, judge.Criteria{}, mistakes)
+	if err != nil || len(d.Buckets) != 2 || d.Buckets[0].Name != mistakes[0].Direction() {
+		t.Fatalf("got %+v, %v", d, err)
+	}
+	if rows := d.Buckets[0].Rows; rows[0].Description != "" || rows[1].Description != "Missed the shop." || rows[2].Description != "" {
+		t.Errorf("got %+v", rows)
+	}
+	if _, err := (Model{caller}).Revise(t.Context(), choice, Revision{Diagnosis: d}); !errors.Is(err, ErrUseless) {
+		t.Errorf("got %v", err)
+	}
+}
