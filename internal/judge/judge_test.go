@@ -163,3 +163,19 @@ func TestRefusedFieldNameAsksForAnotherForm(t *testing.T) {
 		t.Errorf("got %+v, %v, with %s", pass, err, renamed.Schema)
 	}
 }
+
+// A run folder stores the rubric, and not the messages that were measured. If this fails,
+// old judges would be sent other words than they were scored with: keep the old wording
+// for folders of the old format.
+func TestTheFixedWordingIsPartOfTheRunFolderFormat(t *testing.T) {
+	var hashes []string
+	for _, framing := range []label.Framing{label.Grader, label.Replicator, label.Corrector} {
+		hashes = append(hashes, compile(t, func(d *Definition) {
+			d.Framing, d.Rubric.Own, d.Rubric.Notes, d.Rubric.Criteria[0].Rules = framing, "Own.", []string{"Note."}, []string{"Rule."}
+			d.Form = Form{EvidenceField: framing == label.Replicator, InlineConfidence: framing == label.Corrector}
+		}, boolean, relevance, topics, stars).Hash())
+	}
+	if got := strings.Join(hashes, " "); got != "ebe639be326b6228 dd7e2bb7a457954f 009b445431fea84f" {
+		t.Errorf("got %s", got)
+	}
+}

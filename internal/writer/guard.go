@@ -19,16 +19,18 @@ const MostRuleChars = 6000
 // text out of the files that are safe to commit, and out of a published prompt.
 type Guard struct {
 	train corpus.Train
-	// own holds runs of the user's own words, which the writer may repeat.
-	own map[uint64]bool
+	// own holds the user's own words, which the writer may repeat, and ownRuns their runs.
+	own     string
+	ownRuns map[uint64]bool
 }
 
 // NewGuard returns the guard for these rows and what the user said about each label.
 func NewGuard(train corpus.Train, tasks []Task) *Guard {
-	g := &Guard{train: train, own: map[uint64]bool{}}
+	g := &Guard{train: train, ownRuns: map[uint64]bool{}}
 	for _, t := range tasks {
 		for _, text := range slices.Concat(t.Notes, t.Label.Options, []string{t.Question, t.Review, t.Own, t.Label.Description}) {
-			eachRun(text, func(run uint64) { g.own[run] = true })
+			g.own += text + "\n"
+			eachRun(text, func(run uint64) { g.ownRuns[run] = true })
 		}
 	}
 	return g
@@ -67,37 +69,6 @@ func (g *Guard) namesID(text string) bool {
 		distinct := strings.ContainsFunc(id, unicode.IsDigit) && (len(id) >= 6 || len(id) >= 3 && strings.ContainsFunc(id, unicode.IsLetter))
 		return distinct && strings.Contains(text, id)
 	})
-}
-
-// Quotes says, for each text, whether it copies from a row or a reviewer's reason.
-func (g *Guard) Quotes(texts ...string) []string {
-	faults := make([]string, len(texts))
-	// The texts are short and the rows long, so the texts are indexed and the rows scanned.
-	index := map[uint64][]int{}
-	for i, text := range texts {
-		eachRun(text, func(run uint64) {
-			if !g.own[run] {
-				index[run] = append(index[run], i)
-			}
-		})
-	}
-	if len(index) == 0 {
-		return faults
-	}
-	scan := func(text string) {
-		eachRun(text, func(run uint64) {
-			for _, i := range index[run] {
-				faults[i] = "it copies eight or more words in a row from a row or a reviewer's reason; say it in your own, more general words"
-			}
-		})
-	}
-	for _, row := range g.train {
-		row.Content.EachText(scan)
-		for _, truth := range row.Truth {
-			scan(truth.Reason)
-		}
-	}
-	return faults
 }
 
 // Check returns why a change is refused, or "".

@@ -19,6 +19,7 @@ func testGuard() *Guard {
 	return NewGuard(corpus.Train{
 		{ID: "chat-0042", Content: trace.Content{Input: "My parcel has not come and I need it before the wedding on Friday", Output: policy}},
 		{ID: "3", Content: trace.Content{Input: "我的包裹已经两个星期没有送到了请问什么时候可以退款给我"}, Truth: []corpus.Truth{{Reason: "It promises a date that the carrier has never confirmed at all"}}},
+		{ID: "u", Content: trace.Content{Input: "Order A-482913, for kim@example.com", Output: "Asks for the password."}, Truth: []corpus.Truth{{Reason: "The buyer was refunded twice."}}},
 		{ID: "t", Content: trace.Content{Traces: []trace.Trace{{Spans: []trace.Span{span}}}}},
 	}, []Task{{Notes: []string{policy}}})
 }
@@ -34,6 +35,11 @@ func TestFaults(t *testing.T) {
 		"例如我的包裹已经两个星期没有送到了请问什么":                                      "",
 		"例如我的包裹已经两个星期没有送到了请问什么时":                                     "copies",
 		"Remember that " + policy:                                    "",
+		"Remember: the buyer was refunded twice!":                    "whole",
+		"When it asks for the password, answer false.":               "",
+		"Mail from kim@example.com is fine.":                         "address",
+		"Order A-482913 is fine.":                                    "number",
+		"As in order B-100200, for x@example.com.":                   "",
 		"Treat chat-0042 as false.":                                  "names a row",
 		"Row 7 is an exception.":                                     "names a row",
 		"Reply in plain text only.":                                  "reply format",

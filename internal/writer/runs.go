@@ -7,6 +7,8 @@ const (
 	runWeight  = 40
 	wordWeight = runWeight / 8
 	charWeight = runWeight / 20
+	// wholeWeight is 5 words. A shorter text, such as "asks for the password", is just the usual way to say a thing.
+	wholeWeight = 5 * wordWeight
 )
 
 // Unspaced reports whether r belongs to a script that puts no spaces between words.
@@ -19,9 +21,9 @@ func InWord(r rune) bool {
 	return unicode.IsLetter(r) || unicode.IsDigit(r) || r > unicode.MaxASCII && unicode.IsMark(r)
 }
 
-// eachRun calls visit with a hash of every run in text. Letter case and punctuation
-// do not count, so they cannot disguise a copy.
-func eachRun(text string, visit func(uint64)) {
+// eachRun calls visit with a hash of every run in text, and returns the text's weight.
+// Letter case and punctuation do not count, so they cannot disguise a copy.
+func eachRun(text string, visit func(uint64)) (total int) {
 	const prime = 1099511628211 // FNV's
 	type token struct {
 		hash   uint64
@@ -33,7 +35,7 @@ func eachRun(text string, visit func(uint64)) {
 		if len(window) == cap(window) {
 			window = append(buffer[:0], window...)
 		}
-		window, weight = append(window, t), weight+t.weight
+		window, weight, total = append(window, t), weight+t.weight, total+t.weight
 		for weight >= runWeight {
 			var run uint64
 			for _, t := range window {
@@ -58,4 +60,5 @@ func eachRun(text string, visit func(uint64)) {
 			add(token{uint64(r) * prime, charWeight})
 		}
 	}
+	return total
 }
