@@ -213,7 +213,7 @@ func (r trial) test(ctx context.Context, name, version string) (arm, *run.Config
 		return arm{}, nil, err
 	}
 	file := "test-" + cmp.Or(version, "winner") + ".jsonl"
-	return arm{Predictions: folder.Path(file)}, c, store.WriteLines(folder.Store, file, lines)
+	return arm{Predictions: folder.Path(file)}, c, store.WriteLines(folder.Store, file, slices.Values(lines))
 }
 
 func systemMessage(folder run.Folder, version string) (string, error) {

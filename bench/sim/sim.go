@@ -37,6 +37,9 @@ const (
 	memorised   = 0.2
 )
 
+// reasoning is as long as a real judge's, since a fit keeps it in memory.
+const reasoning = "This verdict is simulated. A real judge would cite the part of the reply that decides it, and say in a second sentence which rule of the rubric applies."
+
 // Label is the column that the rows' truth is in.
 const Label = "acceptable"
 
@@ -149,7 +152,7 @@ func (w *World) Answer(req model.Request) model.Reply {
 	case "revise":
 		reply = w.revise(req.User)
 	default:
-		reply = map[string]any{"reasoning": "Simulated.", "boolean_eval": w.judge(req), "confidence": 80}
+		reply = map[string]any{"reasoning": reasoning, "boolean_eval": w.judge(req), "confidence": 80}
 	}
 	text, _ := json.Marshal(reply)
 	return model.Reply{Text: string(text), Stop: model.Done, Usage: model.Usage{Input: model.Tokens(req.System) + model.Tokens(req.User), Output: len(text) / 4}}

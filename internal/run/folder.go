@@ -3,7 +3,6 @@ package run
 import (
 	"encoding/json"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -186,19 +185,16 @@ func (f Folder) readIfPresent(name string, v any) error {
 
 // SaveRows writes the corpus as the prompt renders it, and the prompt's evidence map.
 func (f Folder) SaveRows(c *Config, prompt *judge.Prompt, train corpus.Train, holdout corpus.Holdout) error {
-	err := f.Write(RowsFile, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
+	err := store.WriteLines(f.Store, RowsFile, func(yield func(RowLine) bool) {
 		for i, row := range slices.Concat([]corpus.Row(train), holdout) {
 			side := TrainSide
 			if i >= len(train) {
 				side = HoldoutSide
 			}
-			if err := encoder.Encode(rowLine(c.Labels, row, prompt, side)); err != nil {
-				return err
+			if !yield(rowLine(c.Labels, row, prompt, side)) {
+				return
 			}
 		}
-		return nil
 	})
 	if err != nil {
 		return err
@@ -217,10 +213,13 @@ func (f Folder) SavePrompt(version string, prompt *judge.Prompt) error {
 
 // SavePasses writes a finished scoring's predictions, and its entry in scores.json.
 func (f Folder) SavePasses(c *Config, name string, v *fit.Version) error {
-	var lines []PassLine
-	for r, passes := range v.Passes {
-		for n, pass := range passes {
-			lines = append(lines, passLine(c.Labels, v.Rows[r].ID, n, pass))
+	lines := func(yield func(PassLine) bool) {
+		for r, passes := range v.Passes {
+			for n, pass := range passes {
+				if !yield(passLine(c.Labels, v.Rows[r].ID, n, pass)) {
+					return
+				}
+			}
 		}
 	}
 	if err := store.WriteLines(f.Store, predictionsFile(name), lines); err != nil {

@@ -133,7 +133,7 @@ func passLine(labels []Label, id string, n int, pass judge.Pass) PassLine {
 }
 
 func (line PassLine) pass(labels []Label) judge.Pass {
-	pass := judge.Pass{Raw: line.Raw, Reasoning: line.Reasoning, Confidence: line.Confidence, ConfidenceIssue: line.ConfidenceIssue, Failure: line.Failure}
+	pass := judge.Pass{Reasoning: line.Reasoning, Confidence: line.Confidence, ConfidenceIssue: line.ConfidenceIssue, Failure: line.Failure}
 	for _, l := range labels {
 		if !line.Unparseable {
 			pass.Labels = append(pass.Labels, line.Label.Of(l.Schema.Name))

@@ -27,7 +27,7 @@ type Row struct {
 	corpus.Row
 	Payload string
 	Holdout bool
-	// Passes are those of the final measurement where it covers the row, else the loop's.
+	// Passes are those of the final measurement where it covers the row, else the loop's. They lack Raw.
 	Passes []judge.Pass
 }
 
@@ -45,31 +45,26 @@ func (f Folder) Load(c *Config) (*Run, error) {
 	if err := f.readIfPresent(errorsFile(c.BestVersion), &r.Errors); err != nil {
 		return nil, err
 	}
-	lines, err := store.ReadLines[RowLine](f.Store, RowsFile)
-	if errors.Is(err, fs.ErrNotExist) {
+	if !f.HasRows() {
 		return r, nil
-	} else if err != nil {
-		return nil, err
 	}
 	passes := map[string][]judge.Pass{}
 	for _, name := range []string{c.BestVersion, FinalName} {
-		made, err := store.ReadLines[PassLine](f.Store, predictionsFile(name))
-		if err != nil {
-			return nil, err
-		}
-		for _, line := range made {
+		err := store.ReadLines(f.Store, predictionsFile(name), func(line PassLine) {
 			if line.Run == 0 {
 				passes[line.ID] = nil
 			}
 			passes[line.ID] = append(passes[line.ID], line.pass(c.Labels))
+		})
+		if err != nil {
+			return nil, err
 		}
 	}
-	r.Rows = make([]Row, len(lines))
-	for i, line := range lines {
-		r.Rows[i] = line.row(c.Labels)
-		r.Rows[i].Passes = passes[line.ID]
-	}
-	return r, nil
+	return r, store.ReadLines(f.Store, RowsFile, func(line RowLine) {
+		row := line.row(c.Labels)
+		row.Passes = passes[line.ID]
+		r.Rows = append(r.Rows, row)
+	})
 }
 
 // HasRows reports whether the rows are here, which they are not in a folder checked out of git.

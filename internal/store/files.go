@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 
@@ -68,11 +69,11 @@ func (s *Store) WriteJSON(name string, v any) error {
 }
 
 // WriteLines replaces the named file with one line of JSON for each item.
-func WriteLines[T any](s *Store, name string, items []T) error {
+func WriteLines[T any](s *Store, name string, items iter.Seq[T]) error {
 	return s.Write(name, func(w io.Writer) error {
 		enc := newEncoder(w)
-		for i := range items {
-			if err := enc.Encode(&items[i]); err != nil {
+		for item := range items {
+			if err := enc.Encode(item); err != nil {
 				return err
 			}
 		}
@@ -97,30 +98,29 @@ func (s *Store) ReadJSON(name string, v any) error {
 	return nil
 }
 
-// ReadLines decodes each line of the named file. For a missing one, the error is fs.ErrNotExist.
-func ReadLines[T any](s *Store, name string) ([]T, error) {
+// ReadLines visits each line of the named file, decoded. For a missing one, the error is fs.ErrNotExist.
+func ReadLines[T any](s *Store, name string, visit func(T)) error {
 	f, err := os.Open(s.Path(name))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { _ = f.Close() }()
 
-	var items []T
 	r := bufio.NewReaderSize(f, 64<<10)
 	for n := 1; ; n++ {
 		line, readErr := r.ReadBytes('\n')
 		if readErr != nil && readErr != io.EOF {
-			return nil, readErr
+			return readErr
 		}
 		if len(bytes.TrimSpace(line)) > 0 {
 			var item T
 			if err := json.Unmarshal(line, &item); err != nil {
-				return nil, damaged(s.Path(name), fmt.Errorf("line %d: %w", n, err))
+				return damaged(s.Path(name), fmt.Errorf("line %d: %w", n, err))
 			}
-			items = append(items, item)
+			visit(item)
 		}
 		if readErr == io.EOF {
-			return items, nil
+			return nil
 		}
 	}
 }

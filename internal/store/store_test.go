@@ -157,16 +157,17 @@ func TestFailedWriteKeepsTheEarlierFile(t *testing.T) {
 
 func TestReading(t *testing.T) {
 	s, want := open(t), []string{"a\nb", strings.Repeat("long ", 50_000)}
-	must(t, WriteLines(s, "lines", want))
-	if got, err := ReadLines[string](s, "lines"); err != nil || !slices.Equal(got, want) {
+	must(t, WriteLines(s, "lines", slices.Values(want)))
+	var got []string
+	if err := ReadLines(s, "lines", func(line string) { got = append(got, line) }); err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %d lines, %v", len(got), err)
 	}
-	_, linesErr := ReadLines[int](s, "missing")
+	linesErr := ReadLines(s, "missing", func(int) {})
 	if err := s.ReadJSON("missing", new(int)); !errors.Is(err, fs.ErrNotExist) || !errors.Is(linesErr, fs.ErrNotExist) {
 		t.Errorf("got %v and %v", err, linesErr)
 	}
 	must(t, s.WriteFile("torn", []byte("1\r\n\n{")))
-	_, err := ReadLines[int](s, "torn")
+	err := ReadLines(s, "torn", func(int) {})
 	wantProblem(t, err, "torn is damaged: line 3")
 	wantProblem(t, s.ReadJSON("torn", new(int)), "torn is damaged")
 }
