@@ -325,7 +325,7 @@ func (k *checking) logOpening(who string) error {
 	if len(k.holdout) == 0 {
 		return nil
 	}
-	_, err := k.folder.OpenHoldout(run.Opening{Run: k.config.ID, Version: k.config.BestVersion, Judge: k.prompt.Hash(), Model: who}, k.holdout)
+	_, err := k.folder.OpenHoldout(k.config, run.Opening{Version: k.config.BestVersion, Judge: k.prompt.Hash(), Model: who}, k.holdout)
 	k.warn("Scoring %s on %d holdout rows is logged as an opening of the holdout: the best of several scores on the same rows is too high.", who, len(k.holdout))
 	return err
 }

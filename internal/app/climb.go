@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
-	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
@@ -187,8 +185,8 @@ func (j *job) keepEarlier(o *fit.Outcome) bool {
 func (j *job) openFinal(version string, prompt *judge.Prompt) (final *run.Final, err error) {
 	final = &run.Final{Model: cmp.Or(j.crew.model.Name, run.BuiltinModel), URL: j.crew.url, BaseURL: j.crew.model.BaseURL}
 	if !j.config.InSample() {
-		opening := run.Opening{Run: j.config.ID, Version: version, Judge: prompt.Hash(), Model: final.Model}
-		final.Reused, err = j.folder.OpenHoldout(opening, j.split.Holdout)
+		opening := run.Opening{Version: version, Judge: prompt.Hash(), Model: final.Model}
+		final.Reused, err = j.folder.OpenHoldout(j.config, opening, j.split.Holdout)
 	}
 	return final, err
 }
@@ -200,7 +198,7 @@ func scoreGate(labels []run.Label) error {
 		if s := l.Score; !s.BeatsConstant {
 			cause := "on " + l.Schema.Name + " the judge does not beat a constant answer"
 			if s.Deployable != nil && s.Constant != nil {
-				cause += fmt.Sprintf(" (%s %.2f, against %.2f for always answering %s)", s.Metric.Title(), *s.Deployable, *s.Constant, Rounded(s.ConstantAnswer))
+				cause += fmt.Sprintf(" (%s %.2f, against %.2f for always answering %s)", s.Metric.Title(), *s.Deployable, *s.Constant, s.ConstantAnswer.Short())
 			}
 			causes = append(causes, cause)
 		}
@@ -210,16 +208,6 @@ func scoreGate(labels []run.Label) error {
 	}
 	return problem.New(problem.Gate, "%s", strings.Join(causes, "; ")).
 		Try("read where it goes wrong in %s; a stronger --model, a --note with what the reviewers know, or more labels may help", run.MarkdownFile)
-}
-
-// Rounded writes an answer for people. A number, which may be a mean of ratings, keeps
-// two places or three significant digits.
-func Rounded(v label.Value) string {
-	if v.Type() == label.Numeric && v.Float() != 0 {
-		scale := math.Pow(10, max(2, 3-math.Ceil(math.Log10(math.Abs(v.Float())))))
-		v = label.Number(math.Round(v.Float()*scale) / scale)
-	}
-	return v.String()
 }
 
 // recorder writes the loop's progress into the run folder, and passes it on as events.

@@ -34,6 +34,7 @@ func BindFit(fs *pflag.FlagSet, s *run.Settings) {
 	fs.BoolVar(&s.Joint, "joint", s.Joint, "fit one judge that answers all chosen labels in one call")
 	fs.BoolVar(&s.PerLabel, "per-label", s.PerLabel, "fit one judge for each chosen label")
 	fs.StringVar((*string)(&s.Framing), "framing", string(s.Framing), "what the judge sees and predicts: replicator, grader or corrector")
+	fs.StringArrayVar(&s.Scales, "scale", s.Scales, "the ends of a numeric label's scale where the guess is wrong, as `MIN..MAX`; LABEL=MIN..MAX with several labels")
 	fs.StringArrayVar(&s.Questions, "question", s.Questions, "what the label means, in your words; LABEL=TEXT with several labels")
 	fs.StringArrayVar(&s.Notes, "note", s.Notes, "a fact about the product that the rows do not show (repeatable)")
 	fs.Var(pairs[string]{to: &s.OutputPaths}, "output-path", "where a corrector finds the app's own label in its JSON output, as `LABEL=PATH`")
@@ -266,30 +267,3 @@ func (p percentage) Set(text string) error {
 
 func (p percentage) String() string { return label.Number(*p.to).String() }
 func (p percentage) Type() string   { return "float" }
-
-// forLabel returns the values of a repeatable flag that apply to the named label: those
-// written as NAME=VALUE or, with none, those that name no label.
-func forLabel(values []string, name string, all []label.Schema) []string {
-	var own, shared []string
-	for _, value := range values {
-		key, rest, paired := strings.Cut(value, "=")
-		names := func(s label.Schema) bool { return label.Fold(s.Name) == label.Fold(key) }
-		if paired && label.Fold(key) == label.Fold(name) {
-			own = append(own, rest)
-		} else if !paired || !slices.ContainsFunc(all, names) {
-			shared = append(shared, value)
-		}
-	}
-	if own != nil {
-		return own
-	}
-	return shared
-}
-
-// lastFor is the one value of forLabel that counts, or "".
-func lastFor(values []string, name string, all []label.Schema) string {
-	if values = forLabel(values, name, all); len(values) > 0 {
-		return values[len(values)-1]
-	}
-	return ""
-}

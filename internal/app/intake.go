@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -26,6 +27,8 @@ type intake struct {
 	// chosen are the labels as the source has them.
 	chosen  []label.Schema
 	surveys map[string]corpus.Balance
+	// proposing is set when no fit follows, so no split is made.
+	proposing bool
 	// held is the run folder, once something has needed it.
 	held *run.Folder
 	// offer is the organisation's models, once something has needed them.
@@ -91,6 +94,7 @@ func (in *intake) settle(ctx context.Context) (jobs []*job, err error) {
 
 // propose fills in the settings that a fit would propose.
 func (in *intake) propose(ctx context.Context) error {
+	in.proposing = true
 	if err := in.chooseLabels(ctx); err != nil {
 		return err
 	}
@@ -123,13 +127,18 @@ func (in *intake) makeJobs(ctx context.Context) (jobs []*job, err error) {
 	}
 	for _, labels := range sets {
 		j := &job{intake: in}
-		if j.corpus, err = corpus.Build(in.origin.Dataset, corpusOptions(*s, labels)); err != nil {
+		options := corpusOptions(*s, labels)
+		options.Unlinked = in.proposing
+		if j.corpus, err = corpus.Build(in.origin.Dataset, options); err != nil {
 			return nil, err
 		}
 		if err := j.corpus.Gate(); err != nil {
 			return nil, err
 		}
 		if err := j.chooseMetrics(ctx); err != nil {
+			return nil, err
+		}
+		if _, err := passingSides(j.labels, s.PassWhen, in.chosen); err != nil {
 			return nil, err
 		}
 		jobs = append(jobs, j)
@@ -156,6 +165,12 @@ func (in *intake) chooseLabels(ctx context.Context) (err error) {
 		}
 	}
 	if in.chosen, err = pickLabels(in.origin.Dataset, s.Labels); err != nil {
+		return err
+	}
+	if err := cmp.Or(checkPrefixes("--question", s.Questions, in.chosen), checkPrefixes("--metric", s.Metrics, in.chosen), checkPrefixes("--scale", s.Scales, in.chosen)); err != nil {
+		return err
+	}
+	if err := setScales(in.origin.Dataset, in.chosen, s.Scales); err != nil {
 		return err
 	}
 	for _, schema := range in.chosen {

@@ -128,7 +128,7 @@ func (a *App) readFiles(ctx context.Context, v *interview, s *run.Settings) (*tr
 	for {
 		opts := s.Options
 		opts.Stdin = a.Stdin
-		ds, err := source.Read(s.Sources, opts)
+		ds, err := interruptible(ctx, func() (*trace.Dataset, error) { return source.Read(s.Sources, opts) })
 		rare, ok := errors.AsType[*source.SpellingError](err)
 		if !ok || v.asker == nil || slices.Contains(s.Sources, "-") {
 			return ds, err
@@ -141,6 +141,23 @@ func (a *App) readFiles(ctx context.Context, v *interview, s *run.Settings) (*tr
 			s.Aliases = map[string]string{}
 		}
 		s.Aliases[rare.Spelling] = meant
+	}
+}
+
+// interruptible leaves a read behind when ctx ends, since one that waits on a pipe cannot be stopped.
+func interruptible(ctx context.Context, read func() (*trace.Dataset, error)) (*trace.Dataset, error) {
+	var ds *trace.Dataset
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		ds, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return ds, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/report"
 	"github.com/judgefit/judgefit/internal/run"
 )
@@ -120,7 +121,9 @@ func printNextSteps(p *printer, r *app.FitResult) {
 	dir := filepath.Clean(r.Dir)
 	p.heading("Next")
 	p.suggest("  Read the report, and the rows that it gets wrong:", app.Command(dir, "report", "--open"))
-	p.suggest("  Have it label the rows that are still unlabelled:", app.Command(dir, slices.Concat([]string{"apply"}, r.Config.Settings.Sources, []string{"-o", "judged.csv"})...))
+	if sources := r.Config.Settings.Sources; r.Rows.Excluded[corpus.Pending] > 0 && !slices.Contains(sources, "-") {
+		p.suggest("  Have it label the rows that are still unlabelled:", app.Command(dir, slices.Concat([]string{"apply"}, sources, []string{"-o", "judged.csv"})...))
+	}
 	if !r.Config.Builtin() {
 		p.suggest("  Create it in Datadog, as a disabled evaluator:", app.Command(dir, "publish"))
 	}

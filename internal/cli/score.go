@@ -62,7 +62,7 @@ func printScore(p *printer, r *app.ScoreResult) {
 func printSummary(p *printer, s *stats.Summary) {
 	fields := []field{{"One pass", estimate(s.Deployable, s.DeployableCI)}, {"Vote", estimate(s.Headline, s.HeadlineCI)}}
 	if s.Constant != nil {
-		fields = append(fields, field{"Constant", fmt.Sprintf("%s, for always answering %s", number(s.Constant), app.Rounded(s.ConstantAnswer))})
+		fields = append(fields, field{"Constant", fmt.Sprintf("%s, for always answering %s", number(s.Constant), s.ConstantAnswer.Short())})
 	}
 	if s.FlipRate != nil {
 		fields = append(fields, field{"Flip rate", number(s.FlipRate)})

@@ -34,6 +34,8 @@ type Options struct {
 	EmptyIsNone bool `json:"empty_is_none,omitempty"`
 	// OutputPaths says, by label, where a corrector finds the app's own label in its JSON output.
 	OutputPaths map[string]string `json:"output_paths,omitempty"`
+	// Unlinked spares the work of finding related rows, for a corpus that will not be split or scored.
+	Unlinked bool `json:"-"`
 }
 
 // Truth is what the reviewers said about one row for one label.
@@ -84,7 +86,7 @@ func Build(ds *trace.Dataset, opts Options) (*Corpus, error) {
 		return nil, problem.New(problem.Usage, "the tolerance %v is not 0 or more", *opts.Tolerance).
 			Try("--tolerance 1 lets ratings of 3 and 4 agree")
 	}
-	c := &Corpus{Excluded: noExclusions()}
+	c := &Corpus{Excluded: noExclusions(), Rows: make([]Row, 0, len(ds.Rows))}
 	outcomes := make([][]outcome, len(schemas))
 	for i, schema := range schemas {
 		t := newTarget(ds, schema, opts)
@@ -110,10 +112,11 @@ func Build(ds *trace.Dataset, opts Options) (*Corpus, error) {
 			c.Excluded[cause]++
 			continue
 		}
-		row.Keys = row.keys(opts.Framing)
 		c.Rows = append(c.Rows, row)
 	}
-	c.link()
+	if !opts.Unlinked {
+		c.link(opts.Framing)
+	}
 	return c, nil
 }
 

@@ -17,7 +17,11 @@ import (
 // name, and says why. Rows whose content has not been fetched tell it nothing.
 func ProposeFraming(ds *trace.Dataset, schemas []label.Schema) (label.Framing, string) {
 	var withContent, withOutput, readable int
+	const enough = 2000
 	for _, row := range ds.Rows {
+		if withContent == enough {
+			break
+		}
 		rated := slices.ContainsFunc(schemas, func(s label.Schema) bool { return len(row.Ratings[s.Name]) > 0 })
 		if !rated || contentKey(row.Content) == "" {
 			continue
@@ -36,7 +40,7 @@ func ProposeFraming(ds *trace.Dataset, schemas []label.Schema) (label.Framing, s
 	case withContent > 0 && withOutput == 0:
 		return label.Replicator, "the rows have no output from an app, so the label must follow from the input"
 	case !verdicts && mostly(readable, withContent):
-		return label.Corrector, fmt.Sprintf("the app's output reads as a value of the label on %d of %d rows, so the reviewers seem to be correcting it", readable, withContent)
+		return label.Corrector, fmt.Sprintf("the app's output reads as a value of the label on %d of the %d rows read, so the reviewers seem to be correcting it", readable, withContent)
 	case verdicts || slices.ContainsFunc(schemas, func(s label.Schema) bool { return hasAssessments(ds, s) }):
 		return label.Grader, "the reviewers recorded pass or fail, which is a verdict on the app's output"
 	case withContent == 0:

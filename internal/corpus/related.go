@@ -100,7 +100,7 @@ func digest(kind string, parts ...string) string {
 
 // link joins rows that share a key, directly or through other rows, and names each
 // row's Group after the lowest id hash among them, which no order of rows can change.
-func (c *Corpus) link() {
+func (c *Corpus) link(framing label.Framing) {
 	parent := make([]int, len(c.Rows))
 	root := func(i int) int {
 		for parent[i] != i {
@@ -112,7 +112,7 @@ func (c *Corpus) link() {
 	owner := make(map[string]int, 2*len(c.Rows))
 	for i := range c.Rows {
 		parent[i] = i
-		c.Rows[i].Keys = c.Rows[i].keys("")
+		c.Rows[i].Keys = c.Rows[i].keys(framing)
 		for _, key := range c.Rows[i].Keys {
 			other, seen := owner[key]
 			if !seen {

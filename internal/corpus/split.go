@@ -64,7 +64,7 @@ type group struct {
 // holdout up in order of their hash. partialCredit, parallel to Labels and possibly nil,
 // marks the multi-select labels that are counted per option.
 func (c *Corpus) Split(stored *Assignment, partialCredit []bool) Split {
-	c.link()
+	c.link("") // Build has taken the keys that depend on the framing
 	stored = cmp.Or(stored, &Assignment{})
 	groups, sizes := c.groups(stored, partialCredit)
 	held := place(groups, sizes, len(c.Rows))

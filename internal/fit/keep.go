@@ -149,7 +149,7 @@ func (c *climb) harm(shifts []shift, target int) (Basis, string) {
 		}
 		name := c.Targets[i].Task.Label.Name
 		if loss := -s.gain / s.Unit(); loss > gain+epsilon {
-			return HurtsOther, fmt.Sprintf("hurt %s more (%.3f against %.3f)", name, loss, gain)
+			return HurtsOther, fmt.Sprintf("hurt %s more (%.3f of its scale, against %.3f)", name, loss, gain)
 		}
 		if breach := s.breach(); breach != "" {
 			return AuditFailed, fmt.Sprintf("on %s %s", name, breach)

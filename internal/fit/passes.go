@@ -7,7 +7,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
-	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/stats"
 )
 
 // A plan says how many more passes a row needs, given those made. It never sees the
@@ -24,16 +24,9 @@ func shortCircuit(runs, labels int) plan {
 	return func(_ int, made []judge.Pass) int {
 		need := 0
 		for i := range labels {
-			votes, lead := map[label.Value]int{}, 0
-			for _, pass := range made {
-				if answer := pass.Label(i); !answer.IsZero() {
-					votes[answer]++
-					lead = max(lead, votes[answer])
-				}
-			}
-			need = max(need, runs/2+1-lead)
+			need = max(need, stats.PassesNeeded(answersTo(made, i), runs))
 		}
-		return min(need, runs-len(made))
+		return need
 	}
 }
 

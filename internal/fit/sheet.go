@@ -27,11 +27,15 @@ type Version struct {
 
 // vote is the answer of a row's passes to the label at index i.
 func vote(passes []judge.Pass, i int) (answer label.Value, flipped bool) {
+	return stats.Vote(answersTo(passes, i))
+}
+
+func answersTo(passes []judge.Pass, i int) []label.Value {
 	answers := make([]label.Value, len(passes))
 	for n, pass := range passes {
 		answers[n] = pass.Label(i)
 	}
-	return stats.Vote(answers)
+	return answers
 }
 
 // sheet is a fixed list of rows and their truth, label by label.

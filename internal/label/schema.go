@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Type is the kind of answer that a label takes.
@@ -96,9 +98,9 @@ const (
 	Corrector  Framing = "corrector"  // sees input and output, and predicts the label the app should have given
 )
 
-// Fold is the form under which spellings that differ only in case or outer spaces
-// are equal.
-func Fold(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
+// Fold is the form under which spellings that differ only in case, in outer spaces or
+// in how an accent is encoded are equal.
+func Fold(s string) string { return norm.NFC.String(strings.ToLower(strings.TrimSpace(s))) }
 
 // ParseBool reads true/false, yes/no, pass/fail and 1/0 in any letter case.
 func ParseBool(s string) (value, ok bool) {

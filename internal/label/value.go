@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -81,6 +82,15 @@ func (v Value) String() string {
 	default:
 		return v.text
 	}
+}
+
+// Short is String with a number rounded to two places, or to three figures if that keeps more.
+func (v Value) Short() string {
+	if v.number != 0 {
+		scale := math.Pow(10, max(2, 3-math.Ceil(math.Log10(math.Abs(v.number)))))
+		v.number = math.Round(v.number*scale) / scale
+	}
+	return v.String()
 }
 
 // Compare orders numbers by size and classes by their text, so false precedes true.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bufio"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -34,10 +35,6 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 // Page writes the report of a finished run as one HTML file, with the rows where the
 // run has them. The file loads nothing, and its policy lets nothing else run in it.
 func Page(w io.Writer, r *run.Run) error {
-	rows, err := json.Marshal(browserRows(r)) // escapes <, so that no row can end the script element
-	if err != nil {
-		return err
-	}
 	var sections []section
 	for _, build := range []func(*run.Run) section{
 		verdictSection, failureSection, scoreSection, climbSection, rowSection, suspectSection,
@@ -46,18 +43,36 @@ func Page(w io.Writer, r *run.Run) error {
 		sections = append(sections, build(r))
 	}
 	var page strings.Builder
-	err = pageTemplate().Execute(&page, map[string]any{
+	err := pageTemplate().Execute(&page, map[string]any{
 		"Title": title(r.Config), "Byline": byline(r.Config), "Sections": sections, "Run": r.ID,
 		"Policy": fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:; base-uri 'none'; form-action 'none'", digest(pageCSS), digest(pageJS)),
-		"Style":  template.CSS(pageCSS), "Script": template.JS(pageJS), "Rows": template.JS(rows),
+		"Style":  template.CSS(pageCSS), "Script": template.JS(pageJS), "Rows": template.JS(rowsMark),
 	})
 	if err != nil {
 		return err
 	}
-	// One pass over the whole file, so that no text can miss it.
-	_, err = io.WriteString(w, visible(page.String()))
-	return err
+	// Every part goes through visible, so that no text can miss it. The rows are most of
+	// the file, and are written one at a time.
+	head, tail, hasRows := strings.Cut(page.String(), rowsMark)
+	out := bufio.NewWriter(w)
+	write := func(text string) { _, _ = out.WriteString(visible(text)) } // Flush reports the error
+	write(head)
+	if hasRows {
+		write("[")
+		for i, row := range browserRows(r) {
+			data, err := json.Marshal(row) // escapes <, so that no row can end the script element
+			if err != nil {
+				return err
+			}
+			write(strings.Repeat(",", min(i, 1)) + string(data))
+		}
+		write("]" + tail)
+	}
+	return out.Flush()
 }
+
+// rowsMark holds the rows' place. No user's text can spell it, since the template escapes <.
+const rowsMark = "<rows>"
 
 // digest names an inline style or script, as Page writes it, in a content security policy.
 func digest(source string) string {

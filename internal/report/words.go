@@ -96,11 +96,7 @@ func number(v *float64) string {
 
 // answer is a label's value as people read it. A mean of ratings is cut to what can matter.
 func answer(v label.Value) string {
-	if v.Type() == label.Numeric {
-		scale := math.Pow(10, max(2, 3-math.Ceil(math.Log10(math.Abs(v.Float())+rounding))))
-		v = label.Number(math.Round(v.Float()*scale) / scale)
-	}
-	return line(v.String())
+	return line(v.Short())
 }
 
 // change has a sign, and a third place where two would hide it.

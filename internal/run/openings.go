@@ -15,6 +15,7 @@ type Opening struct {
 	Time    time.Time `json:"time"`
 	Run     string    `json:"run_id"`
 	Version string    `json:"version"`
+	Labels  []string  `json:"labels"`
 	// Judge is the hash of the prompt, and Holdout that of the rows' ids.
 	Judge   string `json:"judge"`
 	Model   string `json:"model"`
@@ -22,25 +23,36 @@ type Opening struct {
 	Rows    int    `json:"rows"`
 }
 
-// OpenHoldout logs, before any call is made, that a judge is to be measured on the
-// holdout, and returns how many other judges were before it. Measuring the same judge
-// on the same rows again is the same opening: its replies are stored.
-func (f Folder) OpenHoldout(o Opening, holdout corpus.Holdout) (reused int, err error) {
+// OpenHoldout logs, before any call is made, that a judge of c's labels is to be measured
+// on the holdout, and returns how many other judges of any of them were. Measuring the same
+// judge on the same rows again is the same opening. A folder and its subfolders share one log.
+func (f Folder) OpenHoldout(c *Config, o Opening, holdout corpus.Holdout) (reused int, err error) {
 	ids := make([]string, len(holdout))
 	for i, row := range holdout {
 		ids[i] = row.ID
 	}
 	slices.Sort(ids)
 	sum := sha256.Sum256([]byte(strings.Join(ids, "\x00")))
-	o.Time, o.Holdout, o.Rows = time.Now().UTC(), hex.EncodeToString(sum[:8]), len(ids)
+	o.Time, o.Run, o.Holdout, o.Rows = time.Now().UTC(), c.ID, hex.EncodeToString(sum[:8]), len(ids)
+	for _, l := range c.Labels {
+		o.Labels = append(o.Labels, l.Schema.Name)
+	}
 
+	top, logged := Folder{f.Top()}, false
 	var log []Opening
-	if err := f.readMemory(openingsFile, &log); err != nil {
+	if err := top.readMemory(openingsFile, &log); err != nil {
 		return 0, err
 	}
-	if slices.ContainsFunc(log, func(e Opening) bool { return e.Judge == o.Judge && e.Model == o.Model && e.Holdout == o.Holdout }) {
-		// Going back to an earlier judge is a choice among all that have been seen.
-		return len(log) - 1, nil
+	// Later openings count too: going back to an earlier judge is a choice among all that were seen.
+	for _, e := range log {
+		if e.Judge == o.Judge && e.Model == o.Model && e.Holdout == o.Holdout {
+			logged = true
+		} else if slices.ContainsFunc(e.Labels, func(name string) bool { return slices.Contains(o.Labels, name) }) {
+			reused++
+		}
 	}
-	return len(log), f.WriteJSON(openingsFile, append(log, o))
+	if logged {
+		return reused, nil
+	}
+	return reused, top.WriteJSON(openingsFile, append(log, o))
 }

@@ -20,7 +20,8 @@ type Settings struct {
 	Framing     label.Framing     `json:"framing,omitempty"`
 	Tolerance   *float64          `json:"tolerance,omitempty"`
 	OutputPaths map[string]string `json:"output_paths,omitempty"`
-	// Questions and Metrics each hold one value for all labels, or values of the form LABEL=VALUE.
+	// Scales, Questions and Metrics each hold one value for all labels, or values of the form LABEL=VALUE.
+	Scales    []string `json:"scales,omitempty"`
 	Questions []string `json:"questions,omitempty"`
 	Notes     []string `json:"notes,omitempty"`
 

@@ -128,7 +128,7 @@ func TestADecidedVoteStands(t *testing.T) {
 		passes := rapid.SliceOfN(rapid.SampledFrom(answers), 1, 7).Draw(t, "passes")
 		want, _ := Vote(passes)
 		for made := range passes {
-			if got, _ := Vote(passes[:made]); Decided(passes[:made], len(passes)) && got != want {
+			if got, _ := Vote(passes[:made]); PassesNeeded(passes[:made], len(passes)) == 0 && got != want {
 				t.Fatalf("decided on %s after %d passes, but all give %s", got, made, want)
 			}
 		}

@@ -241,7 +241,7 @@ func TestVote(t *testing.T) {
 		{append(nums(1, 2), none), label.Number(1.5), true, true},
 	} {
 		got, flipped := Vote(c.passes)
-		if decided := Decided(c.passes, 3); got != c.want || flipped != c.flipped || decided != c.decided {
+		if decided := PassesNeeded(c.passes, 3) == 0; got != c.want || flipped != c.flipped || decided != c.decided {
 			t.Errorf("%v: got %v, flipped %v, decided %v", c.passes, got, flipped, decided)
 		}
 	}

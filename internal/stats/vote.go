@@ -18,10 +18,11 @@ func Vote(passes []label.Value) (v label.Value, flipped bool) {
 	return v, flipped
 }
 
-// Decided reports whether the rest of runs passes could not change the vote.
-func Decided(passes []label.Value, runs int) bool {
+// PassesNeeded is the fewest further passes, of runs in all, that could settle the vote.
+// It is 0 when the rest could not change it.
+func PassesNeeded(passes []label.Value, runs int) int {
 	_, votes := commonest(passes)
-	return 2*votes > runs || len(passes) >= runs
+	return max(min(runs/2+1-votes, runs-len(passes)), 0)
 }
 
 func commonest(passes []label.Value) (winner label.Value, most int) {

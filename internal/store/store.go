@@ -88,7 +88,7 @@ func (s *Store) prepare() error {
 	if err := os.Mkdir(temp, dirMode); err != nil {
 		return unwritable(s.root, err)
 	}
-	top := &Store{dir: s.root, root: s.root}
+	top := s.Top()
 	if exists(top.Path(ignoreName)) {
 		return nil
 	}
@@ -113,6 +113,9 @@ func (s *Store) Path(name string) string {
 func (s *Store) Sub(name string) *Store {
 	return &Store{dir: s.Path(name), root: s.root}
 }
+
+// Top returns the run folder that s is, or is inside of, under the same lock.
+func (s *Store) Top() *Store { return &Store{dir: s.root, root: s.root} }
 
 func enclosingRunFolder(dir string) (string, bool) {
 	if isRunFolder(dir) {
