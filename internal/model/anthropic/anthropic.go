@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"strings"
 	"time"
@@ -48,7 +49,7 @@ func Open(_ context.Context, cfg model.Config) (model.Provider, error) {
 	}
 	client := wire.NewClient(keyName, key)
 	// Unlike the SDK's client, a service on its own searches neither the environment nor the disk for credentials.
-	messages := sdk.NewMessageService(
+	opts := []option.RequestOption{
 		option.WithHTTPClient(client),
 		option.WithBaseURL(url),
 		option.WithAuthToken(key),
@@ -56,8 +57,12 @@ func Open(_ context.Context, cfg model.Config) (model.Provider, error) {
 		option.WithoutOpenTelemetry(),
 		// The caller sets the real limit. Without one here, the SDK refuses a large MaxTokens.
 		option.WithRequestTimeout(time.Hour),
-	)
-	return &provider{id: cfg.ID(), url: url, http: client, messages: messages}, nil
+	}
+	// A key that can act on several workspaces has to name one.
+	if workspace := strings.TrimSpace(cfg.Getenv("ANTHROPIC_WORKSPACE_ID")); workspace != "" {
+		opts = append(opts, option.WithHeader("anthropic-workspace-id", workspace))
+	}
+	return &provider{id: cfg.ID(), url: url, http: client, messages: sdk.NewMessageService(opts...)}, nil
 }
 
 func (p *provider) Traits() model.Traits {
@@ -71,12 +76,23 @@ func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply
 	}
 	var res *http.Response
 	message, err := p.messages.New(ctx, params, option.WithResponseInto(&res)) //nolint:bodyclose // the SDK closes it
+	if req.Schema != nil && tooComplex(err) {
+		req.Schema = nil // the prompt describes the reply too, and its reader checks it
+		return p.Complete(ctx, req)
+	}
 	if err != nil {
 		return p.http.Outcome(err)
 	}
 	reply, err := read(message)
 	reply.Pause = wire.Pause(res.Header, reply.Usage)
 	return reply, err
+}
+
+// tooComplex recognises the unbilled refusal of a schema with very many fields or classes.
+// The limit is not published, so it cannot be checked beforehand.
+func tooComplex(err error) bool {
+	e, ok := errors.AsType[*wire.ServiceError](err)
+	return ok && e.Invalid() && e.Mentions("grammar is too large", "schema is too complex")
 }
 
 // params sets no temperature, which this version of the API rejects, and leaves thinking

@@ -1,6 +1,9 @@
 package anthropic
 
 import (
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -58,5 +61,35 @@ func TestOpen(t *testing.T) {
 		if kind, hint := problem.Of(err); kind != problem.Usage || hint == "" {
 			t.Errorf("got %v", err)
 		}
+	}
+}
+
+func TestSchemaTooLargeToCompileIsLeftToThePrompt(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "output_config") {
+			http.Error(w, `{"type":"error","error":{"type":"invalid_request_error","message":"The compiled grammar is too large."}}`, http.StatusBadRequest)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write([]byte(`{"stop_reason":"end_turn","content":[{"type":"text","text":"{}"}]}`))
+	}))
+	defer server.Close()
+	if reply, err := open(t, server.URL).Complete(t.Context(), providertest.Request(1)); err != nil || reply.Text != "{}" {
+		t.Errorf("got %+v, %v", reply, err)
+	}
+}
+
+func TestWorkspaceIsNamed(t *testing.T) {
+	server := providertest.Serve(t, modeltest.Options{})
+	env := providertest.Env(keyName, providertest.Key, "ANTHROPIC_BASE_URL", server.URL, "ANTHROPIC_WORKSPACE_ID", "wrkspc_1")
+	p, err := Open(t.Context(), model.Config{Name: "anthropic/m", Getenv: env})
+	if err == nil {
+		_, err = p.Complete(t.Context(), providertest.Request(1))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := server.Requests()[0].Header.Get("anthropic-workspace-id"); got != "wrkspc_1" {
+		t.Errorf("got %q", got)
 	}
 }

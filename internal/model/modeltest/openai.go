@@ -102,8 +102,11 @@ func (d openAI) parse(body []byte) (Received, error) {
 		return req, nil
 	}
 	req.Schema, req.SchemaName = in.Format.Schema.Schema, in.Format.Schema.Name
-	if in.Format.Type != "json_schema" || !in.Format.Schema.Strict || !plainName.MatchString(req.SchemaName) {
-		return Received{}, errors.New("response_format must be a strict json_schema with a name")
+	if in.Format.Type != "json_schema" || !plainName.MatchString(req.SchemaName) {
+		return Received{}, errors.New("response_format must be a json_schema with a name")
+	}
+	if !in.Format.Schema.Strict {
+		return req, nil
 	}
 	return req, openAIRules.check(req.Schema)
 }

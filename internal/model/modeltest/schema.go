@@ -5,16 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // schemaRules are a service's limits on structured output. Both services want closed objects.
 type schemaRules struct {
 	banned      []string
 	allRequired bool
+	notInEnum   string // characters
 }
 
 var (
-	openAIRules    = schemaRules{banned: []string{"oneOf", "allOf", "not"}, allRequired: true}
+	openAIRules    = schemaRules{banned: []string{"oneOf", "allOf", "not"}, allRequired: true, notInEnum: "\"\n"}
 	anthropicRules = schemaRules{banned: []string{
 		"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
 		"minLength", "maxLength", "maxItems", "uniqueItems", "oneOf", "not",
@@ -39,8 +41,12 @@ func (r schemaRules) checkNode(node object) error {
 		}
 	}
 	if values, ok := node["enum"]; ok {
-		if list, _ := values.([]any); len(list) == 0 {
+		list, _ := values.([]any)
+		if len(list) == 0 {
 			return errors.New("an enum needs a value")
+		}
+		if strings.ContainsAny(fmt.Sprint(list...), r.notInEnum) {
+			return fmt.Errorf("none of %q is allowed in an enum's values", r.notInEnum)
 		}
 	}
 	if node["type"] == "object" && node["additionalProperties"] != false {

@@ -35,6 +35,7 @@ func (p batching) BatchLine(key string, req model.Request) ([]byte, error) {
 	official := provider{id: p.id}
 	official.noTemperature.Store(true)
 	official.newTokenLimit.Store(true)
+	official.markCache.Store(p.markCache.Load())
 	line, err := json.Marshal(map[string]any{
 		"custom_id": key, "method": http.MethodPost, "url": endpoint, "body": official.params(req, p.traits.Thinking),
 	})

@@ -36,6 +36,8 @@ func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply
 			p.noTemperature.Store(true)
 		case e.Stop() == "" && params.MaxTokens.Valid() && e.Mentions("max_completion_tokens"):
 			p.newTokenLimit.Store(true)
+		case e.Stop() == "" && params.PromptCacheOptions.Mode != "" && e.Mentions("prompt_cache"):
+			p.markCache.Store(false)
 		case thinking > 0 && e.Stop() != model.CutOff && e.Mentions("max_tokens", "max_completion_tokens", "in the completion", "output tokens"):
 			thinking = 0 // the room for thinking is more than this model, or its context, has to give
 		default:
@@ -46,13 +48,21 @@ func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply
 
 func (p *provider) params(req model.Request, thinking int) sdk.ChatCompletionNewParams {
 	params := sdk.ChatCompletionNewParams{Model: p.id}
-	if req.System != "" {
+	switch {
+	case req.System == "":
+	case p.markCache.Load():
+		// Left alone, the service caches up to the end of the row, and charges extra to write each one.
+		params.PromptCacheOptions.Mode = "explicit"
+		params.Messages = append(params.Messages, sdk.SystemMessage([]sdk.ChatCompletionContentPartTextParam{
+			{Text: req.System, PromptCacheBreakpoint: sdk.NewChatCompletionContentPartTextPromptCacheBreakpointParam()},
+		}))
+	default:
 		params.Messages = append(params.Messages, sdk.SystemMessage(req.System))
 	}
 	params.Messages = append(params.Messages, sdk.UserMessage(req.User))
 	if req.Schema != nil {
 		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
-			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: cmp.Or(req.SchemaName, "reply"), Strict: sdk.Bool(true), Schema: req.Schema},
+			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: cmp.Or(req.SchemaName, "reply"), Strict: sdk.Bool(wire.Strict(req.Schema)), Schema: req.Schema},
 		}
 	}
 	if limit := sdk.Int(int64(req.MaxTokens + thinking)); p.newTokenLimit.Load() {

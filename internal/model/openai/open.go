@@ -47,8 +47,11 @@ type provider struct {
 	ollama       bool
 	stopThinking bool
 	// These are set by what the server is, or else learned from its first refusal.
-	noTemperature, newTokenLimit atomic.Bool
+	noTemperature, newTokenLimit, markCache atomic.Bool
 }
+
+// takesCacheMarks matches gpt-5.6 and later. Earlier models find a shared prefix by themselves.
+var takesCacheMarks = regexp.MustCompile(`^gpt-(5\.[6-9]|[6-9])`)
 
 // Open is the model.Opener of openai/ID.
 func Open(ctx context.Context, cfg model.Config) (model.Provider, error) {
@@ -69,6 +72,7 @@ func Open(ctx context.Context, cfg model.Config) (model.Provider, error) {
 		p.traits.Hosted, p.traits.Thinking, p.traits.CachePrefix = true, hostedThinking, cachePrefix
 		p.noTemperature.Store(true)
 		p.newTokenLimit.Store(true)
+		p.markCache.Store(takesCacheMarks.MatchString(p.id))
 	case server.Port() == ollamaPort:
 		p.ollama, p.traits.Slots = true, ollamaSlots
 	default:

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -180,5 +181,48 @@ func BenchmarkSlots(b *testing.B) {
 			b.ReportMetric(float64(server.Stats().Busy)/float64(b.N), "429s")
 			b.ReportMetric(float64(server.Stats().Peak), "peak")
 		})
+	}
+}
+
+func TestClassWithAQuotationMarkIsAsked(t *testing.T) {
+	p, req := open(t, providertest.Serve(t, modeltest.Options{}).URL).(batching), providertest.Request(1)
+	if !p.params(req, 0).ResponseFormat.OfJSONSchema.JSONSchema.Strict.Value {
+		t.Error("a plain schema is not strict")
+	}
+	req.Schema = []byte(strings.Replace(string(req.Schema), `"boolean"`, `"string","enum":["27\" screen"]`, 1))
+	if got := complete(t, p, req); got.Stop != model.Done {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestOnlyTheSystemMessageIsCached(t *testing.T) {
+	for id, want := range map[string]bool{"gpt-6.1-sol": true, "gpt-5.6": true, "gpt-5.4-mini": false, "gpt-4.1": false} {
+		p, err := Open(t.Context(), model.Config{Name: "openai/" + id, Getenv: providertest.Env("OPENAI_API_KEY", "k")})
+		if err != nil {
+			t.Fatal(err)
+		}
+		line, err := p.(batching).BatchLine("key", model.Request{System: "Judge.", User: "row"})
+		for _, part := range []string{`"prompt_cache_options":{"mode":"explicit"}`, `"text":"Judge.","prompt_cache_breakpoint":{"mode":"explicit"}`} {
+			if err != nil || strings.Contains(string(line), part) != want {
+				t.Errorf("%s: %v, %s", id, err, line)
+			}
+		}
+	}
+}
+
+func TestRefusedCacheMarkIsDropped(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "prompt_cache") {
+			http.Error(w, `{"error":{"message":"not supported on this model","param":"prompt_cache_options"}}`, http.StatusBadRequest)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write([]byte(`{"choices":[{"message":{"content":"ok"},"finish_reason":"stop"}]}`))
+	}))
+	defer server.Close()
+	p := open(t, server.URL).(batching)
+	p.markCache.Store(true)
+	if got := complete(t, p, model.Request{System: "Judge.", User: "row"}); got.Text != "ok" || p.markCache.Load() {
+		t.Errorf("got %+v", got)
 	}
 }
