@@ -79,10 +79,10 @@ func TestOnlyDisabledEvaluatorsAreSent(t *testing.T) {
 }
 
 func TestRefusalsAreToldApart(t *testing.T) {
-	all := []error{ErrSchemaForm, ErrConfidenceRefused, ErrVersioned, ErrPendingDraft, ErrPermission}
+	all := []error{ErrSchemaForm, ErrVersioned, ErrPendingDraft, ErrPermission}
 	onEach(t, func(t *testing.T, backend string) {
 		c, fake := connect(t, backend)
-		for i, fault := range []faults{{RefuseBare: true}, {RefuseConfidence: true}, {Versioned: true}, {PendingDraft: true}, {NoWrite: true}} {
+		for i, fault := range []faults{{RefuseBare: true}, {Versioned: true}, {PendingDraft: true}, {NoWrite: true}} {
 			fake.Set(fault)
 			err := c.PutEvaluator(t.Context(), sample(t))
 			for j, kind := range all {
@@ -178,4 +178,10 @@ func TestVerdictsAreFresh(t *testing.T) {
 			t.Errorf("got %v", all)
 		}
 	})
+}
+
+func TestRefusalThatNamesTheConfidence(t *testing.T) {
+	if got := writeRefusal("output_schema: 'required' is missing 'confidence'"); !errors.Is(got, ErrConfidenceRefused) {
+		t.Errorf("got %v", got)
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/model/wire"
 )
 
 // DefaultSampling is the percentage of traffic that an evaluator scores once it is enabled.
@@ -75,7 +76,7 @@ func (s Spec) build(wrapped bool) datadog.Evaluator {
 		setText(e, functionPath, postProcessing(p, s.Sides))
 	}
 	if wrapped {
-		schema = fmt.Appendf(nil, `{"name":%s,"strict":true,"schema":%s}`, marshal(p.SchemaName()), schema)
+		schema = fmt.Appendf(nil, `{"name":%s,"strict":%t,"schema":%s}`, marshal(p.SchemaName()), wire.Strict(p.Schema), schema)
 	}
 	e.Set(schemaPath, json.RawMessage(schema))
 	return e

@@ -85,6 +85,10 @@ func put(ctx context.Context, client *datadog.Client, s Spec, old datadog.Evalua
 			refusal = err
 		}
 	}
+	// Datadog refuses a confidence field in the same words as a wrong form, and does not name it.
+	if errors.Is(refusal, datadog.ErrSchemaForm) && s.Prompt.Typed() && !s.Prompt.Form.InlineConfidence {
+		return fmt.Errorf("%w, it seems: %w", datadog.ErrConfidenceRefused, refusal)
+	}
 	return refusal
 }
 

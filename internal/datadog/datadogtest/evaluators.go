@@ -172,10 +172,9 @@ func (s *Server) write(name string, attributes json.RawMessage) reply {
 		return refuse(http.StatusBadRequest, "custom evaluator %q is versioned and can only be edited from the LLM Observability UI", name)
 	case s.faults.PendingDraft:
 		return refuse(http.StatusBadRequest, "custom evaluator %q has a pending draft; pass discard_draft_id to overwrite it", name)
-	case wrapped && s.faults.RefuseWrapped, !wrapped && s.faults.RefuseBare, schema["properties"] == nil, typed && typedKey(schema) == "":
-		return refuse(http.StatusBadRequest, "invalid BYOP output schema")
-	case typed && s.faults.RefuseConfidence && fieldsOf(schema["properties"])["confidence"] != nil:
-		return refuse(http.StatusBadRequest, `invalid BYOP output schema: property "confidence" is not allowed`)
+	case wrapped && s.faults.RefuseWrapped, !wrapped && s.faults.RefuseBare, schema["properties"] == nil, typed && typedKey(schema) == "",
+		typed && s.faults.RefuseConfidence && fieldsOf(schema["properties"])["confidence"] != nil:
+		return refuse(http.StatusBadRequest, "llm_judge_config.output_schema: invalid BYOP output schema")
 	}
 	if !s.faults.DropWrites {
 		s.evaluators[name], s.unlisted[name] = bytes.Clone(attributes), s.faults.Unlisted
