@@ -19,8 +19,13 @@ import (
 	"github.com/judgefit/judgefit/internal/problem"
 )
 
-// thinking is room for a model that reasons before it replies. Datadog does not say which do.
-const thinking = 2048
+// Room for a model that reasons before it replies. Datadog does not say which do.
+const (
+	// evaluatorRoom is a published evaluator's limit. With less, a fit would count as cut
+	// off the replies that the evaluator finishes.
+	evaluatorRoom = 8192
+	leastThinking = 2048
+)
 
 type provider struct {
 	client      *dd.Client
@@ -39,6 +44,7 @@ type setup struct {
 	noTemperature    bool
 	completionTokens bool
 	wrapSchema       bool
+	lessRoom         bool
 }
 
 // Opener returns the model.Opener of datadog/PROVIDER/ID. It calls connect for the
@@ -112,7 +118,7 @@ func (p *provider) findAccounts(ctx context.Context) error {
 		Try("the models that they can use: %q", slices.Compact(usable))
 }
 
-func (*provider) Traits() model.Traits { return model.Traits{Hosted: true, Thinking: thinking} }
+func (*provider) Traits() model.Traits { return model.Traits{Hosted: true, Thinking: evaluatorRoom} }
 
 func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
 	for {
@@ -144,7 +150,10 @@ func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply
 }
 
 func (p *provider) inference(req model.Request, s setup) dd.Inference {
-	call := dd.Inference{Model: p.id, Schema: string(req.Schema), MaxTokens: req.MaxTokens + thinking}
+	call := dd.Inference{Model: p.id, Schema: string(req.Schema), MaxTokens: req.MaxTokens + leastThinking}
+	if !s.lessRoom {
+		call.MaxTokens = max(call.MaxTokens, evaluatorRoom)
+	}
 	if req.System != "" {
 		call.Messages = append(call.Messages, dd.Message{Role: "system", Content: req.System})
 	}
@@ -157,7 +166,7 @@ func (p *provider) inference(req model.Request, s setup) dd.Inference {
 	}
 	if s.wrapSchema && call.Schema != "" {
 		name, _ := json.Marshal(req.SchemaName) // a string always encodes
-		call.Schema = fmt.Sprintf(`{"name":%s,"strict":true,"schema":%s}`, name, req.Schema)
+		call.Schema = fmt.Sprintf(`{"name":%s,"strict":%t,"schema":%s}`, name, wire.Strict(req.Schema), req.Schema)
 	}
 	return call
 }
@@ -173,9 +182,11 @@ func (p *provider) adapt(used setup, said *wire.ServiceError) bool {
 		return false
 	case said.Mentions("temperature"):
 		p.current.noTemperature = true
-	case said.Mentions("max_completion_tokens"):
+	case !used.completionTokens && said.Mentions("max_completion_tokens"):
 		p.current.completionTokens = true
-	case said.Mentions("json_schema.name", "json_schema.schema", "output schema"):
+	case said.Mentions("max_tokens", "max_completion_tokens", "maximum tokens", "maxoutputtokens"):
+		p.current.lessRoom = true
+	case said.Mentions("json_schema.", "output schema"):
 		p.current.wrapSchema = true
 	}
 	return p.current != used
@@ -187,11 +198,12 @@ func providerError(e *dd.StatusError) *wire.ServiceError {
 	said := &wire.ServiceError{Status: e.Status, Message: e.Message, Wait: e.RetryAfter}
 	switch {
 	case e.Status != http.StatusOK:
+	// First, because a rate limit's advice may speak of billing or of the key.
+	case said.Mentions("rate_limit", "rate limit", "ratelimit", "throttl", "overloaded", "too many requests", "resource_exhausted", "resource exhausted"):
+		said.Status = http.StatusTooManyRequests
 	case said.Mentions("authentication", "api key", "api_key", "unauthorized", "permission", "accessdenied", "access denied",
 		"not_found", "insufficient_quota", "credit balance", "billing"):
 		said.Status = http.StatusUnauthorized
-	case said.Mentions("rate_limit", "rate limit", "ratelimit", "throttl", "overloaded", "too many requests"):
-		said.Status = http.StatusTooManyRequests
 	case said.Mentions("timeout", "timed out", "server_error", "api_error", "internal", "unavailable"):
 		said.Status = http.StatusInternalServerError
 	default:

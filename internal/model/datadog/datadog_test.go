@@ -86,6 +86,7 @@ func TestErrorsUnderA200(t *testing.T) {
 	}
 	for message, want := range map[string]model.FailureKind{
 		"rate_limit_error: slow down": model.Overloaded, "api_error: oops": model.Retry,
+		"rate_limit_exceeded: add a card under billing": model.Overloaded, "RESOURCE_EXHAUSTED: try later": model.Overloaded,
 		"insufficient_quota: pay up": model.Fatal, "invalid_request_error: no": model.Rejected,
 	} {
 		if got := failure(said(message), providerError(said(message)), dd.Account{}); got.Kind != want {
@@ -126,5 +127,23 @@ func TestOtherBackends(t *testing.T) {
 	}
 	if reply, err := p.Complete(t.Context(), request); err != nil || !strings.Contains(reply.Text, `"boolean_eval":true`) {
 		t.Errorf("got %+v, %v", reply, err)
+	}
+}
+
+func TestRoomIsTheEvaluatorsUntilRefused(t *testing.T) {
+	p := &provider{}
+	if got := p.inference(request, p.current).MaxTokens; got != 8192 {
+		t.Errorf("max_tokens is %d", got)
+	}
+	for _, message := range []string{
+		"'max_tokens' is not supported; use 'max_completion_tokens'", "max_completion_tokens is too large",
+		"Unknown parameter: 'response_format.json_schema.type'",
+	} {
+		if !p.adapt(p.current, providerError(&dd.StatusError{Status: http.StatusOK, Message: message})) {
+			t.Errorf("nothing is learnt from %q", message)
+		}
+	}
+	if got := p.inference(request, p.current); got.MaxTokens != 0 || got.MaxCompletionTokens != 2148 || !strings.Contains(got.Schema, `"strict":true`) {
+		t.Errorf("got %+v", got)
 	}
 }
