@@ -96,6 +96,8 @@ func TestFailures(t *testing.T) {
 		{"", "error: unknown option '--safe-mode'", model.Fatal},
 		{"", "crashed with " + providertest.Key, model.Rejected},
 		{`{"type":"result","subtype":"success","is_error":true,"result":"Not logged in · Please run /login"}`, "", model.Fatal},
+		{`{"type":"result","is_error":true,"api_error_status":429,"result":"API Error: Rate limit reached"}`, "", model.Overloaded},
+		{`{"type":"result","is_error":true,"api_error_status":429,"result":"Claude usage limit reached"}`, "", model.Fatal},
 		{`{"type":"result","subtype":"error_during_execution","errors":["oops"]}`, "", model.Retry},
 		{`{"type":"result","subtype":"success","structured_output":{},"modelUsage":{"claude-opus-5":{}}}`, "", model.Rejected},
 	} {

@@ -85,7 +85,7 @@ func (p *provider) explain(r result) (model.Reply, error) {
 		return model.Reply{Stop: model.TooLong}, nil
 	case e.Status == http.StatusUnauthorized || e.Mentions("/login", "not logged in"):
 		return model.Reply{}, model.Failf(model.Fatal, "%s", said).Try("run claude and sign in, then run the same command")
-	case e.Mentions("hit your", "limit reached"):
+	case e.Mentions("hit your", "limit reached") && !e.Mentions("rate limit reached"): // the plan's limit, not a passing 429
 		return model.Reply{}, model.Failf(model.Fatal, "%s", said).Try("run the same command once the limit resets; it resumes where it stopped")
 	case e.Status == 0:
 		return model.Reply{}, model.Failf(model.Retry, "%s", said)
