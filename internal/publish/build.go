@@ -68,7 +68,7 @@ func (s Spec) build(wrapped bool) datadog.Evaluator {
 	}
 	schema := p.Schema
 	if p.Typed() {
-		schema = typedSchema(p)
+		schema = typedSchema(p, s.Route.wraps())
 		e.Set("llm_judge_config.parsing_type", "structured_output")
 		e.Set(criteriaPath, s.Sides[0].criteria(p.Labels[0]))
 	} else {
@@ -96,8 +96,9 @@ func marshal(v any) []byte {
 
 // typedSchema is the measured schema, in its order, as Datadog documents a typed output:
 // classes as constants, a score as a bounded number, and nothing else required than the
-// verdict and the reasoning.
-func typedSchema(p *judge.Prompt) []byte {
+// verdict and the reasoning. OpenAI's strict mode fails every call whose schema has an
+// optional property, which a write would not show, so there the confidence is required too.
+func typedSchema(p *judge.Prompt, strict bool) []byte {
 	type constant struct {
 		Const       string `json:"const"`
 		Description string `json:"description"`
@@ -120,8 +121,12 @@ func typedSchema(p *judge.Prompt) []byte {
 		}
 		properties = append(properties, fmt.Sprintf("%s:%s", marshal(f.Key), marshal(prop)))
 	}
+	required := []string{p.LabelKey(0), p.ReasonKey()}
+	if strict && !p.Form.InlineConfidence {
+		required = append(required, "confidence")
+	}
 	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":%s,"additionalProperties":false}`,
-		strings.Join(properties, ","), marshal([]string{p.LabelKey(0), p.ReasonKey()}))
+		strings.Join(properties, ","), marshal(required))
 }
 
 // Gaps lists each way in which the evaluator differs from the judge that was measured.
@@ -134,7 +139,7 @@ func (s Spec) Gaps() []string {
 		}
 	}
 	first := p.Labels[0]
-	add(p.Typed() && !p.Form.InlineConfidence, "Datadog's typed output cannot require the confidence, so the evaluator may leave it out. The measured schema required it.")
+	add(p.Typed() && !p.Form.InlineConfidence && !s.Route.wraps(), "Datadog's typed output cannot require the confidence, so the evaluator may leave it out. The measured schema required it.")
 	add(p.Typed() && first.Type == label.Categorical, "The schema lists the classes as Datadog's constants, where the measured one had an enum of the same classes.")
 	add(p.Typed() && first.Scale != nil, "The schema gives the score as a number with bounds. The measured one had the bounds in words only.")
 	add(p.Framing == label.Corrector, "The evaluator gives the right label, and does not compare it with the app's own, so the pass or fail score does not describe its assessment.")

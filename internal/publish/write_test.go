@@ -58,3 +58,15 @@ func TestWrapperIsStrictWhereOpenAIAllows(t *testing.T) {
 		}
 	}
 }
+
+func TestOpenAIGetsNoOptionalProperty(t *testing.T) {
+	for name, want := range map[string]string{
+		"openai/m": `"required":["boolean_eval","reasoning","confidence"]`, "anthropic/m": `"required":["boolean_eval","reasoning"]`,
+	} {
+		spec := specOf(t, []Side{{}}, good)
+		spec.Route = RouteOf(name)
+		if schema := fmt.Sprintf("%s", spec.Build().Get(schemaPath)); !strings.Contains(schema, want) {
+			t.Errorf("%s: %s", name, schema)
+		}
+	}
+}
