@@ -64,7 +64,15 @@ func (p *Prompt) Request(payload string) model.Request {
 }
 
 // MaxTokens is room for the reply: several times what two sentences and the labels need.
-func (p *Prompt) MaxTokens() int { return 256 + 128*len(p.Labels) }
+func (p *Prompt) MaxTokens() int {
+	tokens := 256
+	for _, schema := range p.Labels {
+		if tokens += 128; schema.Type == label.MultiSelect {
+			tokens += 12 * min(len(schema.Options), 100)
+		}
+	}
+	return tokens
+}
 
 // attempts is the first try and the one retry that an unreadable reply gets.
 const attempts = 2

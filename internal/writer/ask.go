@@ -107,7 +107,7 @@ func (q question) request(retry bool) (model.Request, error) {
 	}
 	return model.Request{
 		System: strings.TrimSpace(system.String()), User: strings.TrimSpace(user.String()),
-		Schema: judge.Schema(q.fields), SchemaName: q.prompt, MaxTokens: min(tokens, 12000),
+		Schema: judge.Schema(q.fields), SchemaName: q.prompt, MaxTokens: tokens,
 	}, err
 }
 

@@ -15,8 +15,9 @@ import (
 const (
 	// draftRoom holds a few hundred short rows. One call over many rows finds most of
 	// what the loop would, for the price of a few judge calls.
-	draftRoom  = 120_000
-	draftRules = 5
+	draftRoom   = 120_000
+	draftRules  = 5
+	mostDefined = 60
 	// rowOverhead is about what a row's fences and label add.
 	rowOverhead = 60
 )
@@ -28,8 +29,9 @@ func (m Model) Draft(ctx context.Context, task Task, examples []Example, flaw st
 	if task.Question == "" {
 		fields = append(fields, textField("question", "the question that the reviewers were answering, in one sentence"))
 	}
-	keys, classKeys := judge.Keys{}, make([]string, len(criteria.Classes))
-	for i, class := range criteria.Classes {
+	keys, classKeys := judge.Keys{}, map[int]string{}
+	for _, i := range toDefine(criteria.Classes, examples) {
+		class := criteria.Classes[i]
 		classKeys[i] = keys.New("define_" + class.Name)
 		fields = append(fields, textField(classKeys[i], fmt.Sprintf("one or two sentences on when the reviewers answer %q", class.Name)))
 	}
@@ -62,6 +64,26 @@ func (m Model) Draft(ctx context.Context, task Task, examples []Example, flaw st
 		}
 	}
 	return criteria, nil
+}
+
+// toDefine lists the classes, or with very many, the commonest that one reply has room for.
+func toDefine(classes []judge.Class, examples []Example) []int {
+	counts, picked := optionCounts(examples), make([]int, len(classes))
+	for i := range picked {
+		picked[i] = i
+	}
+	slices.SortStableFunc(picked, func(a, b int) int { return counts[classes[b].Name] - counts[classes[a].Name] })
+	return slices.Sorted(slices.Values(picked[:min(len(picked), mostDefined)]))
+}
+
+func optionCounts(examples []Example) map[string]int {
+	counts := map[string]int{}
+	for _, e := range examples {
+		for _, option := range e.Truth.Options() {
+			counts[option]++
+		}
+	}
+	return counts
 }
 
 func ruleKey(i int) string { return fmt.Sprintf("rule_%d", i+1) }
@@ -146,12 +168,7 @@ func balance(examples []Example) string {
 		n := len(sorted)
 		return fmt.Sprintf("a quarter are at most %s, half at most %s, and three quarters at most %s", sorted[n/4].Truth, sorted[n/2].Truth, sorted[n*3/4].Truth)
 	}
-	counts := map[string]int{}
-	for _, e := range examples {
-		for _, option := range e.Truth.Options() {
-			counts[option]++
-		}
-	}
+	counts := optionCounts(examples)
 	var parts []string
 	for _, option := range slices.Sorted(maps.Keys(counts)) {
 		parts = append(parts, fmt.Sprintf("%d %s", counts[option], option))

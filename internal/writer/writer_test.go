@@ -159,3 +159,15 @@ func TestASmallModelsEchoesAreNotTakenForAnalysis(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestDraftDefinesOnlyTheCommonestOfVeryManyClasses(t *testing.T) {
+	many := Task{Label: label.Schema{Name: "intent", Type: label.Categorical}}
+	for i := range 300 {
+		many.Label.Options = append(many.Label.Options, fmt.Sprint("class", i))
+	}
+	caller := &scripted{fields: map[string]map[string]string{"draft": {"define_class299": "Parcels gone astray."}}}
+	got, err := Model{caller}.Draft(t.Context(), many, []Example{{Truth: label.Choice("class299")}}, "")
+	if err != nil || len(got.Classes) != 300 || got.Classes[299].Meaning == "" || strings.Count(caller.sent[0].User, "define_") != mostDefined {
+		t.Errorf("got %v, after %s", err, caller.sent[0].Schema)
+	}
+}
