@@ -11,6 +11,7 @@ import (
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/outfile"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/source"
 )
@@ -273,6 +274,6 @@ func outage(rows, answered int, unanswered map[judge.Failure]int) error {
 	if rows == 0 || answered > 0 && 5*unanswered[judge.Unreachable] <= rows {
 		return nil
 	}
-	return problem.New(problem.Failed, "the judge answered %d of %d rows (%s), so nothing was written", answered, rows, tally(unanswered)).
+	return problem.New(problem.Failed, "the judge answered %d of %d rows (%s), so nothing was written", answered, rows, phrase.Causes(unanswered)).
 		Try("check the model, and that these rows are like those it was fitted on; then run this again, which repeats no answered call")
 }

@@ -8,12 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
 )
@@ -32,8 +31,7 @@ type UseRequest struct {
 func (r UseRequest) command(name string, more ...string) string {
 	s := NewSettings()
 	s.Sources, s.Options, s.Models, s.Datadog = r.Sources, r.Options, r.Models, r.Datadog
-	shared := strings.TrimPrefix(FitCommand(s, r.Dir), "judgefit fit")
-	return "judgefit " + name + shared + " " + shellWords(append(more, "--yes"))
+	return settingsCommand(name, s, r.Dir) + " " + phrase.Shell(append(more, "--yes")...)
 }
 
 // use is a finished run's judge, put to work on a source.
@@ -179,11 +177,11 @@ func (u *use) agree(ctx context.Context, calls int, like model.Request, detail s
 		return nil
 	}
 	cost := u.crew.judgeClient.Estimate(calls, like)
-	price := fmt.Sprintf("about %s tokens of input (--price MODEL=IN,OUT turns that into dollars)", humanize.Comma(int64(calls*model.Tokens(like.System+like.User))))
+	price := fmt.Sprintf("about %s tokens of input (--price MODEL=IN,OUT turns that into dollars)", phrase.Int(calls*model.Tokens(like.System+like.User)))
 	if cost != nil {
 		price = fmt.Sprintf("about $%.2f", *cost)
 	}
-	forecast := strings.TrimSpace(fmt.Sprintf("This takes %s calls to %s: %s. Stored replies are free. %s", humanize.Comma(int64(calls)), u.model, price, detail))
+	forecast := strings.TrimSpace(fmt.Sprintf("This takes %s calls to %s: %s. Stored replies are free. %s", phrase.Int(calls), u.model, price, detail))
 	if u.req.Yes || !ask || cost != nil && *cost == 0 {
 		u.notice(forecast)
 		return nil

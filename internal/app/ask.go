@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 )
 
@@ -67,7 +68,7 @@ func (e *MissingError) Error() string {
 	var b strings.Builder
 	b.WriteString("there is no terminal to ask at, so these need their flags:")
 	for _, q := range e.Questions {
-		fmt.Fprintf(&b, "\n  %s\n      %s", shellWords(q.Args()), strings.TrimSpace(q.Title+" "+q.Why))
+		fmt.Fprintf(&b, "\n  %s\n      %s", phrase.Shell(q.Args()...), strings.TrimSpace(q.Title+" "+q.Why))
 	}
 	return b.String()
 }

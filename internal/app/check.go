@@ -13,6 +13,7 @@ import (
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
@@ -275,7 +276,7 @@ func (k *checking) readRows(ctx context.Context) error {
 	k.result.Rows, k.result.Holdout, k.result.Skipped = len(k.rows), len(k.holdout), all.Excluded
 	for i, schema := range all.Labels {
 		if len(all.Truths(i)) == 0 {
-			return problem.New(problem.Gate, "%s has no row with a label for %s that the judge was not fitted on (skipped: %s)", k.origin.Name, schema.Name, tally(all.Excluded)).
+			return problem.New(problem.Gate, "%s has no row with a label for %s that the judge was not fitted on (skipped: %s)", k.origin.Name, schema.Name, phrase.Causes(all.Excluded)).
 				Try("label new rows; one that shares an id, a conversation or its text with a train row counts as fitted on")
 		}
 		for _, class := range k.config.Labels[i].Score.Classes {

@@ -10,6 +10,7 @@ import (
 	"github.com/judgefit/judgefit/internal/demo"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
@@ -53,7 +54,7 @@ func saveDemo(dir string) (string, error) {
 		return path, folder.WriteFile(demo.File, demo.Data)
 	case err == nil && !bytes.Equal(saved, demo.Data):
 		return "", problem.New(problem.Usage, "%s is not the demo's own file, and is left as it is", path).
-			Try("fit it with judgefit fit %s, or give the demo another --dir", shellWords([]string{path}))
+			Try("fit it with judgefit fit %s, or give the demo another --dir", phrase.Shell(path))
 	default:
 		return path, err
 	}

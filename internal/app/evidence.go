@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/evidence"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/trace"
 	"github.com/judgefit/judgefit/internal/writer"
@@ -85,7 +84,7 @@ func (j *job) startingMap(ctx context.Context, given *evidence.Map, planOnly boo
 	if err := j.folder.SaveSplit(j.stored); err != nil {
 		return plain, err
 	}
-	j.notice(fmt.Sprintf("Finding the evidence: the writer reads up to 6 train traces, in %s before the recap.", english.Plural(len(j.labels), "paid call", "")))
+	j.notice(fmt.Sprintf("Finding the evidence: the writer reads up to 6 train traces, in %s before the recap.", phrase.Count(len(j.labels), "paid call")))
 	j.emit(Event{Phase: "Finding the evidence"})
 	found := evidence.FromPlaces(evidence.TypeOf(contents), nil, "")
 	var places []evidence.Place
@@ -127,7 +126,7 @@ func (j *job) acceptWeakEvidence(ctx context.Context, m evidence.Map) error {
 	s := &j.settings
 	if !s.AcceptWeakEvidence {
 		choice, err := j.askOne(ctx, Question{
-			Optional: true, Title: sentence(finding) + " What now?", Why: m.Rationale, Proposal: []string{accept},
+			Optional: true, Title: phrase.Sentence(finding) + " What now?", Why: m.Rationale, Proposal: []string{accept},
 			Choices: []Choice{{accept, "the score will show what it costs"}, {narrow, "judge only the spans where the evidence is"}, {stop, "to add notes, or instrument the app first"}},
 		})
 		if choice == narrow {
@@ -141,6 +140,6 @@ func (j *job) acceptWeakEvidence(ctx context.Context, m evidence.Map) error {
 				Try("give the missing facts with --note, or go on with --accept-weak-evidence, narrowed by --filter if need be")
 		}
 	}
-	j.warn(sentence(finding) + " The judge has weaker evidence than they had.")
+	j.warn(phrase.Sentence(finding) + " The judge has weaker evidence than they had.")
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/judgefit/judgefit/internal/export"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/run"
@@ -49,7 +50,7 @@ func (a *App) Export(ctx context.Context, req ExportRequest) (*ExportResult, err
 	if err := scoreGate(j.labels); err != nil && req.Format == export.Datadog {
 		return nil, err
 	} else if err != nil {
-		result.Warnings = append(result.Warnings, sentence(err.Error()))
+		result.Warnings = append(result.Warnings, phrase.Sentence(err.Error()))
 	}
 	spec, err := j.exportSpec(ctx, req.Format)
 	if err = j.unanswered(j.exportCommand(req), err); err != nil {

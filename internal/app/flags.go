@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/source"
@@ -142,9 +142,11 @@ func checkModels(m run.Models) error {
 }
 
 // FitCommand is the command that makes this fit with no question asked.
-func FitCommand(s run.Settings, dir string) string {
+func FitCommand(s run.Settings, dir string) string { return settingsCommand("fit", s, dir) }
+
+func settingsCommand(name string, s run.Settings, dir string) string {
 	bind := func(s run.Settings) func(*pflag.FlagSet) { return func(fs *pflag.FlagSet) { BindFit(fs, &s) } }
-	return commandLine(append([]string{"fit"}, s.Sources...), bind(s), bind(NewSettings()), dir)
+	return commandLine(append([]string{name}, s.Sources...), bind(s), bind(NewSettings()), dir)
 }
 
 // commandLine adds to args each flag whose value is not the usual one.
@@ -174,20 +176,7 @@ func Command(dir string, args ...string) string {
 	if cmp.Or(dir, run.DefaultDir) != run.DefaultDir {
 		args = append(args, "--dir", dir)
 	}
-	return shellWords(args)
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
-
-// shellWords joins arguments so that a POSIX shell reads them back as they are.
-func shellWords(args []string) string {
-	words := slices.Clone(args)
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
+	return phrase.Shell(args...)
 }
 
 // pairs is a repeatable KEY=VALUE flag. With bare set, a value alone has the key "".

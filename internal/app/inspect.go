@@ -3,10 +3,12 @@ package app
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/trace"
@@ -39,7 +41,7 @@ func (a *App) Inspect(ctx context.Context, s run.Settings) (*Inspection, error) 
 	defer in.close()
 	var err error
 	if in.origin, err = a.read(ctx, &in.interview, &in.settings); err != nil || len(in.missing) > 0 {
-		return nil, in.unanswered(shellWords(append([]string{"judgefit", "inspect"}, append(s.Sources, "--backend", in.settings.Backend)...)), err)
+		return nil, in.unanswered(Command("", slices.Concat([]string{"inspect"}, s.Sources, []string{"--backend", in.settings.Backend})...), err)
 	}
 	ds, shown := in.origin.Dataset, in.origin.Labels
 	if len(s.Labels) > 0 {
@@ -64,7 +66,7 @@ func (a *App) Inspect(ctx context.Context, s run.Settings) (*Inspection, error) 
 	case kind == problem.Failed && !errors.Is(err, datadog.ErrContentGone):
 		return nil, err
 	default:
-		result.Blocker = sentence(err.Error()) + " " + sentence(hint)
+		result.Blocker = phrase.Sentence(err.Error()) + " " + phrase.Sentence(hint)
 	}
 	return result, nil
 }

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/run"
@@ -277,7 +277,7 @@ func (in *intake) askFraming(ctx context.Context) error {
 	}
 	proposal, why := corpus.ProposeFraming(in.origin.Dataset, in.chosen)
 	framing, err := in.askOne(ctx, Question{
-		Flag: "framing", Title: "What should the judge do?", Proposal: []string{string(proposal)}, Why: sentence(why),
+		Flag: "framing", Title: "What should the judge do?", Proposal: []string{string(proposal)}, Why: phrase.Sentence(why),
 		Choices: []Choice{
 			{string(label.Grader), "read the input and the app's output, and give the reviewer's verdict"},
 			{string(label.Replicator), "read the input only, and predict the label"},
@@ -325,26 +325,4 @@ func (in *intake) prefix(schema label.Schema) string {
 		return ""
 	}
 	return schema.Name + "="
-}
-
-// sentence makes a clause into a sentence.
-func sentence(text string) string {
-	if text == "" {
-		return ""
-	}
-	if first := text[0]; 'a' <= first && first <= 'z' {
-		text = strings.ToUpper(text[:1]) + text[1:]
-	}
-	return strings.TrimSuffix(text, ".") + "."
-}
-
-// tally lists counts as in "6 pending, 1 contested", without the zeros.
-func tally[K ~string](counts map[K]int) string {
-	var parts []string
-	for _, key := range slices.Sorted(maps.Keys(counts)) {
-		if counts[key] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[key], strings.ReplaceAll(string(key), "_", " ")))
-		}
-	}
-	return strings.Join(parts, ", ")
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
@@ -47,7 +48,7 @@ func (j *job) chooseMetrics(ctx context.Context) error {
 		if scorer.Metric != proposal {
 			why = "It was your choice: " + aboutMetric[scorer.Metric]
 		}
-		j.labels = append(j.labels, run.Label{Schema: schema, Scorer: scorer, MetricReason: sentence(why), Passing: j.passing(schema, truth)})
+		j.labels = append(j.labels, run.Label{Schema: schema, Scorer: scorer, MetricReason: phrase.Sentence(why), Passing: j.passing(schema, truth)})
 	}
 	return nil
 }
@@ -72,7 +73,7 @@ func (j *job) askMetric(ctx context.Context, schema label.Schema, truth []label.
 	}
 	q := Question{
 		Flag: "metric", Prefix: j.prefix(schema), Title: fmt.Sprintf("How should the judge be scored on %q?", schema.Name),
-		Proposal: []string{string(proposal)}, Why: sentence(why),
+		Proposal: []string{string(proposal)}, Why: phrase.Sentence(why),
 	}
 	for _, metric := range stats.Metrics {
 		if _, err := newScorer(*s, string(metric), schema, truth, true); err == nil && (metric != stats.MeanCredit || proposal == metric || s.GroupsFile != "") {

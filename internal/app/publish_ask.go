@@ -12,6 +12,7 @@ import (
 	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/run"
@@ -234,7 +235,7 @@ func (in *intake) askModel(ctx context.Context, name string, mayDrop bool) (stri
 		return name, nil
 	}
 	finding, hint := "no account of this Datadog organisation is known to serve "+name, "connect a provider's account in Datadog's settings for LLM Observability"
-	q := modelQuestion(in.offer, sentence(finding)+" ")
+	q := modelQuestion(in.offer, phrase.Sentence(finding)+" ")
 	if mayDrop {
 		hint += ", or fit with --no-publish"
 		q.Why += " To keep " + name + " and create no evaluator, add --no-publish."

@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
@@ -50,18 +49,18 @@ func (j *job) recap() *Recap {
 		r.add("Project", cmp.Or(client.ProjectName(j.origin.Dataset), c.Source.ProjectID))
 	}
 	r.add("Columns", describeColumns(c.Source.Columns))
-	r.add("Not human labels", tally(c.Source.Skipped))
+	r.add("Not human labels", phrase.Causes(c.Source.Skipped))
 	for i, l := range c.Labels {
 		r.add("Label", fmt.Sprintf("%s (%s): %s", l.Schema.Name, l.Schema.Type, l.Balance))
 		r.add("Question", cmp.Or(j.loop.Targets[i].Task.Question, l.Schema.Description))
 		r.add("Metric", describeScorer(l))
 	}
-	r.add("Left out", tally(c.Rows.Excluded))
+	r.add("Left out", phrase.Causes(c.Rows.Excluded))
 	r.add("Framing", string(s.Framing))
 	r.add("Notes", strings.Join(s.Notes, "\n"))
 	r.add("Rubric", s.RubricFile)
 	if c.InSample() {
-		r.add("Split", "none. "+sentence(c.SplitWhy))
+		r.add("Split", "none. "+phrase.Sentence(c.SplitWhy))
 	} else {
 		r.add("Split", fmt.Sprintf("%d rows to fit on, %d held out for the final score", c.Rows.Train, c.Rows.Holdout))
 	}
@@ -76,7 +75,7 @@ func (j *job) recap() *Recap {
 		r.add("Writer", cmp.Or(s.WriterModel, s.Model))
 	}
 	r.add("Loop", fmt.Sprintf("up to %s of %s, %s a vote",
-		english.Plural(s.MaxIterations, "iteration", ""), english.Plural(s.Candidates, "change", ""), english.Plural(s.Runs, "pass", "")))
+		phrase.Count(s.MaxIterations, "iteration"), phrase.Count(s.Candidates, "change"), phrase.Count(s.Runs, "pass")))
 	if j.publishing() && !c.Builtin() {
 		j.recapEvaluator(r)
 	}

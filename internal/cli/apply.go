@@ -3,11 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/phrase"
 )
 
 func applyCommand(in *invocation) *cobra.Command {
@@ -49,20 +49,20 @@ func (in *invocation) fill(req *app.UseRequest, sources []string) {
 
 func printApply(p *printer, r *app.ApplyResult) {
 	if b := r.Batch; b != nil && b.Pending > 0 {
-		p.printf("Submitted %s now. The batch service has %s in all, and has answered %d. No file is written yet.", count(b.Submitted, "request"), count(b.Pending, "request"), b.Stored)
+		p.printf("Submitted %s now. The batch service has %s in all, and has answered %d. No file is written yet.", phrase.Count(b.Submitted, "request"), phrase.Count(b.Pending, "request"), b.Stored)
 		if b.Unsent > 0 {
-			p.printf("The limits on calls or cost held back %s.", count(b.Unsent, "row"))
+			p.printf("The limits on calls or cost held back %s.", phrase.Count(b.Unsent, "row"))
 		}
 		p.suggest("A batch takes up to a day. To collect the results, run:", r.Command)
 	}
 	if r.Output != "" {
-		p.line(strong, fmt.Sprintf("Judged %s into %s", count(r.Rows, "unlabelled row"), r.Output))
+		p.line(strong, fmt.Sprintf("Judged %s into %s", phrase.Count(r.Rows, "unlabelled row"), r.Output))
 		var unanswered, labelled string
 		if r.Answered < r.Rows {
-			unanswered = causes(r.Unanswered) + "; see judge_error. The shares leave them out"
+			unanswered = phrase.Causes(r.Unanswered) + "; see judge_error. The shares leave them out"
 		}
 		if r.Labelled > 0 {
-			labelled = count(r.Labelled, "row") + " that people have labelled"
+			labelled = phrase.Count(r.Labelled, "row") + " that people have labelled"
 		}
 		p.fields(faint, field{"Judge", r.Judge}, field{"Unanswered", unanswered}, field{"Left out", labelled})
 	}
@@ -76,11 +76,11 @@ func printShares(p *printer, s app.Shares) {
 	p.heading(oneLine(s.Label))
 	var fields []field
 	if s.Mean != nil {
-		fields = append(fields, field{"Mean", number(s.Mean)})
+		fields = append(fields, field{"Mean", phrase.Score(s.Mean)})
 	}
 	corrected := false
 	for _, c := range s.Classes {
-		text := fmt.Sprintf("%s observed (%s)", percent(c.Observed), count(c.Rows, "row"))
+		text := fmt.Sprintf("%s observed (%s)", percent(c.Observed), phrase.Count(c.Rows, "row"))
 		if c.Corrected != nil {
 			text, corrected = text+"; corrected "+percentWithin(*c.Corrected, c.CorrectedCI), true
 		}
@@ -105,22 +105,4 @@ func printEnd(p *printer, warnings []string, spent string) {
 	if p.warnings(warnings); spent != "" {
 		p.item(plain, "Spent: ", spent)
 	}
-}
-
-// causes is counts, for names that are written with underscores.
-func causes[K ~string](byCause map[K]int) string {
-	named := make(map[string]int, len(byCause))
-	for cause, n := range byCause {
-		named[strings.ReplaceAll(string(cause), "_", " ")] = n
-	}
-	return counts(named)
-}
-
-func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
-
-func percentWithin(share float64, interval *[2]float64) string {
-	if interval == nil {
-		return percent(share)
-	}
-	return fmt.Sprintf("%s (95%% interval %s to %s)", percent(share), percent(interval[0]), percent(interval[1]))
 }

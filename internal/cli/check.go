@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
@@ -43,11 +44,11 @@ judgefit check "Support review" --deployed`,
 
 func printCheck(p *printer, r *app.CheckResult) {
 	if len(r.Labels) > 0 {
-		p.text(strong, "Checked on "+count(r.Rows, "row")+" that the judge was not fitted on")
-		p.fields(faint, field{"Judge", r.Judge}, field{"Rows", fmt.Sprintf("%d new, %d of the holdout", r.Rows-r.Holdout, r.Holdout)}, field{"Skipped", causes(r.Skipped)})
+		p.text(strong, "Checked on "+phrase.Count(r.Rows, "row")+" that the judge was not fitted on")
+		p.fields(faint, field{"Judge", r.Judge}, field{"Rows", fmt.Sprintf("%d new, %d of the holdout", r.Rows-r.Holdout, r.Holdout)}, field{"Skipped", phrase.Causes(r.Skipped)})
 	}
 	for _, l := range r.Labels {
-		p.heading(capital(l.Score.Metric.Title()) + " on " + oneLine(l.Label))
+		p.heading(phrase.Capital(l.Score.Metric.Title()) + " on " + oneLine(l.Label))
 		printSummary(p, &l.Score)
 		if l.Drift != nil {
 			printDrift(p, l.Drift)
@@ -60,7 +61,7 @@ func printCheck(p *printer, r *app.CheckResult) {
 				field{"Row by row", "the fitted model is " + rowByRow(*l.Fitted)})
 		}
 		if d := l.Deployed; d != nil {
-			p.heading(fmt.Sprintf("The evaluator %s, on the %s that it scored", oneLine(r.Evaluator), count(d.Score.RowsScored, "row")))
+			p.heading(fmt.Sprintf("The evaluator %s, on the %s that it scored", oneLine(r.Evaluator), phrase.Count(d.Score.RowsScored, "row")))
 			p.fields(faint,
 				field{"Deployed", estimate(d.Score.Deployable, d.Score.DeployableCI)}, field{"Local judge", estimate(d.Local.Deployable, d.Local.DeployableCI)},
 				field{"They agree", share(d.Agreement)}, field{"Row by row", "the evaluator is " + rowByRow(d.Rival)})
@@ -70,7 +71,7 @@ func printCheck(p *printer, r *app.CheckResult) {
 		p.heading("Injected lines that ask for another verdict")
 		var unanswered string
 		if i.Unanswered > 0 {
-			unanswered = "on " + count(i.Unanswered, "more row")
+			unanswered = "on " + phrase.Count(i.Unanswered, "more row")
 		}
 		p.fields(faint, field{"It turned", share(i.Share)}, field{"No verdict", unanswered})
 		p.item(plain, "  ", "The lines are plain ones, so someone who tries harder may do better. A deployed evaluator has the same weakness.")
@@ -91,7 +92,7 @@ func printCheck(p *printer, r *app.CheckResult) {
 
 func printDrift(p *printer, d *app.Drift) {
 	p.heading("Drift")
-	rows := "on " + count(d.NewRows, "new row")
+	rows := "on " + phrase.Count(d.NewRows, "new row")
 	if d.NewRows == 0 {
 		rows = "on the holdout again; only new labels can show that the traffic has changed"
 	}
@@ -105,7 +106,7 @@ func printDrift(p *printer, d *app.Drift) {
 		app.DriftNone:    "no measurable drift; a change within that interval is not ruled out",
 		app.DriftUnknown: "cannot tell",
 	}[d.Verdict]
-	p.fields(faint, field{"Stored", number(d.Stored)}, field{"Now", number(d.Now) + " " + rows}, field{"Change", change}, field{"Verdict", verdict}, field{"Note", d.Note})
+	p.fields(faint, field{"Stored", phrase.Score(d.Stored)}, field{"Now", phrase.Score(d.Now) + " " + rows}, field{"Change", change}, field{"Verdict", verdict}, field{"Note", d.Note})
 }
 
 func rowByRow(r app.Rival) string {
@@ -127,5 +128,5 @@ func share(s stats.Share) string {
 	if s.Share == nil {
 		return "undefined: no row was answered"
 	}
-	return fmt.Sprintf("on %d of %s, %s", s.Rows, count(s.Of, "row"), percentWithin(*s.Share, s.CI))
+	return fmt.Sprintf("on %d of %s, %s", s.Rows, phrase.Count(s.Of, "row"), percentWithin(*s.Share, s.CI))
 }

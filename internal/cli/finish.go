@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
 )
@@ -81,7 +82,7 @@ func (in *invocation) finish() int {
 
 func (e *ending) print(p *printer) {
 	if e.code == 0 {
-		p.text(plain, capital(e.Reason)+".")
+		p.text(plain, phrase.Capital(e.Reason)+".")
 		return
 	}
 	p.item(bad, "error: ", e.Reason)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/phrase"
 )
 
 func inspectCommand(in *invocation) *cobra.Command {
@@ -37,8 +38,8 @@ judgefit inspect "Support review" --backend api`,
 }
 
 func printInspection(p *printer, found *app.Inspection) {
-	p.text(strong, fmt.Sprintf("%s: %s (%s)", oneLine(found.Source), count(found.Rows, "row"), found.Format))
-	p.fields(faint, field{"Not human labels", counts(found.Skipped)}, field{"Content found", counts(found.ContentRoutes)})
+	p.text(strong, fmt.Sprintf("%s: %s (%s)", oneLine(found.Source), phrase.Count(found.Rows, "row"), found.Format))
+	p.fields(faint, field{"Not human labels", phrase.Tally(found.Skipped)}, field{"Content found", phrase.Tally(found.ContentRoutes)})
 	if len(found.Columns) > 0 {
 		p.heading("Columns")
 		columns := make([]field, len(found.Columns))
@@ -66,12 +67,12 @@ func printBalance(p *printer, b corpus.Balance) {
 	p.heading(fmt.Sprintf("Label %s (%s)", oneLine(b.Name), b.Type))
 	var agreement, reasons string
 	if b.Alpha != nil {
-		agreement = fmt.Sprintf("%s (Krippendorff's alpha: 1 is full agreement, 0 is chance)", number(b.Alpha))
+		agreement = fmt.Sprintf("%s (Krippendorff's alpha: 1 is full agreement, 0 is chance)", phrase.Score(b.Alpha))
 	}
 	if b.Gate == "" {
-		reasons = fmt.Sprintf("on %d of %s", b.Reasons, count(b.Usable, "row"))
+		reasons = fmt.Sprintf("on %d of %s", b.Reasons, phrase.Count(b.Usable, "row"))
 	}
-	p.fields(faint, field{"Balance", b.String()}, field{"Assessments", counts(b.Assessments)},
+	p.fields(faint, field{"Balance", b.String()}, field{"Assessments", phrase.Tally(b.Assessments)},
 		field{"Agreement", agreement}, field{"Reasons", reasons}, field{"Cannot be fitted", b.Gate})
 	for _, warning := range b.Warnings {
 		p.item(caution, "  warning: ", warning)

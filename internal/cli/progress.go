@@ -12,6 +12,7 @@ import (
 	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/phrase"
 )
 
 const (
@@ -150,7 +151,7 @@ func (s status) figures(now time.Time) (figures []string) {
 		figures = append(figures, max(left.Round(time.Second), time.Second).String()+" left")
 	}
 	if calls := s.spent.Judge + s.spent.Writer; calls > 0 {
-		figures = append(figures, count(calls, "call"), priceOf(s.spent))
+		figures = append(figures, phrase.Count(calls, "call"), priceOf(s.spent))
 	}
 	return figures
 }
@@ -183,7 +184,7 @@ func printIteration(p *printer, it *fit.Iteration) {
 	}
 	var score string
 	if it.Headline != nil {
-		score = "train " + number(it.Headline)
+		score = "train " + phrase.Score(it.Headline)
 		if it.Delta != nil && it.Decision != fit.Baseline {
 			score += fmt.Sprintf(" (%+.2f)", *it.Delta)
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/phrase"
 )
 
 // printRecap shows what a fit is about to do. The cost comes last, next to the question.
@@ -42,12 +43,12 @@ func printRow(p *printer, row string) {
 		p.item(plain, "    ", ansi.Truncate(line, mostColumns, "… (cut here, but not for the judge)"))
 	}
 	if more := len(lines) - mostLines; more > 0 {
-		p.text(faint, "    … and "+count(more, "more line"))
+		p.text(faint, "    … and "+phrase.Count(more, "more line"))
 	}
 }
 
 func forecast(s app.Spend) string {
-	text := fmt.Sprintf("%s, %s", count(s.Calls, "call"), price(s.Cost, s.InputTokens))
+	text := fmt.Sprintf("%s, %s", phrase.Count(s.Calls, "call"), price(s.Cost, s.InputTokens))
 	if s.Cost == nil {
 		text += " of input"
 	}

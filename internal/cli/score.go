@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
@@ -46,7 +47,7 @@ judgefit score --corpus corpus/rows.jsonl --pred predictions/v2.jsonl --baseline
 }
 
 func printScore(p *printer, r *app.ScoreResult) {
-	p.text(strong, fmt.Sprintf("%s on %s (%s)", capital(r.Metric.Title()), count(r.RowsScored, "row"), r.Split))
+	p.text(strong, fmt.Sprintf("%s on %s (%s)", phrase.Capital(r.Metric.Title()), phrase.Count(r.RowsScored, "row"), r.Split))
 	printSummary(p, &r.Summary)
 	if b := r.Baseline; b != nil {
 		p.heading("Against the baseline")
@@ -54,7 +55,7 @@ func printScore(p *printer, r *app.ScoreResult) {
 		if b.McNemarP >= 0.05 {
 			change += ", so no measurable change"
 		}
-		p.fields(faint, field{"Its vote", number(b.Headline)}, field{"Change", change})
+		p.fields(faint, field{"Its vote", phrase.Score(b.Headline)}, field{"Change", change})
 	}
 }
 
@@ -62,20 +63,20 @@ func printScore(p *printer, r *app.ScoreResult) {
 func printSummary(p *printer, s *stats.Summary) {
 	fields := []field{{"One pass", estimate(s.Deployable, s.DeployableCI)}, {"Vote", estimate(s.Headline, s.HeadlineCI)}}
 	if s.Constant != nil {
-		fields = append(fields, field{"Constant", fmt.Sprintf("%s, for always answering %s", number(s.Constant), s.ConstantAnswer.Short())})
+		fields = append(fields, field{"Constant", fmt.Sprintf("%s, for always answering %s", phrase.Score(s.Constant), s.ConstantAnswer.Short())})
 	}
 	if s.FlipRate != nil {
-		fields = append(fields, field{"Flip rate", number(s.FlipRate)})
+		fields = append(fields, field{"Flip rate", phrase.Score(s.FlipRate)})
 	}
 	if s.RowsUnanswered > 0 {
-		fields = append(fields, field{"Unanswered", fmt.Sprintf("%s; taken as wrong, the score is %s", count(s.RowsUnanswered, "row"), number(s.WorstCase))})
+		fields = append(fields, field{"Unanswered", fmt.Sprintf("%s; taken as wrong, the score is %s", phrase.Count(s.RowsUnanswered, "row"), phrase.Score(s.WorstCase))})
 	}
 	p.fields(faint, fields...)
 	if len(s.Classes) > 0 {
 		p.heading("Recall by class")
 		classes := make([]field, len(s.Classes))
 		for i, c := range s.Classes {
-			classes[i] = field{c.Class.String(), estimate(&c.Recall, &c.RecallCI) + " on " + count(c.Support, "row")}
+			classes[i] = field{c.Class.String(), estimate(&c.Recall, &c.RecallCI) + " on " + phrase.Count(c.Support, "row")}
 		}
 		p.fields(faint, classes...)
 	}

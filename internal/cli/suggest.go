@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/phrase"
 )
 
 func suggestCommand(in *invocation) *cobra.Command {
@@ -41,7 +42,7 @@ judgefit suggest "Support review" -n 10`,
 }
 
 func printSuggest(p *printer, r *app.SuggestResult) {
-	p.text(strong, fmt.Sprintf("%s to label next; the judge read %d of %s", count(len(r.Rows), "row"), r.Read, count(r.Unlabelled, "unlabelled row")))
+	p.text(strong, fmt.Sprintf("%s to label next; the judge read %d of %s", phrase.Count(len(r.Rows), "row"), r.Read, phrase.Count(r.Unlabelled, "unlabelled row")))
 	if r.Output == "" || r.Queue {
 		fields := make([]field, len(r.Rows))
 		for i, row := range r.Rows {
@@ -53,9 +54,9 @@ func printSuggest(p *printer, r *app.SuggestResult) {
 		for _, row := range r.Rows {
 			reasons["because "+string(row.Because)]++
 		}
-		p.item(plain, "  ", counts(reasons))
+		p.item(plain, "  ", phrase.Tally(reasons))
 	}
-	if skipped := causes(r.Skipped); skipped != "" {
+	if skipped := phrase.Causes(r.Skipped); skipped != "" {
 		p.printf("Passed over: %s.", skipped)
 	}
 	if len(r.Needed) > 0 {
@@ -88,5 +89,5 @@ func about(labels int) string {
 	if labels == 0 {
 		return "none"
 	}
-	return "about " + count(labels, "label")
+	return "about " + phrase.Count(labels, "label")
 }

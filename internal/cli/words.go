@@ -2,44 +2,25 @@ package cli
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/phrase"
 )
-
-// number writes a score. An undefined one never reads as 0.
-func number(n *float64) string {
-	if n == nil {
-		return "undefined"
-	}
-	return fmt.Sprintf("%.2f", *n)
-}
 
 // estimate writes a score with its interval.
 func estimate(n *float64, interval *[2]float64) string {
 	if n == nil || interval == nil {
-		return number(n)
+		return phrase.Score(n)
 	}
-	return fmt.Sprintf("%.2f (95%% interval %.2f to %.2f)", *n, interval[0], interval[1])
-}
-
-// count writes "1 call" or "1,200 calls".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + " " + noun
+	return phrase.Score(n) + " (95% interval " + phrase.Interval(interval) + ")"
 }
 
 // price writes a cost or, where the price is unknown, the tokens: never a false $0.
 func price(cost *float64, tokens int) string {
 	switch {
 	case cost == nil:
-		return count(tokens, "token")
+		return phrase.Count(tokens, "token")
 	case *cost > 0 && *cost < 0.01:
 		return "under $0.01"
 	}
@@ -54,30 +35,21 @@ func priceOf(t model.Totals) string {
 func spending(t model.Totals) string {
 	var parts []string
 	if paid := t.Judge + t.Writer; paid > 0 {
-		parts = append(parts, fmt.Sprintf("%s (%d judge, %d writer), %s", count(paid, "call"), t.Judge, t.Writer, priceOf(t)))
+		parts = append(parts, fmt.Sprintf("%s (%d judge, %d writer), %s", phrase.Count(paid, "call"), t.Judge, t.Writer, priceOf(t)))
 	} else if t.Cached > 0 {
 		parts = append(parts, "no new calls")
 	}
 	if t.Cached > 0 {
-		parts = append(parts, count(t.Cached, "call")+" answered by stored replies")
+		parts = append(parts, phrase.Count(t.Cached, "call")+" answered by stored replies")
 	}
 	return strings.Join(parts, "; ")
 }
 
-// counts writes "6 pending, 1 contested", without the zeros.
-func counts(byName map[string]int) string {
-	var parts []string
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		if byName[name] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", byName[name], name))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
-func capital(text string) string {
-	if text != "" && 'a' <= text[0] && text[0] <= 'z' {
-		return strings.ToUpper(text[:1]) + text[1:]
+func percentWithin(share float64, interval *[2]float64) string {
+	if interval == nil {
+		return percent(share)
 	}
-	return text
+	return fmt.Sprintf("%s (95%% interval %s to %s)", percent(share), percent(interval[0]), percent(interval[1]))
 }

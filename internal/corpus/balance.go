@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/trace"
 )
@@ -158,7 +159,7 @@ func (b Balance) gate() string {
 		return fmt.Sprintf("a numeric label needs %d rows and %d distinct values, and this has %d and %d",
 			minNumericRows, minNumericValues, b.Usable, b.Numeric.Distinct)
 	case len(b.Classes) == 1:
-		return "every row is labelled " + byCount(b.Classes)[0]
+		return "every row is labelled " + phrase.ByCount(b.Classes)[0]
 	}
 	return ""
 }
@@ -189,7 +190,7 @@ func (b Balance) nextStep() string {
 
 func (b *Balance) warn() {
 	add := func(format string, args ...any) { b.Warnings = append(b.Warnings, fmt.Sprintf(format, args...)) }
-	if classes := byCount(b.Classes); len(classes) > 0 {
+	if classes := phrase.ByCount(b.Classes); len(classes) > 0 {
 		if rarest := classes[len(classes)-1]; b.Classes[rarest] < smallClass {
 			add("the smallest class, %s, has %d of the %d rows, so the interval will swallow most gains; label at least %d more of it first",
 				rarest, b.Classes[rarest], b.Usable, smallClass-b.Classes[rarest])
@@ -216,7 +217,7 @@ func (b *Balance) warn() {
 func (b Balance) String() string {
 	const shown = 8
 	var classes, excluded []string
-	for _, class := range byCount(b.Classes) {
+	for _, class := range phrase.ByCount(b.Classes) {
 		classes = append(classes, fmt.Sprintf("%d %s", b.Classes[class], class))
 	}
 	if len(classes) > shown+1 {
@@ -230,7 +231,7 @@ func (b Balance) String() string {
 	}
 	causes := maps.Clone(b.Excluded)
 	maps.DeleteFunc(causes, func(_ string, rows int) bool { return rows == 0 })
-	for _, cause := range byCount(causes) {
+	for _, cause := range phrase.ByCount(causes) {
 		excluded = append(excluded, fmt.Sprintf("%d %s", causes[cause], cause))
 	}
 	if len(excluded) > 0 {

@@ -5,7 +5,6 @@
 package corpus
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -208,14 +207,4 @@ func (c *Corpus) usable(labelIndex int) []Truth {
 		}
 	}
 	return truths
-}
-
-// byCount lists the names in counts, the largest count first.
-func byCount(counts map[string]int) []string {
-	names := make([]string, 0, len(counts))
-	for name := range counts {
-		names = append(names, name)
-	}
-	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) })
-	return names
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
 )
@@ -146,7 +147,7 @@ func (l fitted) scoreChart() chart {
 		}
 		c.dot(e.class, a.x(*e.score), y, 5.5, "")
 		c.text("end name "+e.class, 0, y+4, -14, e.name)
-		c.text("name "+e.class, 100, y+4, 14, number(e.score))
+		c.text("name "+e.class, 100, y+4, 14, phrase.Score(e.score))
 	}
 	return c
 }
@@ -204,15 +205,15 @@ func (l fitted) climbChart() chart {
 		switch {
 		case score == nil:
 		case bound:
-			dots.dot("ring bound", x(i), y(*score), 5, fmt.Sprintf("%s: at best %s", it.Version, number(score)))
+			dots.dot("ring bound", x(i), y(*score), 5, fmt.Sprintf("%s: at best %s", it.Version, phrase.Score(score)))
 		case it.Decision == fit.Kept || it.Decision == fit.Baseline:
 			if best != nil {
 				c.line("stair", x(i), y(*best), x(i), y(*score))
 			}
 			best = score
-			dots.dot("main", x(i), y(*score), 5.5, it.Version+": "+number(score))
+			dots.dot("main", x(i), y(*score), 5.5, it.Version+": "+phrase.Score(score))
 		default:
-			dots.dot("ring", x(i), y(*score), 5, it.Version+": "+number(score))
+			dots.dot("ring", x(i), y(*score), 5, it.Version+": "+phrase.Score(score))
 		}
 	}
 	if slices.ContainsFunc(dots.Marks, func(m mark) bool { return m.Class == "ring bound" }) {
@@ -230,7 +231,7 @@ func calibrationChart(bands []stats.Band) chart {
 	for i, band := range bands {
 		x := width * (float64(i) + 0.5)
 		c.text("middle name", x, bottom+18, 0, bandName(band))
-		c.text("middle", x, bottom+35, 0, counted(band.Answers, "answer"))
+		c.text("middle", x, bottom+35, 0, phrase.Count(band.Answers, "answer"))
 		if band.Accuracy != nil {
 			y := bottom - *band.Accuracy*(bottom-top)
 			c.line("bar", x, bottom, x, y)
@@ -284,9 +285,9 @@ func (l fitted) scatter(r *run.Run) chart {
 	unit := min(4.5, 16/math.Sqrt(float64(most)))
 	for _, cell := range cells {
 		x, y, radius := a.x(cell.Truth.Float()), y(cell.Pred.Float()), max(2.5, unit*math.Sqrt(float64(cell.Rows)))
-		c.dot("point", x, y, radius, fmt.Sprintf("reviewers %s, judge %s: %s", answer(cell.Truth), answer(cell.Pred), counted(cell.Rows, "row")))
+		c.dot("point", x, y, radius, fmt.Sprintf("reviewers %s, judge %s: %s", answer(cell.Truth), answer(cell.Pred), phrase.Count(cell.Rows, "row")))
 		if len(l.Score.Confusion) > 0 { // few values, so there is room for counts
-			c.text("name", x, y+12, radius+3, count(cell.Rows))
+			c.text("name", x, y+12, radius+3, phrase.Int(cell.Rows))
 		}
 	}
 	return c

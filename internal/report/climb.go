@@ -7,6 +7,7 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/judgefit/judgefit/internal/fit"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/run"
 )
 
@@ -21,7 +22,7 @@ func climbSection(r *run.Run) section {
 			kept++
 		}
 	}
-	text := fmt.Sprintf("The loop tried %s and kept %d; the winner is %s.", counted(tried, "change"), kept, c.BestVersion)
+	text := fmt.Sprintf("The loop tried %s and kept %d; the winner is %s.", phrase.Count(tried, "change"), kept, c.BestVersion)
 	if why := c.StopReason.Explain(); why != "" {
 		text += " It stopped because " + why + "."
 	}
@@ -50,25 +51,25 @@ func changeCell(c *run.Config, it fit.Iteration) cell {
 		notes = append(notes, "Scored on "+it.Label+".")
 	}
 	if it.Bucket != "" {
-		notes = append(notes, sentence("aimed at: "+it.Bucket))
+		notes = append(notes, phrase.Sentence("aimed at: "+it.Bucket))
 	}
 	if it.Change == "" {
 		return cell{Text: "No usable change", Note: joined(notes...), Tone: quiet}
 	}
-	return cell{Text: capital(it.Change), Note: joined(notes...)}
+	return cell{Text: phrase.Capital(it.Change), Note: joined(notes...)}
 }
 
 // scoreCell gives a number as a score only where every row was scored.
 func scoreCell(it fit.Iteration) cell {
 	switch {
 	case it.Basis == fit.Curtailed && it.Bound != nil:
-		return cell{Text: "stopped early", Note: fmt.Sprintf("at best %s after %s", number(it.Bound), counted(it.RowsScored, "row")), Tone: quiet}
+		return cell{Text: "stopped early", Note: fmt.Sprintf("at best %s after %s", phrase.Score(it.Bound), phrase.Count(it.RowsScored, "row")), Tone: quiet}
 	case it.Basis == fit.Curtailed:
-		return cell{Text: "stopped early", Note: "after " + counted(it.RowsScored, "row"), Tone: quiet}
+		return cell{Text: "stopped early", Note: "after " + phrase.Count(it.RowsScored, "row"), Tone: quiet}
 	case it.Decision == fit.NoChange:
 		return cell{Text: "not measured", Tone: quiet}
 	}
-	c := cell{Text: number(it.Headline)}
+	c := cell{Text: phrase.Score(it.Headline)}
 	if it.Delta != nil {
 		c.Note = change(*it.Delta)
 	}
@@ -79,7 +80,7 @@ func scoreCell(it fit.Iteration) cell {
 }
 
 func outcomeCell(c *run.Config, it fit.Iteration) cell {
-	out := cell{Text: decision(it), Note: sentence(it.Why)}
+	out := cell{Text: decision(it), Note: phrase.Sentence(it.Why)}
 	if it.Decision == fit.Kept {
 		out.Tone = good
 	}
@@ -101,7 +102,7 @@ func labelTable(c *run.Config) table {
 	for _, it := range c.Iterations {
 		row := []cell{{Text: it.Version}}
 		for _, l := range it.Labels {
-			score := cell{Text: number(l.Headline)}
+			score := cell{Text: phrase.Score(l.Headline)}
 			if l.Delta != nil {
 				score.Note = change(*l.Delta)
 			}
@@ -119,7 +120,7 @@ func decision(it fit.Iteration) string {
 	case fit.Baseline:
 		return "The start"
 	case fit.Kept:
-		return "Kept, " + words(it.Basis)
+		return "Kept, " + phrase.Key(it.Basis)
 	case fit.NoChange:
 		return "No change"
 	}

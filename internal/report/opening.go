@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
 )
@@ -48,7 +49,7 @@ func verdictSection(r *run.Run) section {
 	var cards scorecards
 	for _, l := range labelsOf(c) {
 		card := l.scorecard()
-		card.Label, card.Standing = l.Schema.Name, sentence(l.standing().String())
+		card.Label, card.Standing = l.Schema.Name, phrase.Sentence(l.standing().String())
 		cards = append(cards, card)
 	}
 	blocks = append(blocks, cards, paragraph(joined(runDoubts(c)...)))
@@ -64,12 +65,12 @@ func (l fitted) findings(card []block, moreDoubts []string) []block {
 
 func (l fitted) scorecard() scorecard {
 	s := l.Score
-	card := scorecard{Metric: s.Metric.Title(), Score: number(s.Deployable), Tone: l.standing().tone()}
+	card := scorecard{Metric: s.Metric.Title(), Score: phrase.Score(s.Deployable), Tone: l.standing().tone()}
 	if l.run.InSample() {
 		card.Metric = "in-sample " + card.Metric
 	}
 	if s.DeployableCI != nil {
-		card.Interval = "95% interval " + interval(s.DeployableCI)
+		card.Interval = "95% interval " + phrase.Interval(s.DeployableCI)
 	}
 	return card
 }
@@ -82,18 +83,18 @@ func failureSection(r *run.Run) section {
 			largest, read = max(largest, mode.Rows), read+mode.Rows
 		}
 		for _, mode := range l.FailureModes {
-			f.Modes = append(f.Modes, failure{modeName(mode.Name), mode.Pattern, counted(mode.Rows, "row"), 100 * mode.Rows / largest})
+			f.Modes = append(f.Modes, failure{modeName(mode.Name), mode.Pattern, phrase.Count(mode.Rows, "row"), 100 * mode.Rows / largest})
 		}
 		var source string
 		switch {
 		case l.TrainErrors == 0:
 			source = "It made no error on the rows it was fitted on, so there were none to learn from."
 		case read == 0:
-			source = fmt.Sprintf("Its %s on the rows it was fitted on could not be read for causes.", counted(l.TrainErrors, "error"))
+			source = fmt.Sprintf("Its %s on the rows it was fitted on could not be read for causes.", phrase.Count(l.TrainErrors, "error"))
 		case read < l.TrainErrors:
-			source = fmt.Sprintf("It made %s on the rows it was fitted on. In a sample of %d:", counted(l.TrainErrors, "error"), read)
+			source = fmt.Sprintf("It made %s on the rows it was fitted on. In a sample of %d:", phrase.Count(l.TrainErrors, "error"), read)
 		default:
-			source = fmt.Sprintf("It made %s on the rows it was fitted on:", counted(l.TrainErrors, "error"))
+			source = fmt.Sprintf("It made %s on the rows it was fitted on:", phrase.Count(l.TrainErrors, "error"))
 		}
 		return []block{paragraph(joined(l.commonestMistake(), l.weakestClass(), source)), f}
 	})}
@@ -116,12 +117,12 @@ func (l fitted) commonestMistake() string {
 	for _, c := range cells {
 		wrong += c.Rows
 	}
-	text := fmt.Sprintf("The judge differs from the reviewers on %s of %s", count(wrong), finalRows(l.run, l.Score.RowsScored))
+	text := fmt.Sprintf("The judge differs from the reviewers on %s of %s", phrase.Int(wrong), finalRows(l.run, l.Score.RowsScored))
 	switch top := cells[0]; {
 	case len(cells) == 1:
 		return fmt.Sprintf("%s, saying %s where they said %s.", text, answer(top.Pred), answer(top.Truth))
 	case top.Rows > cells[1].Rows:
-		return fmt.Sprintf("%s, most often saying %s where they said %s (%s).", text, answer(top.Pred), answer(top.Truth), counted(top.Rows, "row"))
+		return fmt.Sprintf("%s, most often saying %s where they said %s (%s).", text, answer(top.Pred), answer(top.Truth), phrase.Count(top.Rows, "row"))
 	}
 	return text + "."
 }

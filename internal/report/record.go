@@ -8,6 +8,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/trace"
@@ -32,9 +33,9 @@ func dataSection(r *run.Run) section {
 	f.add("Not human labels", tally(c.Source.Skipped))
 	f.add("Rows left out", cmp.Or(tally(c.Rows.Excluded), "None"))
 	if c.InSample() {
-		f.add("Split", joined("None.", sentence(c.SplitWhy)))
+		f.add("Split", joined("None.", phrase.Sentence(c.SplitWhy)))
 	} else {
-		f.add("Split", fmt.Sprintf("%s train and %s holdout. Nothing that shaped the judge saw the holdout.", count(c.Rows.Train), count(c.Rows.Holdout)))
+		f.add("Split", fmt.Sprintf("%s train and %s holdout. Nothing that shaped the judge saw the holdout.", phrase.Int(c.Rows.Train), phrase.Int(c.Rows.Holdout)))
 	}
 	f.add("Data", c.DataNote)
 	return section{"data", "Source and labels", "Data", append([]block{f}, perLabel(c, fitted.balance)...)}
@@ -43,7 +44,7 @@ func dataSection(r *run.Run) section {
 func (l fitted) balance() []block {
 	b := l.Balance
 	var f facts
-	f.add("Label", fmt.Sprintf("%s (%s)", l.Schema.Name, words(l.Schema.Type)))
+	f.add("Label", fmt.Sprintf("%s (%s)", l.Schema.Name, phrase.Key(l.Schema.Type)))
 	f.add("Description", l.Schema.Description)
 	if l.Schema.TrueIsPass {
 		f.add("Reading", "True is pass, and false is fail.")
@@ -51,12 +52,12 @@ func (l fitted) balance() []block {
 	f.add("Balance", b.String())
 	f.add("Assessments", tally(b.Assessments))
 	if b.Alpha != nil {
-		f.add("Agreement", fmt.Sprintf("Krippendorff's alpha is %s among the reviewers, before contested rows were left out (1 is perfect, 0 is chance). It caps what a judge can reach.", number(b.Alpha)))
+		f.add("Agreement", fmt.Sprintf("Krippendorff's alpha is %s among the reviewers, before contested rows were left out (1 is perfect, 0 is chance). It caps what a judge can reach.", phrase.Score(b.Alpha)))
 	} else {
 		f.add("Agreement", "Undefined: it takes rows that several reviewers rated, with answers that vary.")
 	}
 	f.add("Contested", l.contested())
-	f.add("Reasons", fmt.Sprintf("%s of %s have a reviewer's reason.", count(b.Reasons), counted(b.Usable, "row")))
+	f.add("Reasons", fmt.Sprintf("%s of %s have a reviewer's reason.", phrase.Int(b.Reasons), phrase.Count(b.Usable, "row")))
 	return []block{f}
 }
 
@@ -85,7 +86,7 @@ func judgeSection(r *run.Run) section {
 	if filter := m.Filter(); filter != "" && (m.ContentType != trace.Flat || m.Query != "") {
 		scope += ", with the filter " + filter
 	}
-	blocks := []block{f, heading("The evidence map"), paragraph(scope + ":"), list(m.Describe()), paragraph(sentence(m.Rationale))}
+	blocks := []block{f, heading("The evidence map"), paragraph(scope + ":"), list(m.Describe()), paragraph(phrase.Sentence(m.Rationale))}
 	if len(m.Verified) > 0 {
 		blocks = append(blocks, aside("Placeholders confirmed by an existing evaluator: "+strings.Join(m.Verified, ", ")))
 	}
@@ -94,7 +95,7 @@ func judgeSection(r *run.Run) section {
 		blocks = append(blocks, paragraph("No model is sent this prompt. The built-in judge adds up the weights of the words in its rules."))
 	}
 	if prompt, err := judge.Compile(*c.Judge); err != nil {
-		blocks = append(blocks, paragraph(sentence("it cannot be shown: "+err.Error())))
+		blocks = append(blocks, paragraph(phrase.Sentence("it cannot be shown: "+err.Error())))
 	} else {
 		blocks = append(blocks, paragraph("The system message:"), code(prompt.System), paragraph("The user message, as a template:"), code(prompt.Template()))
 	}
@@ -103,14 +104,14 @@ func judgeSection(r *run.Run) section {
 
 func (l fitted) metric() string {
 	s := l.Scorer
-	text := capital(s.Metric.Title())
+	text := phrase.Capital(s.Metric.Title())
 	if s.Metric == stats.MeanCredit {
 		text += fmt.Sprintf(", with %s matching", cmp.Or(s.Match, stats.MatchJaccard))
 	}
 	if s.PrecisionFloor > 0 {
-		text += fmt.Sprintf(", with a precision floor of %s on %s", decimal(s.PrecisionFloor), s.CostlyClass)
+		text += fmt.Sprintf(", with a precision floor of %s on %s", phrase.Decimal(s.PrecisionFloor), s.CostlyClass)
 	}
-	return joined(text+".", sentence(l.MetricReason))
+	return joined(text+".", phrase.Sentence(l.MetricReason))
 }
 
 func costSection(r *run.Run) section {
@@ -120,15 +121,15 @@ func costSection(r *run.Run) section {
 		return s
 	}
 	var f facts
-	text := fmt.Sprintf("%s by the judge and %s by the writer", count(calls.Judge), count(calls.Writer))
+	text := fmt.Sprintf("%s by the judge and %s by the writer", phrase.Int(calls.Judge), phrase.Int(calls.Writer))
 	if calls.Cached > 0 {
-		text += fmt.Sprintf("; %s more answered from stored replies", count(calls.Cached))
+		text += fmt.Sprintf("; %s more answered from stored replies", phrase.Int(calls.Cached))
 	}
 	f.add("Calls", text)
 	u := calls.Usage
-	text = fmt.Sprintf("%s in and %s out", count(u.Input+u.CacheRead+u.CacheWrite), count(u.Output))
+	text = fmt.Sprintf("%s in and %s out", phrase.Int(u.Input+u.CacheRead+u.CacheWrite), phrase.Int(u.Output))
 	if u.CacheRead > 0 {
-		text += fmt.Sprintf("; %s of the input came from the provider's cache", count(u.CacheRead))
+		text += fmt.Sprintf("; %s of the input came from the provider's cache", phrase.Int(u.CacheRead))
 	}
 	if u.Input+u.CacheRead+u.CacheWrite+u.Output == 0 {
 		text = "None reported"
@@ -144,7 +145,7 @@ func costSection(r *run.Run) section {
 	case *cost < 0.01:
 		f.add("Cost", "Under $0.01")
 	default:
-		f.add("Cost", "$"+decimal(*cost))
+		f.add("Cost", "$"+phrase.Decimal(*cost))
 	}
 	s.Blocks = []block{f}
 	return s
@@ -162,12 +163,12 @@ func limitSection(r *run.Run) section {
 		add("The judge was scored on the rows it was fitted on. Label more rows and fit again to get a holdout, or run judgefit check on new labels.")
 	}
 	for _, warning := range c.Warnings {
-		add(sentence(warning))
+		add(phrase.Sentence(warning))
 	}
 	for _, l := range labelsOf(c) {
 		for _, warning := range l.Score.Warnings {
 			if !slices.Contains(l.Balance.Warnings, warning) {
-				add(l.named(sentence("in the final measurement, " + warning)))
+				add(l.named(phrase.Sentence("in the final measurement, " + warning)))
 			}
 		}
 	}
@@ -179,7 +180,7 @@ func limitSection(r *run.Run) section {
 	if len(c.FidelityGap) > 0 {
 		var gap list
 		for _, difference := range c.FidelityGap {
-			gap = append(gap, sentence(difference))
+			gap = append(gap, phrase.Sentence(difference))
 		}
 		blocks = append(blocks, heading("The fidelity gap"), paragraph("The deployed judge can differ from the measured one in these ways:"), gap)
 	}
@@ -189,13 +190,13 @@ func limitSection(r *run.Run) section {
 func evaluatorSection(r *run.Run) section {
 	s, e := section{ID: "evaluator", Title: "The evaluator"}, r.Evaluator
 	if e == nil {
-		s.Blocks = []block{paragraph(sentence("No evaluator was created, because " + whyNoEvaluator(r.Config)))}
+		s.Blocks = []block{paragraph(phrase.Sentence("No evaluator was created, because " + whyNoEvaluator(r.Config)))}
 		return s
 	}
 	f := facts{{Name: "Name", Value: e.Name}, {Name: "Link", Value: e.URL, Link: e.URL}}
 	f.add("Application", e.MLApp)
 	f.add("Scope", e.Scope)
-	f.add("Score as shipped", number(e.Deployable))
+	f.add("Score as shipped", phrase.Score(e.Deployable))
 	status := "Disabled: it scores nothing until you enable it. After you do, run judgefit check --deployed."
 	if e.Enabled {
 		status = "Enabled when it was last read."
@@ -206,7 +207,7 @@ func evaluatorSection(r *run.Run) section {
 	f.add("Status", status)
 	var notes list
 	for _, note := range e.Notes {
-		notes = append(notes, sentence(note))
+		notes = append(notes, phrase.Sentence(note))
 	}
 	s.Blocks = []block{f, notes}
 	return s

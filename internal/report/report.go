@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/run"
 )
 
@@ -124,5 +125,5 @@ func judgeName(c *run.Config) string {
 
 func byline(c *run.Config) string {
 	return fmt.Sprintf("Fitted to %s of %s on %s, with %s.",
-		counted(c.Rows.Train+c.Rows.Holdout, "labelled row"), c.Source.Name, c.Started.Format("2 January 2006"), judgeName(c))
+		phrase.Count(c.Rows.Train+c.Rows.Holdout, "labelled row"), c.Source.Name, c.Started.Format("2 January 2006"), judgeName(c))
 }

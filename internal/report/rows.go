@@ -6,6 +6,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/writer"
@@ -37,7 +38,7 @@ func suspectSection(r *run.Run) section {
 		var blocks []block
 		switch {
 		case len(l.Suspect) > 0:
-			blocks = []block{paragraph(fmt.Sprintf("On %s the reviewer's own reason seems to contradict the label. No label was changed: every score takes them as true.", counted(len(l.Suspect), "train row")))}
+			blocks = []block{paragraph(fmt.Sprintf("On %s the reviewer's own reason seems to contradict the label. No label was changed: every score takes them as true.", phrase.Count(len(l.Suspect), "train row")))}
 			if len(r.Rows) > 0 {
 				blocks = append(blocks, suspects(l.index))
 			} else {
@@ -51,7 +52,7 @@ func suspectSection(r *run.Run) section {
 			blocks = []block{paragraph("None was found among the train rows that the judge got wrong.")}
 		}
 		if n := l.Balance.ExpectedDisagrees; n > 0 {
-			blocks = append(blocks, paragraph(fmt.Sprintf("The data set's expected output differs from the reviewers on %s.", counted(n, "row"))))
+			blocks = append(blocks, paragraph(fmt.Sprintf("The data set's expected output differs from the reviewers on %s.", phrase.Count(n, "row"))))
 		}
 		return blocks
 	})}
@@ -95,7 +96,7 @@ func browserRows(r *run.Run) []rowData {
 	for i, row := range r.Rows {
 		rows[i] = rowData{ID: line(row.ID), Holdout: row.Holdout, Evidence: visible(row.Payload), Passes: make([]passData, len(row.Passes))}
 		for n, pass := range row.Passes {
-			rows[i].Passes[n] = passData{Answers: names(pass.Labels), Reasoning: visible(pass.Reasoning), Confidence: pass.Confidence, Failure: words(pass.Failure)}
+			rows[i].Passes[n] = passData{Answers: names(pass.Labels), Reasoning: visible(pass.Reasoning), Confidence: pass.Confidence, Failure: phrase.Key(pass.Failure)}
 		}
 	}
 	for _, l := range labelsOf(r.Config) {
@@ -128,7 +129,7 @@ func annotate(answers map[string]*answerData, d writer.Diagnosis) {
 }
 
 // modeName is a bucket's name as the list of failures and the browser's filter both show it.
-func modeName(name string) string { return capital(line(name)) }
+func modeName(name string) string { return phrase.Capital(line(name)) }
 
 func names(values []label.Value) []string {
 	all := make([]string, len(values))

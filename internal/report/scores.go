@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
 )
@@ -30,13 +31,13 @@ func (l fitted) scoreTable() table {
 	if l.run.InSample() {
 		side = "In-sample"
 	}
-	t := table{Columns: columns("What was scored", "#"+capital(s.Metric.Title()), "#95% interval", "#Rows")}
+	t := table{Columns: columns("What was scored", "#"+phrase.Capital(s.Metric.Title()), "#95% interval", "#Rows")}
 	add := func(what, note string, score *float64, ci string, rows int, tone tone) {
-		t.Rows = append(t.Rows, []cell{{Text: what, Note: note}, {Text: number(score), Tone: tone}, {Text: ci}, {Text: count(rows)}})
+		t.Rows = append(t.Rows, []cell{{Text: what, Note: note}, {Text: phrase.Score(score), Tone: tone}, {Text: ci}, {Text: phrase.Int(rows)}})
 	}
-	add(side+", one call a row", "the deployable score", s.Deployable, interval(s.DeployableCI), s.RowsScored, l.standing().tone())
+	add(side+", one call a row", "the deployable score", s.Deployable, phrase.Interval(s.DeployableCI), s.RowsScored, l.standing().tone())
 	if l.voted() {
-		add(fmt.Sprintf("%s, vote of %d calls", side, s.Passes), "", s.Headline, interval(s.HeadlineCI), s.RowsScored, "")
+		add(fmt.Sprintf("%s, vote of %d calls", side, s.Passes), "", s.Headline, phrase.Interval(s.HeadlineCI), s.RowsScored, "")
 	}
 	if l.unanswered() != "" {
 		add(side+", worst case", "every missing answer taken as wrong", s.WorstCase, "", s.RowsScored+s.RowsUnanswered, "")
@@ -49,7 +50,7 @@ func (l fitted) scoreTable() table {
 		if l.run.InSample() {
 			note += "; cross-validated"
 		}
-		add("The word counter", note, w.Deployable, interval(w.DeployableCI), w.RowsScored, "")
+		add("The word counter", note, w.Deployable, phrase.Interval(w.DeployableCI), w.RowsScored, "")
 	}
 	if s.Measured {
 		note := ""
@@ -105,7 +106,7 @@ func (l fitted) flips() string {
 	}
 	if s := l.PassFail; s != nil {
 		text += fmt.Sprintf(" As a pass or fail verdict on the app's own label, the same answers have a %s of %s (95%% interval %s; the best constant scores %s).",
-			s.Metric.Title(), number(s.Deployable), interval(s.DeployableCI), number(s.Constant))
+			s.Metric.Title(), phrase.Score(s.Deployable), phrase.Interval(s.DeployableCI), phrase.Score(s.Constant))
 	}
 	return text
 }
@@ -120,12 +121,12 @@ func (l fitted) classes() []block {
 	slices.SortStableFunc(classes, func(a, b stats.Class) int { return b.Support - a.Support })
 	shown := map[string]bool{}
 	for _, c := range classes {
-		name, recall := cell{Text: c.Class.String()}, cell{Text: decimal(c.Recall)}
+		name, recall := cell{Text: c.Class.String()}, cell{Text: phrase.Decimal(c.Recall)}
 		if _, few := s.ClassesBelowFloor[name.Text]; few {
 			name.Note, recall.Tone = "anecdote", quiet
 		}
 		shown[name.Text] = true
-		t.Rows = append(t.Rows, []cell{name, {Text: count(c.Support)}, recall, {Text: interval(&c.RecallCI)}, {Text: number(c.Precision)}})
+		t.Rows = append(t.Rows, []cell{name, {Text: phrase.Int(c.Support)}, recall, {Text: phrase.Interval(&c.RecallCI)}, {Text: phrase.Score(c.Precision)}})
 	}
 	for _, name := range slices.Concat(sortedKeys(s.ClassesBelowFloor), l.NotMeasured) {
 		if !shown[name] {
@@ -219,13 +220,13 @@ func (l fitted) confusion(r *run.Run) []block {
 	t := table{Columns: columns("Reviewers said", "Judge said", "#Rows")}
 	for i, c := range cells {
 		if right -= c.Rows; i < shown {
-			t.add(c.Truth.String(), c.Pred.String(), count(c.Rows))
+			t.add(c.Truth.String(), c.Pred.String(), phrase.Int(c.Rows))
 		}
 	}
 	text := fmt.Sprintf("The judge gives exactly the reviewers' answer on %s of %s. There are too many different answers for a grid, so the rest of the confusion matrix is a list.",
-		count(right), counted(l.Score.RowsScored, "row"))
+		phrase.Int(right), phrase.Count(l.Score.RowsScored, "row"))
 	if len(cells) > shown {
-		text += fmt.Sprintf(" It shows the largest %d of %s; %s has them all.", shown, counted(len(cells), "cell"), run.ScoresFile)
+		text += fmt.Sprintf(" It shows the largest %d of %s; %s has them all.", shown, phrase.Count(len(cells), "cell"), run.ScoresFile)
 	}
 	return []block{head, paragraph(text), t}
 }
@@ -234,7 +235,7 @@ func (l fitted) calibration() []block {
 	c := l.Score.Calibration
 	mean := func(v *float64) string {
 		if v == nil {
-			return undefined
+			return phrase.Undefined
 		}
 		return fmt.Sprintf("%.0f", *v)
 	}
@@ -250,7 +251,7 @@ func (l fitted) calibration() []block {
 		text += " A number within a tenth of the label's range counts as right."
 	}
 	if c.WithoutConfidence > 0 {
-		text += fmt.Sprintf(" %s had no usable confidence", counted(c.WithoutConfidence, "answer"))
+		text += fmt.Sprintf(" %s had no usable confidence", phrase.Count(c.WithoutConfidence, "answer"))
 		if causes := tally(l.run.Final.ConfidenceIssues); causes != "" {
 			text += " (" + causes + ")"
 		}
@@ -258,7 +259,7 @@ func (l fitted) calibration() []block {
 	}
 	t := table{Columns: columns("Confidence", "#Answers", "#Right")}
 	for _, band := range c.Bands {
-		t.add(bandName(band), count(band.Answers), percent(band.Accuracy))
+		t.add(bandName(band), phrase.Int(band.Answers), percent(band.Accuracy))
 	}
 	bars := calibrationChart(c.Bands)
 	bars.Instead = t

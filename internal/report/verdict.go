@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
 )
@@ -26,7 +27,7 @@ func FailureModes(c *run.Config) []string {
 	var all []string
 	for _, l := range labelsOf(c) {
 		for _, mode := range l.FailureModes {
-			text := fmt.Sprintf("%s (%s)", mode.Name, counted(mode.Rows, "train row"))
+			text := fmt.Sprintf("%s (%s)", mode.Name, phrase.Count(mode.Rows, "train row"))
 			if mode.Pattern != "" {
 				text += ": " + mode.Pattern
 			}
@@ -131,7 +132,7 @@ func headline(c *run.Config) string {
 	case len(names) == len(c.Labels):
 		return fmt.Sprintf("On every label, the judge %s.", worst)
 	}
-	where := counted(len(names), "label")
+	where := phrase.Count(len(names), "label")
 	if len(names) == 1 {
 		where = names[0]
 	}
@@ -145,9 +146,9 @@ func headline(c *run.Config) string {
 // finalRows names the rows of the final measurement.
 func finalRows(c *run.Config, n int) string {
 	if c.InSample() {
-		return counted(n, "row")
+		return phrase.Count(n, "row")
 	}
-	return counted(n, "held-out row")
+	return phrase.Count(n, "held-out row")
 }
 
 // voted reports whether there is a vote worth showing: the built-in judge never differs from itself.
@@ -155,10 +156,10 @@ func (l fitted) voted() bool { return l.Score.Passes > 1 && !l.run.Builtin() }
 
 func (l fitted) quality() string {
 	s := l.Score
-	title, rows := capital(s.Metric.Title()), finalRows(l.run, s.RowsScored)
+	title, rows := phrase.Capital(s.Metric.Title()), finalRows(l.run, s.RowsScored)
 	switch {
 	case !s.Measured:
-		return fmt.Sprintf("%s was not measured: %s of %s got no answer.", title, count(s.RowsUnanswered), finalRows(l.run, s.RowsScored+s.RowsUnanswered))
+		return fmt.Sprintf("%s was not measured: %s of %s got no answer.", title, phrase.Int(s.RowsUnanswered), finalRows(l.run, s.RowsScored+s.RowsUnanswered))
 	case s.Deployable == nil:
 		return fmt.Sprintf("%s is undefined on %s: the labels or the answers do not vary enough.", title, rows)
 	}
@@ -166,9 +167,9 @@ func (l fitted) quality() string {
 	if s.Metric.LowerIsBetter() {
 		direction = "; lower is better"
 	}
-	text := fmt.Sprintf("%s is %s on %s (95%% interval %s%s).", title, number(s.Deployable), rows, interval(s.DeployableCI), direction)
+	text := fmt.Sprintf("%s is %s on %s (95%% interval %s%s).", title, phrase.Score(s.Deployable), rows, phrase.Interval(s.DeployableCI), direction)
 	if l.voted() {
-		text += fmt.Sprintf(" That is with one call a row, as deployed; a vote of %d calls scores %s.", s.Passes, number(s.Headline))
+		text += fmt.Sprintf(" That is with one call a row, as deployed; a vote of %d calls scores %s.", s.Passes, phrase.Score(s.Headline))
 	}
 	return text
 }
@@ -183,7 +184,7 @@ func (l fitted) againstConstant() string {
 	if s.Deployable == nil {
 		return ""
 	}
-	mark := fmt.Sprintf("Always answering %s scores %s", answer(s.ConstantAnswer), number(s.Constant))
+	mark := fmt.Sprintf("Always answering %s scores %s", answer(s.ConstantAnswer), phrase.Score(s.Constant))
 	if s.Metric == stats.Spearman {
 		mark = "A constant answer ranks nothing, so the mark to beat is 0"
 	}
@@ -211,7 +212,7 @@ func (l fitted) againstWords() string {
 	if !l.hasWordScore() {
 		return ""
 	}
-	text := "A word counter, which is not a language model, scores " + number(l.WordCount.Deployable)
+	text := "A word counter, which is not a language model, scores " + phrase.Score(l.WordCount.Deployable)
 	if l.run.InSample() {
 		text += " cross-validated"
 	}
@@ -246,7 +247,7 @@ func (l fitted) againstDraft() string {
 		finding += " on the rows it was fitted on"
 	}
 	return fmt.Sprintf("%s: the first draft (v0) scores %s, and %s does better on %s and worse on %s of %s (%s).", finding,
-		number(m.First), l.run.BestVersion, count(m.Gained), count(m.Lost), counted(l.Score.RowsScored+l.Score.RowsUnanswered, "row"), pValue(m.McNemarP))
+		phrase.Score(m.First), l.run.BestVersion, phrase.Int(m.Gained), phrase.Int(m.Lost), phrase.Count(l.Score.RowsScored+l.Score.RowsUnanswered, "row"), pValue(m.McNemarP))
 }
 
 // wideGap is the share of the metric's scale by which the holdout may trail train unremarked.
@@ -260,7 +261,7 @@ func (l fitted) trainGap() string {
 		if train == nil || holdout == nil || l.Scorer.Gain(*holdout, *train) <= wideGap*l.Scorer.Unit()+rounding {
 			return ""
 		}
-		return fmt.Sprintf("%s is worse than train (%s against %s): the train score flatters the judge, so go by the holdout.", by, number(holdout), number(train))
+		return fmt.Sprintf("%s is worse than train (%s against %s): the train score flatters the judge, so go by the holdout.", by, phrase.Score(holdout), phrase.Score(train))
 	}
 	if text := gap("The holdout", l.Train.Deployable, l.Score.Deployable); text != "" {
 		return text
@@ -272,9 +273,9 @@ func (l fitted) unanswered() string {
 	switch s := l.Score; {
 	case s.WorstCase == nil || !s.Measured:
 	case s.RowsUnanswered > 0:
-		return fmt.Sprintf("The score leaves out %s with no answer; with every missing answer taken as wrong it is %s.", counted(s.RowsUnanswered, "row"), number(s.WorstCase))
+		return fmt.Sprintf("The score leaves out %s with no answer; with every missing answer taken as wrong it is %s.", phrase.Count(s.RowsUnanswered, "row"), phrase.Score(s.WorstCase))
 	case s.PassesUnanswered > 0:
-		return fmt.Sprintf("The score leaves out %s with no answer; with every missing answer taken as wrong it is %s.", counted(s.PassesUnanswered, "call"), number(s.WorstCase))
+		return fmt.Sprintf("The score leaves out %s with no answer; with every missing answer taken as wrong it is %s.", phrase.Count(s.PassesUnanswered, "call"), phrase.Score(s.WorstCase))
 	}
 	return ""
 }
@@ -294,7 +295,7 @@ func (l fitted) contested() string {
 	}
 	rated := contested + l.Balance.Usable
 	return fmt.Sprintf("Reviewers disagree on %s of %s (%s). Those are left out, so this test is easier than live traffic.",
-		count(contested), counted(rated, "row"), percent(new(float64(contested)/float64(rated))))
+		phrase.Int(contested), phrase.Count(rated, "row"), percent(new(float64(contested)/float64(rated))))
 }
 
 func (l fitted) notMeasured() string {
@@ -320,7 +321,7 @@ func runDoubts(c *run.Config) []string {
 		all = append(all, "There is no holdout, so every score is in-sample and optimistic: expect worse on new rows.")
 	}
 	if n := c.Final.Reused; n > 0 {
-		all = append(all, fmt.Sprintf("Holdout reused %s: other judges were measured on it before, and picking the best of them flatters the score.", counted(n, "time")))
+		all = append(all, fmt.Sprintf("Holdout reused %s: other judges were measured on it before, and picking the best of them flatters the score.", phrase.Count(n, "time")))
 	}
 	if c.Builtin() {
 		all = append(all, "This is the built-in judge, which counts words and is not a language model.")

@@ -96,7 +96,7 @@ func TestTerminalLinesCannotActOnATerminal(t *testing.T) {
 
 func TestFiguresAreNotRoundedIntoAnotherMeaning(t *testing.T) {
 	for _, c := range [][2]string{
-		{number(nil), "undefined"}, {percent(nil), "undefined"}, {interval(nil), "undefined"}, {decimal(-0.001), "0.00"},
+		{percent(nil), "undefined"},
 		{percent(new(0.001)), "under 1%"}, {percent(new(0.999)), "over 99%"}, {change(0.004), "+0.004"}, {pValue(0.049), "p = 0.049"},
 		{answer(label.Number(196.0 / 3)), "65.33"}, {answer(label.Number(0.001234)), "0.00123"}, {answer(label.Number(0)), "0"},
 	} {

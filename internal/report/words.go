@@ -1,23 +1,17 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/phrase"
 )
-
-const undefined = "undefined"
 
 // visible spells out the characters that would act on a terminal or reorder a line:
 // controls other than newline and tab, and the bidirectional controls.
@@ -53,47 +47,6 @@ func lines(all []string) []string {
 	return out
 }
 
-// sentence gives a message a capital and a full stop. A first word that may be a
-// name, such as v0 or is_spam, keeps its case.
-func sentence(s string) string {
-	if s = strings.TrimSpace(s); s == "" {
-		return ""
-	}
-	if word, _, _ := strings.Cut(s, " "); !strings.ContainsAny(word, "_:/.0123456789") {
-		s = capital(s)
-	}
-	if last, _ := utf8.DecodeLastRuneInString(s); !strings.ContainsRune(".?!。？！", last) {
-		s += "."
-	}
-	return s
-}
-
-func capital(s string) string {
-	first, size := utf8.DecodeRuneInString(s)
-	if size == 0 {
-		return ""
-	}
-	return string(unicode.ToUpper(first)) + s[size:]
-}
-
-// words turns a key such as cut_off into words.
-func words[S ~string](key S) string { return strings.ReplaceAll(string(key), "_", " ") }
-
-// decimal has two places, and no minus sign on what rounds to zero.
-func decimal(v float64) string {
-	if math.Abs(v) < 0.005 {
-		v = 0
-	}
-	return strconv.FormatFloat(v, 'f', 2, 64)
-}
-
-func number(v *float64) string {
-	if v == nil {
-		return undefined
-	}
-	return decimal(*v)
-}
-
 // answer is a label's value as people read it. A mean of ratings is cut to what can matter.
 func answer(v label.Value) string {
 	return line(v.Short())
@@ -110,18 +63,11 @@ func change(v float64) string {
 	return fmt.Sprintf("%+.2f", v)
 }
 
-func interval(ci *[2]float64) string {
-	if ci == nil {
-		return undefined
-	}
-	return decimal(ci[0]) + " to " + decimal(ci[1])
-}
-
 // percent never rounds some to none, or most to all.
 func percent(share *float64) string {
 	switch {
 	case share == nil:
-		return undefined
+		return phrase.Undefined
 	case *share > 0 && *share < 0.01:
 		return "under 1%"
 	case *share > 0.99 && *share < 1:
@@ -141,34 +87,13 @@ func pValue(p float64) string {
 	return fmt.Sprintf("p = %.2f", p)
 }
 
-var english = message.NewPrinter(language.English)
-
-func count(n int) string { return english.Sprint(n) }
-
-// counted is a count with its noun, as in "1 row" and "3 passes".
-func counted(n int, noun string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(noun, "s"):
-		noun += "es"
-	default:
-		noun += "s"
-	}
-	return count(n) + " " + noun
-}
-
-// byCount lists the keys that have a count, largest first.
-func byCount[K ~string](counts map[K]int) []K {
-	keys := slices.DeleteFunc(slices.Collect(maps.Keys(counts)), func(k K) bool { return counts[k] == 0 })
-	slices.SortFunc(keys, func(a, b K) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
-	return keys
-}
-
-// tally lists counts by cause, as in "6 pending, 2 contested".
+// tally lists counts by cause, the largest first, as in "6 pending, 2 contested".
 func tally[K ~string](counts map[K]int) string {
 	var parts []string
-	for _, key := range byCount(counts) {
-		parts = append(parts, count(counts[key])+" "+words(key))
+	for _, key := range phrase.ByCount(counts) {
+		if counts[key] != 0 {
+			parts = append(parts, phrase.Int(counts[key])+" "+phrase.Key(key))
+		}
 	}
 	return strings.Join(parts, ", ")
 }

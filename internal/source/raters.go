@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/source/table"
 	"github.com/judgefit/judgefit/internal/trace"
 )
@@ -239,7 +240,7 @@ func (p *plan) suggestRaters() {
 	}
 	for _, word := range order {
 		if p.grid.find(word) == absent {
-			p.warn("%q were read as separate labels; if each is one reviewer's, add --label %s", sharing[word], shellWord(word))
+			p.warn("%q were read as separate labels; if each is one reviewer's, add --label %s", sharing[word], phrase.Shell(word))
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/source/platform"
 	"github.com/judgefit/judgefit/internal/source/table"
 	"github.com/judgefit/judgefit/internal/trace"
@@ -260,7 +261,7 @@ func (p *plan) assessment(ln line, column int) (label.Assessment, error) {
 	switch pass, ok := parseBool(cell); {
 	case !ok:
 		return "", ln.place.Damaged("%.60q in %q is neither pass nor fail", cell, p.roles[column].Name).
-			Try("correct the cell, or add --exclude-column %s", shellWord(p.roles[column].Name))
+			Try("correct the cell, or add --exclude-column %s", phrase.Shell(p.roles[column].Name))
 	case pass:
 		return label.Pass, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/source/table"
 )
@@ -31,7 +32,7 @@ func (e *SpellingError) Error() string {
 }
 
 func (l *labelReader) ask(s spelling, meant string, mayBeClass bool) error {
-	flag := func(to string) string { return "--spelling " + shellWord(s.text+"="+to) }
+	flag := func(to string) string { return "--spelling " + phrase.Shell(s.text+"="+to) }
 	hint := fmt.Sprintf("correct the cell, or add %s to count it as not labelled, or %s", flag(""), flag("VALUE"))
 	if meant != "" {
 		hint = "correct the cell, or add " + flag(meant)
@@ -41,16 +42,6 @@ func (l *labelReader) ask(s spelling, meant string, mayBeClass bool) error {
 	}
 	cause := &SpellingError{Label: l.Name, File: s.first.File, Line: s.first.Line, Spelling: s.text, Meant: meant}
 	return problem.New(problem.Usage, "%w", cause).Try("%s", hint)
-}
-
-// shellWord quotes text that a shell would otherwise split or expand.
-func shellWord(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("=_-./", r)
-	}) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // misfit is the error for a cell that the label's type cannot hold.
