@@ -26,7 +26,7 @@ func (a *App) Demo(ctx context.Context, req FitRequest) (*FitResult, error) {
 	path, err := saveDemo(req.Dir)
 	if err != nil {
 		result := &FitResult{}
-		result.Status, result.Reason = statusOf(err)
+		result.Status, result.Reason = StatusOf(err)
 		return result, err
 	}
 	if _, none := model.Default(a.Getenv, a.LookPath); none != nil && req.Model == "" && req.BaseURL == "" {

@@ -79,7 +79,7 @@ func (a *App) Fit(ctx context.Context, req FitRequest) (result *FitResult, err e
 		result.Plan, err = in.confirm(ctx, jobs, req)
 	}
 	if err != nil || req.PlanOnly {
-		result.Status, result.Reason = statusOf(cmp.Or(err, ErrDeclined))
+		result.Status, result.Reason = StatusOf(cmp.Or(err, ErrDeclined))
 		return result, err
 	}
 	var errs []error
@@ -172,8 +172,8 @@ func (in *intake) confirm(ctx context.Context, jobs []*job, req FitRequest) ([]*
 	return nil, err
 }
 
-// statusOf is the status of a fit that ended with err.
-func statusOf(err error) (run.Status, string) {
+// StatusOf gives the status and the reason of a use case that ended with err.
+func StatusOf(err error) (run.Status, string) {
 	kind, _ := problem.Of(err)
 	switch {
 	case errors.Is(err, context.Canceled):
@@ -186,10 +186,10 @@ func statusOf(err error) (run.Status, string) {
 	return run.Failed, err.Error()
 }
 
-// recordStatus is statusOf for config.json, which is committed and so takes no server's words on a row.
+// recordStatus is StatusOf for config.json, which is committed and so takes no server's words on a row.
 func (j *job) recordStatus(err error) {
 	c := j.config
-	c.Status, c.Reason = statusOf(err)
+	c.Status, c.Reason = StatusOf(err)
 	if _, halted := errors.AsType[model.HaltError](err); halted {
 		c.Reason = "the calls to the model could not go on"
 	}
@@ -201,7 +201,7 @@ func (j *job) result(err error) *FitResult {
 		r.Calls = j.crew.meter.Process()
 	}
 	if err != nil {
-		r.Status, r.Reason = statusOf(err)
+		r.Status, r.Reason = StatusOf(err)
 		r.Evaluator = nil
 	}
 	return r

@@ -40,7 +40,7 @@ func (a *App) Publish(ctx context.Context, req PublishRequest) (*FitResult, erro
 	if j.config != nil {
 		result = j.result(err)
 	} else {
-		result.Status, result.Reason = statusOf(err)
+		result.Status, result.Reason = StatusOf(err)
 	}
 	result.EvaluatorWanted = true
 	return result, err

@@ -36,15 +36,14 @@ type ending struct {
 
 func endingOf(err error, resume string) ending {
 	kind, hint := problem.Of(err)
-	e := ending{Status: run.Failed, Reason: err.Error(), Hint: hint, code: int(kind)}
+	e := ending{Hint: hint, code: int(kind)}
+	e.Status, e.Reason = app.StatusOf(err)
 	e.MissingError, _ = errors.AsType[*app.MissingError](err)
 	switch {
 	case errors.Is(err, context.Canceled):
-		e = ending{Status: run.Stopped, Reason: "interrupted", Hint: "no call is paid for twice. To resume, run:\n  " + resume, code: exitInterrupted}
+		e.Hint, e.MissingError, e.code = "no call is paid for twice. To resume, run:\n  "+resume, nil, exitInterrupted
 	case errors.Is(err, app.ErrDeclined):
-		e.Status, e.code = run.Stopped, 0
-	case kind == problem.Gate || kind == problem.NotPublished:
-		e.Status = run.NotCreated
+		e.code = 0
 	}
 	return e
 }

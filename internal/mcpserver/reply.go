@@ -40,7 +40,6 @@ type reply struct {
 
 // ended records how the call ended, and puts every message in the tool's terms.
 func (r *reply) ended(c *call, err error) *reply {
-	kind, hint := problem.Of(err)
 	missing, asks := errors.AsType[*app.MissingError](err)
 	switch {
 	case err == nil:
@@ -48,10 +47,9 @@ func (r *reply) ended(c *call, err error) *reply {
 		r.ask(c.questions(missing.Questions))
 	case errors.Is(err, context.Canceled):
 		r.Status, r.Reason, r.Hint = run.Stopped, "cancelled", "Call again with the same arguments to resume; no call is paid for twice."
-	case kind == problem.Gate || kind == problem.NotPublished:
-		r.Status, r.Reason, r.Hint = run.NotCreated, err.Error(), hint
 	default:
-		r.Status, r.Reason, r.Hint = run.Failed, err.Error(), hint
+		r.Status, r.Reason = app.StatusOf(err)
+		_, r.Hint = problem.Of(err)
 	}
 	r.Reason, r.Hint = c.reword(r.Reason), c.reword(r.Hint)
 	return r
