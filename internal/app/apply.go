@@ -71,7 +71,7 @@ func (a *App) Apply(ctx context.Context, req ApplyRequest) (*ApplyResult, error)
 	defer u.close()
 	result.Judge = u.version()
 	err = (&applying{use: u, result: result}).run(ctx, req)
-	result.Calls = u.crew.meter.Process()
+	result.Calls = u.crew.spent()
 	return result, u.explain(err)
 }
 
@@ -184,7 +184,7 @@ type asking[T any] struct {
 // judgeInOrder makes that many passes side by side, and hands them to emit in order.
 func judgeInOrder[T any](ctx context.Context, u *use, phase string, total int, all iter.Seq2[asking[T], error], size func(T) int, emit func(*asking[T]) error) error {
 	done := 0
-	u.progress(phase, done, total)
+	u.progress(u.crew, phase, done, total)
 	return pipeline[asking[T]]{
 		// Calls must be waiting for the model's slots, or their number cannot grow.
 		window: func() int { return 2 * u.crew.width() },
@@ -197,7 +197,7 @@ func judgeInOrder[T any](ctx context.Context, u *use, phase string, total int, a
 		},
 		emit: func(a *asking[T]) error {
 			done++
-			u.progress(phase, done, total)
+			u.progress(u.crew, phase, done, total)
 			return emit(a)
 		},
 	}.run(all)

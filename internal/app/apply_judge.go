@@ -207,7 +207,3 @@ func (u *use) explain(err error) error {
 	}
 	return err
 }
-
-func (u *use) progress(phase string, done, total int) {
-	u.emit(Event{Phase: phase, Done: done, Total: total, Spent: u.crew.meter.Process()})
-}

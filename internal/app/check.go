@@ -105,14 +105,6 @@ func (a *App) Check(ctx context.Context, req CheckRequest) (*CheckResult, error)
 	return result, u.explain(err)
 }
 
-// spent is what this process has paid for through a crew, which may have failed to be hired.
-func (c *crew) spent() model.Totals {
-	if c == nil {
-		return model.Totals{}
-	}
-	return c.meter.Process()
-}
-
 // checking is one call of Check.
 type checking struct {
 	*use
@@ -331,14 +323,6 @@ func (k *checking) logOpening(who string) error {
 	return err
 }
 
-// checkObserver shows a measurement's progress, which is all that it reports.
-type checkObserver struct {
-	fit.Observer
-	*use
-}
-
-func (o checkObserver) Progress(phase string, done, total int) { o.progress(phase, done, total) }
-
 // passesPerRound is above any pass number of a fit or of one check.
 const passesPerRound = 1000
 
@@ -356,11 +340,7 @@ func (j freshJudge) Judge(ctx context.Context, prompt *judge.Prompt, payload str
 // measure scores the hired model on the rows.
 func (k *checking) measure(ctx context.Context) (*fit.Version, error) {
 	k.crew.judge = freshJudge{k.crew.judge, passesPerRound * (k.round + 1)}
-	loop := fit.Loop{Judge: k.crew.judge, Runs: k.settings.Runs, Width: k.crew.width, Observer: checkObserver{use: k.use}}
-	for _, l := range k.config.Labels {
-		loop.Targets = append(loop.Targets, fit.Target{Scorer: l.Scorer})
-	}
-	m, err := loop.Measure(ctx, "Scoring "+k.model, k.config.BestVersion, k.prompt, k.rows)
+	m, err := k.measurer(k.crew, k.config.Labels, k.settings.Runs).Measure(ctx, "Scoring "+k.model, k.config.BestVersion, k.prompt, k.rows)
 	if err != nil {
 		return nil, err
 	}

@@ -68,7 +68,7 @@ func (k *checking) liveVerdicts(ctx context.Context) (map[string]judge.Pass, err
 				unclear++
 			}
 			done++
-			k.progress("Reading the evaluator's verdicts", done, len(k.rows))
+			k.progress(k.crew, "Reading the evaluator's verdicts", done, len(k.rows))
 			return err
 		})
 	}

@@ -213,9 +213,7 @@ func scoreGate(labels []run.Label) error {
 // recorder writes the loop's progress into the run folder, and passes it on as events.
 type recorder struct{ *job }
 
-func (r recorder) Progress(phase string, done, total int) {
-	r.emit(Event{Phase: phase, Done: done, Total: total, Spent: r.crew.meter.Process()})
-}
+func (r recorder) Progress(phase string, done, total int) { r.progress(r.crew, phase, done, total) }
 
 func (r recorder) Tried(it fit.Iteration, v *fit.Version) error {
 	if was := r.earlier; was != nil && was.Finished() && slices.ContainsFunc(was.Iterations, func(old fit.Iteration) bool {
@@ -234,7 +232,7 @@ func (r recorder) Tried(it fit.Iteration, v *fit.Version) error {
 		}
 	}
 	r.config.Iterations, r.config.Calls = append(slices.Clip(r.config.Iterations), it), r.crew.meter.Run()
-	r.emit(Event{Iteration: &it, Spent: r.crew.meter.Process()})
+	r.emit(Event{Iteration: &it, Spent: r.crew.spent()})
 	return r.checkpoint()
 }
 

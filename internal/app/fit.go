@@ -197,9 +197,7 @@ func (j *job) recordStatus(err error) {
 
 func (j *job) result(err error) *FitResult {
 	r := Summarize(j.config, j.folder.Path(""))
-	if r.Calls = (model.Totals{}); j.crew != nil {
-		r.Calls = j.crew.meter.Process()
-	}
+	r.Calls = j.crew.spent()
 	if err != nil {
 		r.Status, r.Reason = StatusOf(err)
 		r.Evaluator = nil

@@ -198,3 +198,11 @@ func (a *App) openJudge(ctx context.Context, c *run.Config, flags run.Models, co
 	}
 	return m, all, nil
 }
+
+// spent is what this process has paid for through a crew, which may have failed to be hired.
+func (c *crew) spent() model.Totals {
+	if c == nil {
+		return model.Totals{}
+	}
+	return c.meter.Process()
+}

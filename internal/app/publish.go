@@ -98,7 +98,7 @@ func (j *job) republish(ctx context.Context, req PublishRequest) error {
 	before := c.Calls
 	err = s.ship(ctx)
 	if j.crew != nil {
-		c.Calls = addTotals(before, j.crew.meter.Process())
+		c.Calls = addTotals(before, j.crew.spent())
 	}
 	return j.conclude(err)
 }

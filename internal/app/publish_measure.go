@@ -120,17 +120,11 @@ func (s *shipment) measure(ctx context.Context) (*fit.Measurement, *run.Final, e
 	if err != nil {
 		return nil, nil, err
 	}
-	loop := fit.Loop{Judge: s.crew.judge, Runs: c.Settings.Runs, Width: s.crew.width, Observer: recorder{s.job}}
-	for _, l := range c.Labels {
-		target := fit.Target{Scorer: l.Scorer}
-		target.Task.Label = l.Schema
-		loop.Targets = append(loop.Targets, target)
-	}
 	final, err := s.openFinal(c.BestVersion, prompt)
 	if err != nil {
 		return nil, nil, err
 	}
-	m, err := loop.Measure(ctx, "Measuring the judge as it will ship", c.BestVersion, prompt, s.finalRows())
+	m, err := s.measurer(s.crew, c.Labels, c.Settings.Runs).Measure(ctx, "Measuring the judge as it will ship", c.BestVersion, prompt, s.finalRows())
 	return m, final, err
 }
 

@@ -94,7 +94,7 @@ func (a *App) Suggest(ctx context.Context, req SuggestRequest) (*SuggestResult, 
 	}
 	defer u.close()
 	err = (&suggesting{use: u, result: result, count: req.Count}).run(ctx, req)
-	result.Calls = u.crew.meter.Process()
+	result.Calls = u.crew.spent()
 	return result, u.explain(err)
 }
 
