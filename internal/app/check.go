@@ -193,7 +193,7 @@ func (k *checking) checkFlags() ([]*float64, error) {
 	if k.asked.Runs != 0 {
 		k.settings.Runs = k.asked.Runs
 	}
-	if err := checkFit(run.Settings{MaxIterations: 1, Candidates: 1, Runs: k.settings.Runs}); err != nil {
+	if err := checkRuns(k.settings.Runs); err != nil {
 		return nil, err
 	}
 	if given, want := k.asked.Labels, names(k.prompt.Labels); given != nil && len(given) != len(want) {

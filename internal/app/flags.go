@@ -122,8 +122,6 @@ func checkFit(s run.Settings) error {
 	switch {
 	case s.MaxIterations < 1 || s.MaxIterations > 20:
 		return problem.New(problem.Usage, "--max-iterations is %d", s.MaxIterations).Try("give a number from 1 to 20")
-	case s.Runs < 1 || s.Runs > 7 || s.Runs%2 == 0:
-		return problem.New(problem.Usage, "--runs is %d", s.Runs).Try("a vote needs an odd number of passes: 1, 3, 5 or 7")
 	case s.Candidates < 1 || s.Candidates > 5:
 		return problem.New(problem.Usage, "--candidates is %d", s.Candidates).Try("give a number from 1 to 5")
 	case s.Joint && s.PerLabel:
@@ -131,7 +129,14 @@ func checkFit(s run.Settings) error {
 	case !slices.Contains([]label.Framing{"", label.Replicator, label.Grader, label.Corrector}, s.Framing):
 		return problem.New(problem.Usage, "%q is not a framing", s.Framing).Try("use replicator, grader or corrector")
 	}
-	return cmp.Or(checkModels(s.Models), checkDatadog(s.Datadog))
+	return cmp.Or(checkRuns(s.Runs), checkModels(s.Models), checkDatadog(s.Datadog))
+}
+
+func checkRuns(runs int) error {
+	if runs < 1 || runs > 7 || runs%2 == 0 {
+		return problem.New(problem.Usage, "--runs is %d", runs).Try("a vote needs an odd number of passes: 1, 3, 5 or 7")
+	}
+	return nil
 }
 
 func checkModels(m run.Models) error {

@@ -247,11 +247,7 @@ func noLabel(ds *trace.Dataset) error {
 	if ds.QueueID != "" {
 		return problem.New(problem.Gate, "the queue %q has no boolean, categorical or numeric label", ds.Name).Try("add one to its schema, and have some rows labelled")
 	}
-	columns := make([]string, len(ds.Columns))
-	for i, column := range ds.Columns {
-		columns[i] = column.Name
-	}
-	return problem.New(problem.Usage, "no column of %s looks like a label", ds.Name).Try("name it with --label; the columns are %s", strings.Join(columns, ", "))
+	return problem.New(problem.Usage, "no column of %s looks like a label", ds.Name).Try("name it with --label; the columns are %s", strings.Join(headerOf(ds.Columns), ", "))
 }
 
 // pickLabels finds the named labels, in any letter case.

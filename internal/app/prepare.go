@@ -261,9 +261,7 @@ func (j *job) newConfig(id string) *run.Config {
 	if c.Builtin() {
 		c.DataNote = fmt.Sprintf("Rows and labels are from %s. No row text was sent anywhere.", ds.Name)
 	}
-	if client := j.origin.client; client != nil {
-		c.BackendUsed, c.BackendFallback = client.Backend(), client.FellBack()
-	}
+	j.origin.recordBackend(c)
 	for i := range c.Labels {
 		l := &c.Labels[i]
 		l.Balance, l.NotMeasured = j.corpus.Balances[i], j.split.NotMeasured[l.Schema.Name]

@@ -165,9 +165,7 @@ func (j *job) conclude(err error) error {
 	} else if c.Evaluator != nil {
 		c.Status = run.Published
 	}
-	if client := j.origin.client; client != nil {
-		c.BackendUsed, c.BackendFallback = client.Backend(), client.FellBack()
-	}
+	j.origin.recordBackend(c)
 	saveErr := j.folder.Save(c)
 	if saveErr == nil {
 		saveErr = writeReports(j.folder, c)

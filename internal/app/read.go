@@ -32,6 +32,13 @@ func (o *origin) close() {
 	}
 }
 
+// recordBackend notes how Datadog was reached, if it was.
+func (o *origin) recordBackend(c *run.Config) {
+	if o.client != nil {
+		c.BackendUsed, c.BackendFallback = o.client.Backend(), o.client.FellBack()
+	}
+}
+
 var fileLike = regexp.MustCompile(`^\.[a-zA-Z]{2,7}$`)
 
 // isQueue tells a queue's name from a file's. A name that looks like a path is a

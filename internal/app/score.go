@@ -94,12 +94,7 @@ func (a *App) Score(ctx context.Context, req ScoreRequest) (*ScoreResult, error)
 
 func votes(observed []stats.Observation) (truth, answers []label.Value) {
 	for _, o := range observed {
-		passes := make([]label.Value, len(o.Passes))
-		for i, pass := range o.Passes {
-			passes[i] = pass.Value
-		}
-		answer, _ := stats.Vote(passes)
-		truth, answers = append(truth, o.Truth), append(answers, answer)
+		truth, answers = append(truth, o.Truth), append(answers, o.Vote())
 	}
 	return truth, answers
 }

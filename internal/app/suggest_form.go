@@ -108,8 +108,8 @@ func (s *suggesting) deliver(req SuggestRequest, f form, pool []*pooled, picks [
 	if !r.Queue {
 		return nil
 	}
-	var ids []string
-	if err := s.folder.ReadJSON(suggestedFile, &ids); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	ids, err := readSuggested(s.folder, suggestedFile)
+	if err != nil {
 		return err
 	}
 	for _, row := range r.Rows {
@@ -119,14 +119,22 @@ func (s *suggesting) deliver(req SuggestRequest, f form, pool []*pooled, picks [
 	return s.folder.WriteJSON(suggestedFile, slices.Compact(ids))
 }
 
+// readSuggested gives no ids where nothing has been suggested yet.
+func readSuggested(folder run.Folder, name string) (ids []string, err error) {
+	if err = folder.ReadJSON(name, &ids); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return ids, err
+}
+
 // markSuggested sets Suggested on the rows of a queue that suggest has picked, from this
 // folder or from that of one label's judge inside it.
 func markSuggested(folder run.Folder, ds *trace.Dataset) error {
 	inner, _ := fs.Glob(os.DirFS(folder.Path("")), "*/"+suggestedFile) // the pattern is well formed
 	picked := map[string]bool{}
 	for _, name := range append(inner, suggestedFile) {
-		var ids []string
-		if err := folder.ReadJSON(name, &ids); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		ids, err := readSuggested(folder, name)
+		if err != nil {
 			return err
 		}
 		for _, id := range ids {

@@ -28,6 +28,12 @@ type Observation struct {
 	Passes []Answer `json:"passes"`
 }
 
+// Vote is the answer of the row's passes, and zero if none gave one.
+func (o Observation) Vote() label.Value {
+	answer, _ := Vote(values(o.Passes))
+	return answer
+}
+
 // Summary is a score with all its doubts. Rows without an answer are left out of
 // everything but WorstCase.
 type Summary struct {
@@ -103,7 +109,7 @@ func (s Scorer) Summarize(rows []Observation) Summary {
 	var scored []Observation
 	for i, row := range rows {
 		truth[i] = row.Truth
-		if votes[i], _ = Vote(values(row.Passes)); !votes[i].IsZero() {
+		if votes[i] = row.Vote(); !votes[i].IsZero() {
 			scored = append(scored, row)
 		}
 	}
