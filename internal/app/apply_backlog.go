@@ -88,7 +88,7 @@ func (u *use) queueBacklog(ctx context.Context, b *backlog) error {
 			}
 		}
 	}
-	return u.fetch(ctx, u.origin, u.settings.Content, &u.folder, b.wanted)
+	return u.fetch(ctx, u.origin, u.settings.Content, u.folder, b.wanted)
 }
 
 func columnWith(columns []trace.Column, role trace.Role) int {

@@ -75,14 +75,20 @@ func (a *App) useJudge(ctx context.Context, req UseRequest, command string) (*us
 }
 
 // hire lets the present crew go first, since the reply log takes one writer.
-func (u *use) hire(ctx context.Context, m run.Models) (err error) {
+func (u *use) hire(ctx context.Context, flags run.Models) error {
 	_ = u.crew.close() // each reply was written when it came
-	u.crew, u.model, err = u.hireJudge(ctx, u.folder, u.config, m, func() (_ *datadog.Client, err error) {
+	u.crew = nil
+	m, all, err := u.openJudge(ctx, u.config, flags, func() (_ *datadog.Client, err error) {
 		if likely, _ := u.likelyBackend(); u.modelLink == nil {
 			u.modelLink, err = u.connect(ctx, run.Datadog{Backend: cmp.Or(u.req.Backend, u.config.BackendUsed, likely)})
 		}
 		return u.modelLink, err
 	})
+	if err != nil {
+		return err
+	}
+	u.model = m.Model
+	u.crew, err = newCrew(u.folder, m, all)
 	return err
 }
 

@@ -297,7 +297,7 @@ func (k *checking) labelled(ctx context.Context) (*corpus.Corpus, error) {
 	if err := markSuggested(k.folder, ds); err != nil {
 		return nil, err
 	}
-	if err := k.fetch(ctx, k.origin, k.settings.Content, &k.folder, ratedOn(chosen)); err != nil {
+	if err := k.fetch(ctx, k.origin, k.settings.Content, k.folder, ratedOn(chosen)); err != nil {
 		return nil, err
 	}
 	all, err := corpus.Build(ds, corpusOptions(k.settings, chosen))

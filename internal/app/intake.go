@@ -85,7 +85,7 @@ func (in *intake) settle(ctx context.Context) (jobs []*job, err error) {
 		if err := markSuggested(*folder, in.origin.Dataset); err != nil {
 			return nil, err
 		}
-		if err := in.fetch(ctx, in.origin, s.Content, folder, ratedOn(in.chosen)); err != nil {
+		if err := in.fetch(ctx, in.origin, s.Content, *folder, ratedOn(in.chosen)); err != nil {
 			return nil, err
 		}
 	}

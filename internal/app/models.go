@@ -163,18 +163,8 @@ func (c *crew) setJudge(e endpoint, concurrency int) error {
 	return err
 }
 
-// hireJudge returns the crew of a command that follows a fit: the run's own model and
-// URL unless the flags name others, with the flags' limits. It also gives the model's name.
-func (a *App) hireJudge(ctx context.Context, folder run.Folder, c *run.Config, flags run.Models, connect connector) (hired *crew, name string, err error) {
-	m, all, err := a.openJudge(ctx, c, flags, connect)
-	if err != nil {
-		return nil, "", err
-	}
-	hired, err = newCrew(folder, m, all)
-	return hired, m.Model, err
-}
-
-// openJudge opens a finished run's model, or the one that the flags name.
+// openJudge opens a finished run's own model at its own URL, unless the flags name others.
+// The settings that it returns have the flags' limits.
 func (a *App) openJudge(ctx context.Context, c *run.Config, flags run.Models, connect connector) (m run.Models, all endpoints, err error) {
 	if err := checkModels(flags); err != nil {
 		return m, nil, err

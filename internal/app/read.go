@@ -177,8 +177,8 @@ func spellingQuestion(rare *source.SpellingError) Question {
 	return q
 }
 
-// fetch fills the content of a queue's wanted rows, keeping it in the run folder if one is given.
-func (a *App) fetch(ctx context.Context, o *origin, contentFile string, folder *run.Folder, want func(trace.Row) bool) error {
+// fetch fills the content of a queue's wanted rows, and keeps it in the run folder.
+func (a *App) fetch(ctx context.Context, o *origin, contentFile string, folder run.Folder, want func(trace.Row) bool) error {
 	if o.client == nil {
 		return nil
 	}
@@ -187,10 +187,6 @@ func (a *App) fetch(ctx context.Context, o *origin, contentFile string, folder *
 		return err
 	}
 	options.Progress = func(done, total int) { a.emit(Event{Phase: "Fetching the content", Done: done, Total: total}) }
-	if folder == nil {
-		o.fetched, err = o.client.FetchContent(ctx, o.Dataset, options)
-		return err
-	}
 	cache, err := folder.OpenLog(run.ContentFile)
 	if err != nil {
 		return err

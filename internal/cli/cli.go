@@ -193,6 +193,3 @@ func (in *invocation) action(act func(ctx context.Context, args []string) (outpu
 		in.output, in.err = act(cmd.Context(), args)
 	}
 }
-
-// runDir is the run folder of a command that follows a fit.
-func (in *invocation) runDir() string { return cmp.Or(in.dir, run.DefaultDir) }

@@ -21,7 +21,7 @@ func reportCommand(in *invocation) *cobra.Command {
 		Example: "judgefit report --open",
 		Args:    noArgs,
 		Run: in.action(func(context.Context, []string) (output, error) {
-			result, err := in.app.Report(in.runDir())
+			result, err := in.app.Report(in.dir)
 			if err != nil {
 				return output{}, err
 			}

@@ -88,7 +88,11 @@ func render(t failer, m Map, framing label.Framing, c trace.Content) string {
 			t.Fatalf("%v", err)
 		}
 		stripped, _ := m.For(framing)
-		if deployed := published.Render(Root(c, stripped)); deployed != payload {
+		v, err := newView(stripped)
+		if err != nil {
+			t.Fatalf("%v", err)
+		}
+		if deployed := published.Render(v.root(c)); deployed != payload {
 			t.Fatalf("deployed:\n%s\nlocal:\n%s", deployed, payload)
 		}
 	}

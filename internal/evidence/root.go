@@ -8,17 +8,6 @@ import (
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
-// Root returns the object against which Datadog would render the map's template for
-// this row. It is nil when the evaluator would not run on the row, or the map is invalid.
-// A row without spans is one root span, and a column sits where its placeholder points.
-func Root(content trace.Content, m Map) map[string]any {
-	v, err := newView(m)
-	if err != nil {
-		return nil
-	}
-	return v.root(content)
-}
-
 // view is what a map needs to turn rows into root objects.
 type view struct {
 	scope string
@@ -47,6 +36,9 @@ func newView(m Map) (view, error) {
 	return v, nil
 }
 
+// root returns the object against which Datadog would render the map's template for this
+// row, or nil when the evaluator would not run on it. A row without spans is one root
+// span, and a column sits where its placeholder points.
 func (v view) root(c trace.Content) map[string]any {
 	var root map[string]any
 	switch traces := v.traces(c); {

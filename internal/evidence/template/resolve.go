@@ -10,9 +10,9 @@ import (
 	"unicode/utf8"
 )
 
-// FieldLimit is the number of bytes of one string that reach a judge. Datadog documents
+// fieldLimit is the number of bytes of one string that reach a judge. Datadog documents
 // "250 KB"; the smaller reading is used, so that no text is measured that might not ship.
-const FieldLimit = 250_000
+const fieldLimit = 250_000
 
 // aliases are the short names for a span's input and output. They need a span as the
 // root, so at trace and session scope they find nothing.
@@ -99,7 +99,7 @@ func (s step) picks(i int, item any) bool {
 
 // Format turns a resolved value into text. A string stands as it is, a list of strings
 // is joined with newlines, nothing is the empty string, and the rest is compact JSON
-// with sorted keys. Every string is cut at FieldLimit.
+// with sorted keys. Every string is cut at fieldLimit.
 func Format(value any) string {
 	switch v := value.(type) {
 	case nil:
@@ -127,11 +127,11 @@ func Format(value any) string {
 }
 
 func cut(text string) string {
-	if len(text) <= FieldLimit {
+	if len(text) <= fieldLimit {
 		return text
 	}
-	end := FieldLimit
-	for end > FieldLimit-utf8.UTFMax && !utf8.RuneStart(text[end]) {
+	end := fieldLimit
+	for end > fieldLimit-utf8.UTFMax && !utf8.RuneStart(text[end]) {
 		end--
 	}
 	return text[:end]

@@ -110,8 +110,8 @@ func TestParseErrorNamesTheLine(t *testing.T) {
 }
 
 func TestEachFieldIsCut(t *testing.T) {
-	long := strings.Repeat("界", FieldLimit) // 3 bytes each, so the limit falls inside one
-	kept := long[:FieldLimit-FieldLimit%3]
+	long := strings.Repeat("界", fieldLimit) // 3 bytes each, so the limit falls inside one
+	kept := long[:fieldLimit-fieldLimit%3]
 	root := map[string]any{"text": long, "list": []any{long, long}, "object": map[string]any{"k": long}}
 	for source, want := range map[string]string{"text": kept, "list": kept + "\n" + kept, "object": `{"k":"` + kept + `"}`} {
 		if got := mustPath(source).Text(root); got != want || !utf8.ValidString(got) {
