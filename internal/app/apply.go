@@ -4,14 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/outfile"
-	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/source"
 )
@@ -172,37 +170,6 @@ func (p *applying) batch(ctx context.Context) error {
 	return nil
 }
 
-// asking is one pass that is to be made, on behalf of an item.
-type asking[T any] struct {
-	item T
-	// payload is empty where there is nothing to judge, and pass then has the cause.
-	payload string
-	number  int
-	pass    judge.Pass
-}
-
-// judgeInOrder makes that many passes side by side, and hands them to emit in order.
-func judgeInOrder[T any](ctx context.Context, u *use, phase string, total int, all iter.Seq2[asking[T], error], size func(T) int, emit func(*asking[T]) error) error {
-	done := 0
-	u.progress(u.crew, phase, done, total)
-	return pipeline[asking[T]]{
-		// Calls must be waiting for the model's slots, or their number cannot grow.
-		window: func() int { return 2 * u.crew.width() },
-		size:   func(a *asking[T]) int { return len(a.payload) + size(a.item) },
-		work: func(a *asking[T]) (err error) {
-			if a.payload != "" {
-				a.pass, err = u.crew.judge.Judge(ctx, u.prompt, a.payload, a.number)
-			}
-			return err
-		},
-		emit: func(a *asking[T]) error {
-			done++
-			u.progress(u.crew, phase, done, total)
-			return emit(a)
-		},
-	}.run(all)
-}
-
 func (p *applying) judgeAll(ctx context.Context, tally *shareTally, put func([]any) error) error {
 	r := p.result
 	r.Unanswered = map[judge.Failure]int{}
@@ -267,13 +234,4 @@ func (p *applying) verdictCells(pass judge.Pass) []any {
 	}
 	cells[n+3] = p.result.Judge
 	return cells
-}
-
-// outage refuses a result in which no row was answered, or over a fifth never reached the model.
-func outage(rows, answered int, unanswered map[judge.Failure]int) error {
-	if rows == 0 || answered > 0 && 5*unanswered[judge.Unreachable] <= rows {
-		return nil
-	}
-	return problem.New(problem.Failed, "the judge answered %d of %d rows (%s), so nothing was written", answered, rows, phrase.Causes(unanswered)).
-		Try("check the model, and that these rows are like those it was fitted on; then run this again, which repeats no answered call")
 }

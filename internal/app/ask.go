@@ -116,3 +116,11 @@ func (v *interview) unanswered(command string, also error) error {
 
 // ErrDeclined is returned when the user answers no, and nothing more is done.
 var ErrDeclined = errors.New("stopped at your request")
+
+func choiceValues(choices []Choice) []string {
+	values := make([]string, len(choices))
+	for i, choice := range choices {
+		values[i] = choice.Value
+	}
+	return values
+}

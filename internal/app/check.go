@@ -3,17 +3,13 @@ package app
 import (
 	"context"
 	"fmt"
-	"math"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
-	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
-	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
@@ -26,9 +22,6 @@ type CheckRequest struct {
 	Min                 []string
 	Deployed, Injection bool
 }
-
-// NotPassed is the status of a check to which a gate said no.
-const NotPassed run.Status = "not_passed"
 
 // CheckResult is what check found. It comes with an error too, as far as it got.
 type CheckResult struct {
@@ -205,112 +198,7 @@ func (k *checking) checkFlags() ([]*float64, error) {
 			return nil, err
 		}
 	}
-	minimums := make([]*float64, len(k.config.Labels))
-	for i, l := range k.config.Labels {
-		for _, text := range forLabel(k.asked.Min, l.Schema.Name, k.prompt.Labels) {
-			n, err := strconv.ParseFloat(text, 64)
-			low, high, hint := -1.0, 1.0, "give a score up to 1, such as 0.8"
-			if l.Scorer.Metric.LowerIsBetter() {
-				low, high, hint = 0, math.MaxFloat64, "for MAE it is a maximum: give the largest mean error to accept"
-			}
-			if err != nil || !(n >= low && n <= high) {
-				return nil, problem.New(problem.Usage, "--min %q does not suit the %s of %s", text, l.Scorer.Metric.Title(), l.Schema.Name).
-					Try("%s; with several labels, write LABEL=SCORE", hint)
-			}
-			minimums[i] = &n
-		}
-	}
-	return minimums, nil
-}
-
-// readRows keeps the labelled rows that nothing was fitted on.
-func (k *checking) readRows(ctx context.Context) error {
-	sides, err := k.folder.Split()
-	if err != nil {
-		return err
-	}
-	if len(sides.Sides) == 0 {
-		return problem.New(problem.Failed, "%s has no stored split, so the rows that the judge was fitted on are not known", k.folder.Path("")).
-			Try("restore split.json; commit it with the rest of the run folder")
-	}
-	all, err := k.labelled(ctx)
-	if err != nil {
-		return err
-	}
-	trained, suggested := map[string]bool{}, map[string]bool{}
-	for _, row := range all.Rows {
-		trained[row.Group], suggested[row.Group] = trained[row.Group] || sides.Trained(row), suggested[row.Group] || row.Suggested
-	}
-	onlyRelated := 0
-	all.Drop("in_train", func(row corpus.Row) bool {
-		if trained[row.Group] && !sides.Trained(corpus.Row{Content: row.Content}) {
-			onlyRelated++
-		}
-		return trained[row.Group]
-	})
-	if onlyRelated > 0 {
-		k.warn("%d of the skipped rows have new text, but share an id or a conversation with a train row. If this file only numbers its rows afresh, give them ids of their own.", onlyRelated)
-	}
-	// Suggested rows are the rare and the hard ones, so a score on them would look like drift.
-	all.Drop("suggested", func(row corpus.Row) bool { return suggested[row.Group] })
-	tokens, lacking := 0, lack{}
-	all.Drop(corpus.Unrenderable, func(row corpus.Row) bool {
-		lacking.see(k.prompt, row.Content)
-		payload, ok := k.prompt.Render(row.Content)
-		tokens += model.Tokens(payload)
-		return !ok
-	})
-	if err := lacking.check(k.origin.Name, k.origin.Columns); err != nil {
-		return err
-	}
-	k.rows, k.like = all.Rows, k.meanCall(tokens, len(all.Rows))
-	k.holdout = slices.DeleteFunc(slices.Clone(k.rows), func(row corpus.Row) bool { return !sides.HeldOut(row) })
-	k.result.Rows, k.result.Holdout, k.result.Skipped = len(k.rows), len(k.holdout), all.Excluded
-	for i, schema := range all.Labels {
-		if len(all.Truths(i)) == 0 {
-			return problem.New(problem.Gate, "%s has no row with a label for %s that the judge was not fitted on (skipped: %s)", k.origin.Name, schema.Name, phrase.Causes(all.Excluded)).
-				Try("label new rows; one that shares an id, a conversation or its text with a train row counts as fitted on")
-		}
-		for _, class := range k.config.Labels[i].Score.Classes {
-			if len(k.prompt.Labels[i].Classes()) == 2 && schema.Type != label.MultiSelect && !slices.Contains(all.Truths(i), class.Class) {
-				k.warn("No row has %s for %s, so the score says nothing of that class.", class.Class, schema.Name)
-			}
-		}
-	}
-	return nil
-}
-
-// labelled reads the source, and settles its truth as the fit did.
-func (k *checking) labelled(ctx context.Context) (*corpus.Corpus, error) {
-	if err := k.readSource(ctx); err != nil {
-		return nil, err
-	}
-	ds := k.origin.Dataset
-	k.result.Warnings = append(k.result.Warnings, ds.Warnings...)
-	chosen, err := pickLabels(ds, k.settings.Labels)
-	if err != nil {
-		return nil, err
-	}
-	if len(chosen) < len(k.prompt.Labels) {
-		return nil, problem.New(problem.Usage, "--label names one label twice").Try("name another for each of the judge's")
-	}
-	if err := markSuggested(k.folder, ds); err != nil {
-		return nil, err
-	}
-	if err := k.fetch(ctx, k.origin, k.settings.Content, k.folder, ratedOn(chosen)); err != nil {
-		return nil, err
-	}
-	all, err := corpus.Build(ds, corpusOptions(k.settings, chosen))
-	if err != nil {
-		return nil, err
-	}
-	for i, schema := range all.Labels {
-		if want := k.prompt.Labels[i].Type; schema.Type != want {
-			return nil, problem.New(problem.Usage, "in %s, %s is %s, but the judge's answer is %s", ds.Name, schema.Name, schema.Type, want).
-				Try("give labels of the kind that it was fitted on, with their pass or fail assessments if it had those")
-		}
-	}
-	return all, nil
+	return k.minimums()
 }
 
 // logOpening records that the holdout is shown to something other than the measured judge.
@@ -348,33 +236,4 @@ func (k *checking) measure(ctx context.Context) (*fit.Version, error) {
 		return nil, problem.New(problem.Failed, "%s could not be measured: %s", k.model, m.Blocker()).Try("%s", m.Remedy())
 	}
 	return m.Version, nil
-}
-
-// gate holds the single-pass score, or the live evaluator's, to each label's minimum.
-func (k *checking) gate() error {
-	var causes []string
-	for _, l := range k.result.Labels {
-		if l.Min == nil {
-			continue
-		}
-		score, whose := l.Score, "the judge's"
-		if l.Deployed != nil {
-			score, whose = l.Deployed.Score, "the deployed evaluator's"
-		}
-		what := fmt.Sprintf("%s %s on %s", whose, score.Metric.Title(), l.Label)
-		const rounding = 1e-9 // a mean of passes that all score 0.8 can fall just short of it
-		switch {
-		case score.Deployable == nil:
-			causes = append(causes, what+" is undefined on these rows")
-		case score.Metric.LowerIsBetter() && *score.Deployable > *l.Min+rounding:
-			causes = append(causes, fmt.Sprintf("%s is %.3f, over the maximum of %g", what, *score.Deployable, *l.Min))
-		case !score.Metric.LowerIsBetter() && *score.Deployable < *l.Min-rounding:
-			causes = append(causes, fmt.Sprintf("%s is %.3f, under the minimum of %g", what, *score.Deployable, *l.Min))
-		}
-		k.result.Passed = new(causes == nil)
-	}
-	if causes == nil {
-		return nil
-	}
-	return problem.New(problem.Gate, "%s", strings.Join(causes, "; ")).Try("fit again, with these labels beside the earlier ones")
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
@@ -63,54 +62,6 @@ func (j *job) run(ctx context.Context) error {
 
 const fieldRefusedNotice = `The model refuses a reply field named "reasoning", so the judge asks for "evidence" and is measured again.`
 
-// begin makes the folder this run's: an earlier attempt is resumed, and another run moves aside.
-func (j *job) begin() error {
-	earlier, err := j.folder.Config()
-	switch {
-	case err != nil:
-		return err
-	case earlier != nil && earlier.ID == j.config.ID:
-		j.earlier, j.loop.Earlier, j.config.Started = earlier, earlier.Iterations, earlier.Started
-	case earlier != nil:
-		j.notice("The folder holds a different run, which is moved under " + j.folder.Path("runs") + ".")
-		if err := j.folder.Retire(earlier); err != nil {
-			return err
-		}
-	}
-	if err := j.folder.SaveSplit(j.stored); err != nil {
-		return err
-	}
-	if err := j.checkpoint(); err != nil || j.earlier != nil && j.earlier.Finished() {
-		return err
-	}
-	return j.folder.SaveRows(j.config, j.start, j.split.Train, j.split.Holdout)
-}
-
-// errDiverged stops a rerun that is about to give a finished run's version another prompt.
-// A later release words prompts differently, and a row that was lost may be answered now.
-var errDiverged = errors.New("the fit takes another path than before")
-
-// startOver moves the finished run aside, and climbs again over the stored replies.
-func (j *job) startOver(ctx context.Context) error {
-	j.notice("The fit takes another path than before, so the earlier result is moved under " + j.folder.Path("runs") + ".")
-	if err := j.folder.Retire(j.earlier); err != nil {
-		return err
-	}
-	j.earlier, j.config.Iterations, j.config.Started = nil, nil, time.Now().UTC()
-	if err := j.begin(); err != nil {
-		return err
-	}
-	return j.fitAndMeasure(ctx)
-}
-
-// checkpoint saves an unfinished config, unless the folder holds more of this same run.
-func (j *job) checkpoint() error {
-	if j.earlier != nil && (j.earlier.Finished() || len(j.earlier.Iterations) > len(j.config.Iterations)) {
-		return nil
-	}
-	return j.folder.Save(j.config)
-}
-
 func (j *job) fitAndMeasure(ctx context.Context) error {
 	outcome, err := j.loop.Climb(ctx, j.split.Train)
 	if err != nil {
@@ -153,32 +104,6 @@ func (j *job) fitAndMeasure(ctx context.Context) error {
 	}
 	j.recordOutcome(outcome)
 	return recordFinal(j.folder, c, final, m)
-}
-
-// keepEarlier takes over the ending of an earlier attempt that had the same winner, so
-// that the judge stays in the form that shipped and the holdout stays shut.
-func (j *job) keepEarlier(o *fit.Outcome) bool {
-	c, was := j.config, j.earlier
-	if was == nil || !was.Finished() || !slices.ContainsFunc(was.Iterations, func(it fit.Iteration) bool {
-		return it.Version == was.BestVersion && it.Version == o.Best.Name && it.Hash == o.Best.Prompt.Hash()
-	}) {
-		return false
-	}
-	if !j.folder.HasRows() {
-		return false
-	}
-	j.recordOutcome(o)
-	for i, l := range was.Labels {
-		c.Labels[i].Score, c.Labels[i].PassFail, c.Labels[i].Improvement = l.Score, l.PassFail, l.Improvement
-	}
-	c.Judge, c.Final, c.FidelityGap, c.Evaluator, c.DataNote = was.Judge, was.Final, was.FidelityGap, was.Evaluator, was.DataNote
-	// What was settled after the fit stands, unless a flag now says otherwise.
-	d := &j.settings.Datadog
-	d.EvalName, d.Sampling = cmp.Or(d.EvalName, was.Settings.EvalName), cmp.Or(d.Sampling, was.Settings.Sampling)
-	if c.Evaluator != nil {
-		c.Settings.Datadog = was.Settings.Datadog
-	}
-	return true
 }
 
 // openFinal starts a final measurement by the crew's judge, and logs it if it opens the holdout.
@@ -238,4 +163,24 @@ func (r recorder) Tried(it fit.Iteration, v *fit.Version) error {
 
 func (r recorder) Diagnosed(version string, d writer.Diagnosis) error {
 	return r.folder.SaveDiagnosis(version, d)
+}
+
+// conclude records how a finished fit ended, and writes its reports whatever the outcome.
+func (j *job) conclude(err error) error {
+	c := j.config
+	c.Status, c.Reason = run.Fitted, ""
+	if kind, _ := problem.Of(err); kind == problem.Gate || kind == problem.NotPublished {
+		j.recordStatus(err)
+	} else if c.Evaluator != nil {
+		c.Status = run.Published
+	}
+	j.origin.recordBackend(c)
+	saveErr := j.folder.Save(c)
+	if saveErr == nil {
+		saveErr = writeReports(j.folder, c)
+	}
+	if saveErr != nil {
+		return errors.Join(problem.New(problem.Failed, "%w", saveErr), err)
+	}
+	return err
 }

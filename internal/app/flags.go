@@ -2,17 +2,14 @@ package app
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/judgefit/judgefit/internal/datadog"
+	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/label"
-	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/source"
@@ -146,118 +143,16 @@ func checkModels(m run.Models) error {
 	return nil
 }
 
-// FitCommand is the command that makes this fit with no question asked.
-func FitCommand(s run.Settings, dir string) string { return settingsCommand("fit", s, dir) }
-
-func settingsCommand(name string, s run.Settings, dir string) string {
-	bind := func(s run.Settings) func(*pflag.FlagSet) { return func(fs *pflag.FlagSet) { BindFit(fs, &s) } }
-	return commandLine(append([]string{name}, s.Sources...), bind(s), bind(NewSettings()), dir)
-}
-
-// commandLine adds to args each flag whose value is not the usual one.
-func commandLine(args []string, bindGiven, bindUsual func(*pflag.FlagSet), dir string) string {
-	given, usual := pflag.NewFlagSet("", 0), pflag.NewFlagSet("", 0)
-	given.SortFlags = false
-	bindGiven(given)
-	bindUsual(usual)
-	given.VisitAll(func(f *pflag.Flag) {
-		if f.Value.String() == usual.Lookup(f.Name).Value.String() {
-			return
-		}
-		if list, ok := f.Value.(interface{ GetSlice() []string }); ok {
-			for _, value := range list.GetSlice() {
-				args = append(args, "--"+f.Name, value)
-			}
-		} else if args = append(args, "--"+f.Name); f.Value.Type() != "bool" {
-			args = append(args, f.Value.String())
-		}
-	})
-	return Command(dir, args...)
-}
-
-// Command writes a judgefit command for the run in dir, as a POSIX shell reads it.
-func Command(dir string, args ...string) string {
-	args = append([]string{"judgefit"}, args...)
-	if cmp.Or(dir, run.DefaultDir) != run.DefaultDir {
-		args = append(args, "--dir", dir)
+// checkDatadog refuses publishing flags that cannot be right, before anything is read.
+func checkDatadog(d run.Datadog) error {
+	if !(d.Sampling >= 0 && d.Sampling <= 100) {
+		return problem.New(problem.Usage, "--sampling is %v", d.Sampling).Try("give a percentage above 0 and at most 100")
 	}
-	return phrase.Shell(args...)
-}
-
-// pairs is a repeatable KEY=VALUE flag. With bare set, a value alone has the key "".
-type pairs[T ~string] struct {
-	to    *map[string]T
-	bare  bool
-	parse func(string) (T, error)
-}
-
-func (p pairs[T]) Set(text string) (err error) {
-	key, written, paired := strings.Cut(text, "=")
-	if !paired && !p.bare {
-		return fmt.Errorf("it needs an = sign")
-	} else if !paired {
-		key, written = "", text
+	if !slices.Contains([]string{"", evidence.SpanScope, evidence.TraceScope, evidence.SessionScope}, d.Scope) {
+		return problem.New(problem.Usage, "%q is not a scope", d.Scope).Try("use span, trace or session")
 	}
-	value := T(written)
-	if p.parse != nil {
-		if value, err = p.parse(written); err != nil {
-			return err
-		}
+	if d.EvalName != "" {
+		return datadog.CheckEvaluatorName(d.EvalName)
 	}
-	if *p.to == nil {
-		*p.to = map[string]T{}
-	}
-	(*p.to)[key] = value
 	return nil
 }
-
-func (p pairs[T]) GetSlice() []string {
-	var texts []string
-	for _, key := range slices.Sorted(maps.Keys(*p.to)) {
-		if key == "" && p.bare {
-			texts = append(texts, string((*p.to)[key]))
-		} else {
-			texts = append(texts, key+"="+string((*p.to)[key]))
-		}
-	}
-	return texts
-}
-
-func (p pairs[T]) String() string { return strings.Join(p.GetSlice(), ",") }
-func (p pairs[T]) Type() string   { return "stringArray" }
-
-// optionalFloat is a number for which 0 is an answer.
-type optionalFloat struct{ to **float64 }
-
-func (o optionalFloat) Set(text string) error {
-	n, err := strconv.ParseFloat(text, 64)
-	if err != nil || n < 0 || math.IsNaN(n) || math.IsInf(n, 0) {
-		return fmt.Errorf("it takes a number from 0")
-	}
-	*o.to = &n
-	return nil
-}
-
-func (o optionalFloat) String() string {
-	if *o.to == nil {
-		return ""
-	}
-	return label.Number(**o.to).String()
-}
-
-func (o optionalFloat) Type() string { return "float" }
-
-// percentage is a number above 0 and at most 100, so that 0 can stand for no answer.
-type percentage struct{ to *float64 }
-
-func (p percentage) Set(text string) error {
-	n, err := strconv.ParseFloat(strings.TrimSuffix(strings.TrimSpace(text), "%"), 64)
-	if err != nil || !(n > 0 && n <= 100) {
-		return fmt.Errorf("it takes a percentage above 0 and at most 100")
-	}
-	*p.to = n
-	return nil
-}
-
-func (p percentage) String() string { return label.Number(*p.to).String() }
-func (p percentage) Type() string   { return "float" }

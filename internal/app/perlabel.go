@@ -83,3 +83,11 @@ func setScales(ds *trace.Dataset, chosen []label.Schema, scales []string) error 
 	}
 	return nil
 }
+
+// prefix is what ties a flag's value to one of several labels.
+func (in *intake) prefix(schema label.Schema) string {
+	if len(in.chosen) == 1 {
+		return ""
+	}
+	return schema.Name + "="
+}

@@ -3,9 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -172,34 +169,6 @@ func describeScorer(l run.Label) string {
 		text += ", that class being " + class.String()
 	}
 	return text
-}
-
-// identity hashes what makes this run this run. Limits, concurrency and publishing
-// settings are left out, since they may change on a resume. It takes only the user's
-// words, and values in the form that the folder stores, so that a later release agrees.
-func (j *job) identity(given *evidence.Map) string {
-	s, h := j.settings, sha256.New()
-	encoder := json.NewEncoder(h)
-	parts := []any{
-		j.corpus.Labels, s.Framing, s.Notes, j.loop.Start.Rubric.Own, given, s.Scope, s.Filter,
-		s.Model, cmp.Or(s.WriterModel, s.Model), j.crew.url, s.Runs, s.Candidates, s.Exhaustive,
-	}
-	for _, target := range j.loop.Targets {
-		parts = append(parts, target.Scorer, target.Task.Question, target.Task.Review)
-	}
-	for _, side := range [][]corpus.Row{j.split.Train, j.split.Holdout} {
-		parts = append(parts, len(side))
-		for _, row := range slices.SortedFunc(slices.Values(side), func(a, b corpus.Row) int { return cmp.Compare(a.ID, b.ID) }) {
-			parts = append(parts, row.ID, row.ContentID, row.Group, row.Content)
-			for _, truth := range row.Truth {
-				parts = append(parts, truth.Value, truth.App, truth.Reason, truth.Raters)
-			}
-		}
-	}
-	for _, part := range parts {
-		_ = encoder.Encode(part) // plain data, into a hash
-	}
-	return hex.EncodeToString(h.Sum(nil)[:8])
 }
 
 // finalRows are the rows of the final measurement.

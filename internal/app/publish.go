@@ -3,9 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
-	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -154,30 +152,4 @@ func (s *shipment) command(req PublishRequest) string {
 
 func errBuiltin() error {
 	return problem.New(problem.Gate, "the built-in judge is not a language model, and is never published").Try("fit again with a language model, named by --model")
-}
-
-// conclude records how a finished fit ended, and writes its reports whatever the outcome.
-func (j *job) conclude(err error) error {
-	c := j.config
-	c.Status, c.Reason = run.Fitted, ""
-	if kind, _ := problem.Of(err); kind == problem.Gate || kind == problem.NotPublished {
-		j.recordStatus(err)
-	} else if c.Evaluator != nil {
-		c.Status = run.Published
-	}
-	j.origin.recordBackend(c)
-	saveErr := j.folder.Save(c)
-	if saveErr == nil {
-		saveErr = writeReports(j.folder, c)
-	}
-	if saveErr != nil {
-		return errors.Join(problem.New(problem.Failed, "%w", saveErr), err)
-	}
-	return err
-}
-
-func (in *intake) setSide(schema label.Schema, words []string) {
-	for _, word := range words {
-		in.settings.PassWhen = append(slices.Clip(in.settings.PassWhen), in.prefix(schema)+word)
-	}
 }

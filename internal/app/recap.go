@@ -7,6 +7,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/phrase"
+	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
@@ -120,4 +121,19 @@ func describeColumns(columns []trace.Column) string {
 		parts = append(parts, part)
 	}
 	return strings.Join(parts, ", ")
+}
+
+// recapEvaluator adds the evaluator's settings to a recap.
+func (j *job) recapEvaluator(r *Recap) {
+	r.add("Evaluator", cmp.Or(j.evalName(), "named once the score is known")+", created disabled")
+	r.add("Application", j.settings.MLApp)
+	r.add("Sampling", fmt.Sprintf("%v%% of its traffic, once you enable it", cmp.Or(j.settings.Sampling, publish.DefaultSampling)))
+	sides, _ := j.sides() // checked at intake
+	for i, side := range sides {
+		words := strings.Join(side.Words(), ", ")
+		if side.IsZero() {
+			words = "no passing side"
+		}
+		r.add("Passes when", j.labels[i].Schema.Name+": "+words)
+	}
 }

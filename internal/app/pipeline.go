@@ -2,7 +2,10 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"iter"
+
+	"github.com/judgefit/judgefit/internal/judge"
 )
 
 const (
@@ -61,4 +64,35 @@ func (p pipeline[T]) run(items iter.Seq2[T, error]) (err error) {
 		settle()
 	}
 	return err
+}
+
+// asking is one pass that is to be made, on behalf of an item.
+type asking[T any] struct {
+	item T
+	// payload is empty where there is nothing to judge, and pass then has the cause.
+	payload string
+	number  int
+	pass    judge.Pass
+}
+
+// judgeInOrder makes that many passes side by side, and hands them to emit in order.
+func judgeInOrder[T any](ctx context.Context, u *use, phase string, total int, all iter.Seq2[asking[T], error], size func(T) int, emit func(*asking[T]) error) error {
+	done := 0
+	u.progress(u.crew, phase, done, total)
+	return pipeline[asking[T]]{
+		// Calls must be waiting for the model's slots, or their number cannot grow.
+		window: func() int { return 2 * u.crew.width() },
+		size:   func(a *asking[T]) int { return len(a.payload) + size(a.item) },
+		work: func(a *asking[T]) (err error) {
+			if a.payload != "" {
+				a.pass, err = u.crew.judge.Judge(ctx, u.prompt, a.payload, a.number)
+			}
+			return err
+		},
+		emit: func(a *asking[T]) error {
+			done++
+			u.progress(u.crew, phase, done, total)
+			return emit(a)
+		},
+	}.run(all)
 }

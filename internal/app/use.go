@@ -213,3 +213,12 @@ func (u *use) explain(err error) error {
 	}
 	return err
 }
+
+// outage refuses a result in which no row was answered, or over a fifth never reached the model.
+func outage(rows, answered int, unanswered map[judge.Failure]int) error {
+	if rows == 0 || answered > 0 && 5*unanswered[judge.Unreachable] <= rows {
+		return nil
+	}
+	return problem.New(problem.Failed, "the judge answered %d of %d rows (%s), so nothing was written", answered, rows, phrase.Causes(unanswered)).
+		Try("check the model, and that these rows are like those it was fitted on; then run this again, which repeats no answered call")
+}

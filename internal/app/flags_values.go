@@ -1,0 +1,92 @@
+package app
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/label"
+)
+
+// pairs is a repeatable KEY=VALUE flag. With bare set, a value alone has the key "".
+type pairs[T ~string] struct {
+	to    *map[string]T
+	bare  bool
+	parse func(string) (T, error)
+}
+
+func (p pairs[T]) Set(text string) (err error) {
+	key, written, paired := strings.Cut(text, "=")
+	if !paired && !p.bare {
+		return fmt.Errorf("it needs an = sign")
+	} else if !paired {
+		key, written = "", text
+	}
+	value := T(written)
+	if p.parse != nil {
+		if value, err = p.parse(written); err != nil {
+			return err
+		}
+	}
+	if *p.to == nil {
+		*p.to = map[string]T{}
+	}
+	(*p.to)[key] = value
+	return nil
+}
+
+func (p pairs[T]) GetSlice() []string {
+	var texts []string
+	for _, key := range slices.Sorted(maps.Keys(*p.to)) {
+		if key == "" && p.bare {
+			texts = append(texts, string((*p.to)[key]))
+		} else {
+			texts = append(texts, key+"="+string((*p.to)[key]))
+		}
+	}
+	return texts
+}
+
+func (p pairs[T]) String() string { return strings.Join(p.GetSlice(), ",") }
+
+func (p pairs[T]) Type() string { return "stringArray" }
+
+// optionalFloat is a number for which 0 is an answer.
+type optionalFloat struct{ to **float64 }
+
+func (o optionalFloat) Set(text string) error {
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil || n < 0 || math.IsNaN(n) || math.IsInf(n, 0) {
+		return fmt.Errorf("it takes a number from 0")
+	}
+	*o.to = &n
+	return nil
+}
+
+func (o optionalFloat) String() string {
+	if *o.to == nil {
+		return ""
+	}
+	return label.Number(**o.to).String()
+}
+
+func (o optionalFloat) Type() string { return "float" }
+
+// percentage is a number above 0 and at most 100, so that 0 can stand for no answer.
+type percentage struct{ to *float64 }
+
+func (p percentage) Set(text string) error {
+	n, err := strconv.ParseFloat(strings.TrimSuffix(strings.TrimSpace(text), "%"), 64)
+	if err != nil || !(n > 0 && n <= 100) {
+		return fmt.Errorf("it takes a percentage above 0 and at most 100")
+	}
+	*p.to = n
+	return nil
+}
+
+func (p percentage) String() string { return label.Number(*p.to).String() }
+
+func (p percentage) Type() string { return "float" }
