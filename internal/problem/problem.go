@@ -1,6 +1,6 @@
 // Package problem is the error that a person is meant to read: what went wrong,
-// what to try next, and which kind of ending it is. The front ends turn the kind
-// into an exit code or a tool result; nothing else looks at it.
+// what to try next, and which kind of ending it is. The kind decides a run's status,
+// and the front ends turn it into an exit code or a tool result.
 package problem
 
 import (
