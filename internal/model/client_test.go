@@ -124,3 +124,27 @@ func BenchmarkCall(b *testing.B) {
 		must(b, err)
 	}
 }
+
+// slowReader refuses a long request at once, and takes five minutes over any other.
+type slowReader struct{ attempts int }
+
+func (*slowReader) Traits() Traits { return Traits{Slots: 4} }
+
+func (p *slowReader) Complete(ctx context.Context, req Request) (Reply, error) {
+	if p.attempts++; len(req.User) > 100 {
+		return Reply{Stop: TooLong}, nil
+	}
+	return Reply{Stop: Done}, sleep(ctx, 5*time.Minute)
+}
+
+func TestAnOverflowTeachesNoTimeout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := &slowReader{}
+		writer := newClient(t, p, Options{}).As(Writer)
+		_, err := writer.Call(t.Context(), Request{User: strings.Repeat("long", 50)}, 0)
+		must(t, err)
+		if reply, err := writer.Call(t.Context(), Request{User: "half"}, 0); err != nil || reply.Stop != Done || p.attempts != 2 {
+			t.Errorf("got %+v, %v, after %d attempts", reply, err, p.attempts)
+		}
+	})
+}

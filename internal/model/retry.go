@@ -210,7 +210,10 @@ func (c *Client) attempt(ctx context.Context, call call, s streak) (Reply, *Fail
 
 // accept stores a reply and learns from it.
 func (c *Client) accept(call call, reply Reply, level int, took time.Duration) (Reply, error) {
-	slowdown := c.clock.observe(call.Request, took, level <= firstWidth && c.limiter.width() <= firstWidth)
+	slowdown := 1.0
+	if reply.Stop != TooLong { // that comes at once, and says nothing of how long an answer takes
+		slowdown = c.clock.observe(call.Request, took, level <= firstWidth && c.limiter.width() <= firstWidth)
+	}
 	if c.traits.Hosted || c.traits.Slots > 0 {
 		slowdown = 1 // no queue is to be found, so latency only follows the reply's length
 	}

@@ -119,7 +119,7 @@ func (q question) read(reply model.Reply) (answer, error) {
 	if len(objects) == 0 {
 		return nil, errors.New("not JSON")
 	}
-	a, asked := answer{}, q.task.Question+" "+q.task.Label.Name+" "+strings.Join(q.task.Label.Options, " ")
+	a, asked := answer{}, q.task.Question+" "+fmt.Sprint(q.task.Label.Name, q.task.Label.Classes())
 	for _, f := range q.fields {
 		asked += " " + f.Description
 	}
