@@ -94,11 +94,11 @@ func (p *applying) run(ctx context.Context, req ApplyRequest) (err error) {
 	}
 	p.header = headerOf(p.backlog.columns)
 	for _, schema := range p.prompt.Labels {
-		if p.header = append(p.header, labelColumn); len(p.prompt.Labels) > 1 {
+		if p.header = append(p.header, source.JudgeLabelColumn); len(p.prompt.Labels) > 1 {
 			p.header[len(p.header)-1] += "_" + schema.Name
 		}
 	}
-	p.header = append(p.header, verdictColumns...)
+	p.header = append(p.header, source.VerdictColumns...)
 
 	calls, tokens, err := p.survey(ctx)
 	if err != nil {
@@ -217,10 +217,10 @@ func cellBytes(cells []any) (bytes int) {
 	return bytes
 }
 
-// verdictCells gives the labels, and then the verdictColumns.
+// verdictCells gives the labels, and then source.VerdictColumns.
 func (p *applying) verdictCells(pass judge.Pass) []any {
 	n := len(p.prompt.Labels)
-	cells := make([]any, n+len(verdictColumns))
+	cells := make([]any, n+len(source.VerdictColumns))
 	for i, value := range pass.Labels {
 		cells[i] = value
 	}

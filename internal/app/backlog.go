@@ -16,14 +16,6 @@ import (
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
-// The columns that apply and suggest add. Package source knows them by these names.
-const (
-	labelColumn   = "judge_label"
-	becauseColumn = "suggested_because"
-)
-
-var verdictColumns = []string{"judge_confidence", "judge_reasoning", "judge_error", "judge_version"}
-
 // backlog is the unlabelled rows of a source. It can be gone through many times, and a
 // file is not held in memory.
 type backlog struct {
@@ -69,7 +61,7 @@ func (u *use) openBacklog(ctx context.Context, wholly bool) (*backlog, error) {
 		b.columns, b.from = []trace.Column{{Name: name, Role: trace.RoleID}}, []int{-1}
 	}
 	for i, column := range records.Columns {
-		if key := table.Key(column.Name); key != labelColumn && !strings.HasPrefix(key, labelColumn+"_") && !slices.Contains(verdictColumns, key) {
+		if !source.IsPrediction(table.Key(column.Name)) {
 			b.columns, b.from = append(b.columns, column), append(b.from, i)
 		}
 	}

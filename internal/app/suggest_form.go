@@ -32,7 +32,7 @@ func (s *suggesting) newForm() form {
 			columns = append(columns, c)
 		}
 	}
-	add(trace.Column{Name: becauseColumn})
+	add(trace.Column{Name: source.SuggestedColumn})
 	// A queue's rows are labelled in Datadog.
 	if !s.result.Queue {
 		// The fit reads this file beside its own, and joins their columns by name.
@@ -57,7 +57,7 @@ func (s *suggesting) newForm() form {
 			add(trace.Column{Name: "reason"})
 		}
 	}
-	f := form{backlog: s.backlog, header: headerOf(columns), because: columnNamed(columns, becauseColumn), blank: map[int]bool{}}
+	f := form{backlog: s.backlog, header: headerOf(columns), because: columnNamed(columns, source.SuggestedColumn), blank: map[int]bool{}}
 	for i, column := range columns {
 		f.blank[i] = column.Role == trace.RoleLabel
 	}

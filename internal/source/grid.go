@@ -212,7 +212,7 @@ func (a *aligner) line(g *grid, f *table.File, record table.Record) (line, error
 	}
 	if a.places == nil {
 		a.guarded = f.Format == "csv" && slices.ContainsFunc(f.Header, func(name string) bool {
-			return isPrediction(table.Key(name)) || slices.Contains(suggestedNames, table.Key(name))
+			return IsPrediction(table.Key(name)) || slices.Contains(suggestedNames, table.Key(name))
 		})
 		for _, name := range f.Header {
 			i, err := g.index(a.unguard(name), ln.place)

@@ -11,19 +11,27 @@ import (
 // The usual column names, as table.Key writes them, each list in order of preference.
 // An "answer" beside a "response" is more often the reference than the app's output.
 var (
-	idNames         = []string{"id"}
-	contentIDNames  = []string{"content_id", "span_id", "trace_id", "run_id"}
-	inputNames      = []string{"input", "question", "prompt", "inputs", "messages"}
-	outputNames     = []string{"output", "response", "answer", "outputs"}
-	contextNames    = []string{"context", "reference"}
-	spansNames      = []string{"spans"}
-	reasonNames     = []string{"reasoning", "reason", "comment"}
-	raterNames      = []string{"annotator", "rater", "reviewer"}
-	groupNames      = []string{"conversation_id", "session_id", "thread_id", "trace_id"}
-	expectedNames   = []string{"expected_output"}
-	suggestedNames  = []string{"suggested_because"}
-	predictionNames = []string{"judge_label", "judge_confidence", "judge_reasoning", "judge_error", "judge_version"}
+	idNames        = []string{"id"}
+	contentIDNames = []string{"content_id", "span_id", "trace_id", "run_id"}
+	inputNames     = []string{"input", "question", "prompt", "inputs", "messages"}
+	outputNames    = []string{"output", "response", "answer", "outputs"}
+	contextNames   = []string{"context", "reference"}
+	spansNames     = []string{"spans"}
+	reasonNames    = []string{"reasoning", "reason", "comment"}
+	raterNames     = []string{"annotator", "rater", "reviewer"}
+	groupNames     = []string{"conversation_id", "session_id", "thread_id", "trace_id"}
+	expectedNames  = []string{"expected_output"}
+	suggestedNames = []string{SuggestedColumn}
 )
+
+// The columns that apply and suggest write, and that are known when they are read back.
+const (
+	JudgeLabelColumn = "judge_label"
+	SuggestedColumn  = "suggested_because"
+)
+
+// VerdictColumns follow the judge's labels, in this order.
+var VerdictColumns = []string{"judge_confidence", "judge_reasoning", "judge_error", "judge_version"}
 
 var (
 	// bookkeeping matches columns that describe a record and are no one's judgement of it.
@@ -32,10 +40,10 @@ var (
 	labelLike = regexp.MustCompile(`(^|[_.])(labels?|verdict|category|class|intents?|rating|grade|score)$`)
 )
 
-// isPrediction reports whether a column was written by our own judge. A joint judge
+// IsPrediction reports whether the column with this key was written by our own judge. A joint judge
 // adds each label's name.
-func isPrediction(key string) bool {
-	return slices.Contains(predictionNames, key) || strings.HasPrefix(key, "judge_label_")
+func IsPrediction(key string) bool {
+	return key == JudgeLabelColumn || strings.HasPrefix(key, JudgeLabelColumn+"_") || slices.Contains(VerdictColumns, key)
 }
 
 // keys returns the set of the names' keys.

@@ -33,7 +33,7 @@ func newPlan(g *grid, opts Options, lenient bool) (*plan, error) {
 	p := &plan{grid: g, opts: opts, lenient: lenient, roles: make([]trace.Column, len(g.columns))}
 	for i, c := range g.columns {
 		p.roles[i].Name = c.name
-		if isPrediction(c.key) {
+		if IsPrediction(c.key) {
 			p.assign(i, trace.RoleUnused, "a judge's prediction, not a person's label")
 		}
 	}
