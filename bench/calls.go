@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"strconv"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -17,10 +18,15 @@ import (
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
-const seeds = 30
-
 // calls compares the judge calls and the true quality of the default loop and the plain one.
-func calls(ctx context.Context, b *bench, _ []string) error {
+// An argument gives another number of seeds than 30.
+func calls(ctx context.Context, b *bench, args []string) (err error) {
+	seeds := 30
+	if len(args) > 0 {
+		if seeds, err = strconv.Atoi(args[0]); err != nil {
+			return err
+		}
+	}
 	loops := []struct {
 		name string
 		set  func(*run.Settings)
@@ -50,7 +56,7 @@ func calls(ctx context.Context, b *bench, _ []string) error {
 			}
 			gap, spread := stat.MeanStdDev(gaps, nil)
 			row(fmt.Sprint(rows), loop.name, fmt.Sprintf("%.0f", stat.Mean(judged, nil)), fmt.Sprintf("%.2f", stat.Mean(judged, nil)/plainCalls),
-				fmt.Sprintf("%.0f", stat.Mean(written, nil)), fmt.Sprintf("%.3f", stat.Mean(quality, nil)), fmt.Sprintf("%+.2f ± %.2f", gap, spread/math.Sqrt(seeds)))
+				fmt.Sprintf("%.0f", stat.Mean(written, nil)), fmt.Sprintf("%.3f", stat.Mean(quality, nil)), fmt.Sprintf("%+.2f ± %.2f", gap, spread/math.Sqrt(float64(seeds))))
 		}
 	}
 	return nil
