@@ -91,12 +91,12 @@ type bound struct {
 	column
 	entry map[int]int // of a sheet row, in the column
 	// hoped is the candidate's answers so far, and the truth elsewhere.
-	hoped       []label.Value
-	best, value float64
-	exact       bool
-	settled     int
-	// slack is about how many more rows the candidate can get wrong and still match the best.
-	slack int
+	hoped                []label.Value
+	best, perfect, value float64
+	exact                bool
+	settled              int
+	// errors counts the best version's.
+	errors int
 	// stale is set when hoped has changed since value was worked out.
 	stale bool
 }
@@ -107,8 +107,9 @@ func (c *climb) newBound(target int) *bound {
 	for n, r := range col.at {
 		b.entry[r] = n
 	}
-	b.best, b.slack = col.score(c.rows.answers(c.Best, target)), len(c.rows.errors(c.Best, target))
-	b.value, b.exact = b.best, col.BoundIsExact(b.best)
+	b.best, b.errors = col.score(c.rows.answers(c.Best, target)), len(c.rows.errors(c.Best, target))
+	b.perfect, b.exact = col.score(col.truth), col.BoundIsExact(b.best)
+	b.value = b.perfect
 	return b
 }
 
@@ -119,7 +120,6 @@ func (b *bound) settle(row int, answer label.Value) {
 		return
 	}
 	b.hoped[n] = answer
-	b.slack--
 	b.stale = true
 }
 
@@ -136,12 +136,17 @@ func (b *bound) hopeless() bool {
 	return b.Gain(b.best, b.value) < -epsilon
 }
 
-// lookAhead is how many rows may be in flight. Rows in flight when the bound fails are
-// wasted, so it is wide while the candidate has slack, and widens as the rows survived
-// make both a failure less likely and the waste a smaller share.
+// lookAhead is how many rows may be in flight. Those in flight when the bound fails are
+// wasted, so it reaches no further than the bound would last at its pace so far. A share
+// of the rows survived is added, so that a near tie does not crawl.
 func (b *bound) lookAhead() int {
 	if !b.exact {
 		return len(b.truth)
 	}
-	return 4 + max(b.slack, 0) + b.settled/3
+	fallen, left := b.Gain(b.value, b.perfect), b.Gain(b.best, b.value)
+	lasts := float64(max(b.errors-b.settled, 0)) // the best's own errors cannot make the bound fail
+	if b.settled > 0 {
+		lasts = max(lasts, min(left/max(fallen, epsilon)*float64(b.settled), float64(len(b.truth))))
+	}
+	return 4 + int(lasts) + b.settled/8
 }
