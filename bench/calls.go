@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -19,9 +21,9 @@ import (
 )
 
 // calls compares the judge calls and the true quality of the default loop and the plain one.
-// An argument gives another number of seeds than 30.
+// An argument gives another number of seeds than 120.
 func calls(ctx context.Context, b *bench, args []string) (err error) {
-	seeds := 30
+	seeds := 120
 	if len(args) > 0 {
 		if seeds, err = strconv.Atoi(args[0]); err != nil {
 			return err
@@ -67,15 +69,16 @@ type simulated struct {
 	Quality       float64
 }
 
-// instant is a simulated provider with 64 slots that answers at once, so that no call
-// made ahead of need is spared by an early stop.
-type instant struct{ *sim.World }
+// quick is a simulated provider with 64 slots. Its replies take 1 to 3 ms, so they come out
+// of order as real ones do, and calls made ahead of an early stop are paid for.
+type quick struct{ *sim.World }
 
-func (p instant) Complete(_ context.Context, req model.Request) (model.Reply, error) {
+func (p quick) Complete(_ context.Context, req model.Request) (model.Reply, error) {
+	time.Sleep(time.Millisecond + rand.N(2*time.Millisecond))
 	return p.Answer(req), nil
 }
 
-func (instant) Traits() model.Traits { return model.Traits{Slots: 64, Hosted: true} }
+func (quick) Traits() model.Traits { return model.Traits{Slots: 64, Hosted: true} }
 
 func (b *bench) simulate(ctx context.Context, seed uint64, rows int, set func(*run.Settings)) (simulated, error) {
 	world := sim.New(seed)
@@ -86,7 +89,7 @@ func (b *bench) simulate(ctx context.Context, seed uint64, rows int, set func(*r
 	req := app.FitRequest{Settings: app.NewSettings(), Dir: filepath.Join(dir, "run"), Yes: true}
 	req.Sources, req.Framing, req.Metrics, req.Model = []string{path}, label.Grader, []string{string(stats.BalancedAccuracy)}, "sim/judge"
 	set(&req.Settings)
-	open := func(context.Context, model.Config) (model.Provider, error) { return instant{world}, nil }
+	open := func(context.Context, model.Config) (model.Provider, error) { return quick{world}, nil }
 	result, err := (&app.App{Providers: model.Providers{"sim": open}, Getenv: func(string) string { return "" }}).Fit(ctx, req)
 	if result.Config == nil { // a gate's no is a result too
 		return simulated{}, err

@@ -94,7 +94,7 @@ func (a *App) Check(ctx context.Context, req CheckRequest) (*CheckResult, error)
 	result.Judge = u.version()
 	k := &checking{use: u, asked: req, result: result}
 	err = k.run(ctx)
-	result.Calls = addTotals(k.spent, u.crew.spent())
+	result.Calls = k.spent.Plus(u.crew.spent())
 	return result, u.explain(err)
 }
 

@@ -229,26 +229,11 @@ func (r *FitResult) gather(errs []error) (worst error) {
 	r.Status = r.Runs[0].Status
 	var reasons []string
 	for i, part := range r.Runs {
-		r.Calls = addTotals(r.Calls, part.Calls)
+		r.Calls = r.Calls.Plus(part.Calls)
 		if errs[i] != nil {
 			r.Status, worst, reasons = part.Status, errs[i], append(reasons, part.Reason)
 		}
 	}
 	r.Reason = strings.Join(reasons, "; ")
 	return worst
-}
-
-// addTotals sums spending on the same models, so a cost is known for both or for neither.
-func addTotals(a, b model.Totals) model.Totals {
-	a.Judge, a.Writer, a.Cached = a.Judge+b.Judge, a.Writer+b.Writer, a.Cached+b.Cached
-	a.Usage = model.Usage{
-		Input: a.Usage.Input + b.Usage.Input, Output: a.Usage.Output + b.Usage.Output,
-		CacheRead: a.Usage.CacheRead + b.Usage.CacheRead, CacheWrite: a.Usage.CacheWrite + b.Usage.CacheWrite,
-	}
-	if a.Cost != nil && b.Cost != nil {
-		a.Cost = new(*a.Cost + *b.Cost)
-	} else {
-		a.Cost = cmp.Or(a.Cost, b.Cost)
-	}
-	return a
 }

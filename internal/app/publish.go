@@ -96,7 +96,7 @@ func (j *job) republish(ctx context.Context, req PublishRequest) error {
 	before := c.Calls
 	err = s.ship(ctx)
 	if j.crew != nil {
-		c.Calls = addTotals(before, j.crew.spent())
+		c.Calls = before.Plus(j.crew.spent())
 	}
 	return j.conclude(err)
 }

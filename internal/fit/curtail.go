@@ -40,11 +40,12 @@ func (c *climb) race(ctx context.Context, phase string, cand *candidate) (err er
 	v, b := cand.version, c.newBound(cand.target)
 	order := c.order(cand.target)
 	c.Observer.Progress(phase, 0, len(order))
-	v.Rows = c.rows.rows
+	v.Rows, v.made = c.rows.rows, make([][]judge.Pass, len(order))
 	v.Passes, err = scoring{
 		judge: c.Judge, prompt: v.Prompt, rows: c.rows.rows, plan: screening(c.Runs, c.Best), order: order,
 		window: func() int { return min(c.Width(), b.lookAhead()) },
 		done: func(row int, passes []judge.Pass) bool {
+			v.made[row] = passes
 			answer, _ := vote(passes, cand.target)
 			b.settle(row, answer)
 			c.Observer.Progress(phase, b.settled, len(order))
@@ -62,7 +63,8 @@ func (c *climb) race(ctx context.Context, phase string, cand *candidate) (err er
 }
 
 // order puts the best version's errors first, since only they can gain. Then come the
-// likeliest and dearest losses: fragile rows, then the rest, rarest class first.
+// likeliest and dearest losses: fragile rows, the most often wrong first, then the rest,
+// rarest class first. The order saves calls, and never changes a decision.
 func (c *climb) order(target int) []int {
 	const isError, isFragile, isSteady, isUnlabelled = 0, 1, 2, 3
 	rows := c.rows.rows
@@ -71,7 +73,7 @@ func (c *climb) order(target int) []int {
 		order[r], tier[r] = r, isSteady
 		if truth := row.Truth[target].Value; truth.IsZero() {
 			tier[r] = isUnlabelled
-		} else if support[truth]++; c.fragile[r] {
+		} else if support[truth]++; c.slips[r] > 0 {
 			tier[r] = isFragile
 		}
 	}
@@ -79,7 +81,7 @@ func (c *climb) order(target int) []int {
 		tier[r] = isError
 	}
 	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Or(tier[a]-tier[b], support[rows[a].Truth[target].Value]-support[rows[b].Truth[target].Value])
+		return cmp.Or(tier[a]-tier[b], c.slips[b]-c.slips[a], support[rows[a].Truth[target].Value]-support[rows[b].Truth[target].Value])
 	})
 	return order
 }

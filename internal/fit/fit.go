@@ -88,9 +88,9 @@ type climb struct {
 	tried map[string]bool
 	// attempts has one line on each earlier attempt, by label.
 	attempts [][]string
-	// fragile marks the rows that any pass of any version got wrong.
-	fragile []bool
-	streak  streak
+	// slips counts, for each row, the versions that got it wrong in some pass.
+	slips  []int
+	streak streak
 }
 
 // Climb drafts a judge and improves it on the train rows until a stop rule ends it.
@@ -101,7 +101,7 @@ func (l *Loop) Climb(ctx context.Context, train corpus.Train) (*Outcome, error) 
 	}
 	c := &climb{
 		Loop: l, rows: l.newSheet(train), guard: writer.NewGuard(train, tasks), tried: map[string]bool{},
-		attempts: make([][]string, len(tasks)), fragile: make([]bool, len(train)),
+		attempts: make([][]string, len(tasks)), slips: make([]int, len(train)),
 	}
 	c.places = evidence.Places(c.rows.sampleContents(), l.Start.Framing)
 	if err := c.draft(ctx); err != nil {
@@ -164,7 +164,7 @@ func (c *climb) record(it Iteration, v *Version, start time.Time) error {
 		it.Start, it.End = earlier.Start, earlier.End
 	}
 	if v != nil {
-		c.rows.markFragile(v, c.fragile)
+		c.rows.countSlips(v.made, c.slips)
 	}
 	c.Iterations = append(c.Iterations, it)
 	return c.Observer.Tried(it, v)

@@ -24,7 +24,7 @@ func shortCircuit(runs, labels int) plan {
 	return func(_ int, made []judge.Pass) int {
 		need := 0
 		for i := range labels {
-			need = max(need, stats.PassesNeeded(answersTo(made, i), runs))
+			need = max(need, stats.PassesNeeded(judge.Answers(made, i), runs))
 		}
 		return need
 	}
@@ -148,7 +148,7 @@ func (l *Loop) scoreAll(ctx context.Context, phase string, v *Version, rows *she
 			return true
 		},
 	}.run(ctx)
-	if err == nil {
+	if v.made = v.Passes; err == nil {
 		rows.summarize(v)
 	}
 	return err

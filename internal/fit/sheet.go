@@ -23,19 +23,13 @@ type Version struct {
 	Passes [][]judge.Pass
 	// Scores has a summary for each label.
 	Scores []stats.Summary
+	// made is Passes or, after an early stop, those of the rows that were scored.
+	made [][]judge.Pass
 }
 
 // vote is the answer of a row's passes to the label at index i.
 func vote(passes []judge.Pass, i int) (answer label.Value, flipped bool) {
-	return stats.Vote(answersTo(passes, i))
-}
-
-func answersTo(passes []judge.Pass, i int) []label.Value {
-	answers := make([]label.Value, len(passes))
-	for n, pass := range passes {
-		answers[n] = pass.Label(i)
-	}
-	return answers
+	return stats.Vote(judge.Answers(passes, i))
 }
 
 // sheet is a fixed list of rows and their truth, label by label.
@@ -111,11 +105,12 @@ func (s *sheet) errors(v *Version, i int) []int {
 	return wrong
 }
 
-func (s *sheet) markFragile(v *Version, fragile []bool) {
-	for r, passes := range v.Passes {
+func (s *sheet) countSlips(made [][]judge.Pass, slips []int) {
+	for r, passes := range made {
 		for i, truth := range s.rows[r].Truth {
-			wrong := func(p judge.Pass) bool { return !truth.Value.IsZero() && p.Label(i) != truth.Value }
-			fragile[r] = fragile[r] || slices.ContainsFunc(passes, wrong)
+			if slices.ContainsFunc(passes, func(p judge.Pass) bool { return !truth.Value.IsZero() && p.Label(i) != truth.Value }) {
+				slips[r]++
+			}
 		}
 	}
 }

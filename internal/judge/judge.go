@@ -39,6 +39,15 @@ func (p Pass) Label(i int) label.Value {
 	return p.Labels[i]
 }
 
+// Answers returns each pass's answer to the label at index i.
+func Answers(passes []Pass, i int) []label.Value {
+	answers := make([]label.Value, len(passes))
+	for n, pass := range passes {
+		answers[n] = pass.Label(i)
+	}
+	return answers
+}
+
 // Failure is why a pass has no verdict.
 type Failure string
 

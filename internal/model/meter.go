@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"sync"
@@ -77,6 +78,15 @@ func (t *tally) totals() Totals {
 		totals.Cost = new(t.cost)
 	}
 	return totals
+}
+
+// Plus sums spending on the same models, so a cost is known for both or for neither.
+func (t Totals) Plus(u Totals) Totals {
+	sum := Totals{Judge: t.Judge + u.Judge, Writer: t.Writer + u.Writer, Cached: t.Cached + u.Cached, Usage: t.Usage.plus(u.Usage), Cost: cmp.Or(t.Cost, u.Cost)}
+	if t.Cost != nil && u.Cost != nil {
+		sum.Cost = new(*t.Cost + *u.Cost)
+	}
+	return sum
 }
 
 func (u Usage) plus(v Usage) Usage {

@@ -145,11 +145,7 @@ func ByDoubt(candidates []Candidate) []int {
 }
 
 func (c Candidate) vote(l int) (answer label.Value, flipped bool) {
-	answers := make([]label.Value, len(c.Passes))
-	for n, pass := range c.Passes {
-		answers[n] = pass.Label(l)
-	}
-	return stats.Vote(answers)
+	return stats.Vote(judge.Answers(c.Passes, l))
 }
 
 func (c Candidate) doubt() Reason {

@@ -140,11 +140,7 @@ func names(values []label.Value) []string {
 }
 
 func (l fitted) vote(passes []judge.Pass) (v label.Value, flipped bool) {
-	answers := make([]label.Value, len(passes))
-	for i, pass := range passes {
-		answers[i] = pass.Label(l.index)
-	}
-	return stats.Vote(answers)
+	return stats.Vote(judge.Answers(passes, l.index))
 }
 
 func (l fitted) outcome(row run.Row) *answerData {

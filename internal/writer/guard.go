@@ -12,8 +12,8 @@ import (
 	"github.com/judgefit/judgefit/internal/judge"
 )
 
-// MostRuleChars bounds a label's rules. A longer list is a lookup table of train rows.
-const MostRuleChars = 6000
+// mostRuleChars bounds a label's rules. A longer list is a lookup table of train rows.
+const mostRuleChars = 6000
 
 // Guard refuses wording that memorises rows or oversteps the rubric. It also keeps row
 // text out of the files that are safe to commit, and out of a published prompt.
@@ -76,8 +76,8 @@ func (g *Guard) Check(before judge.Criteria, c Change) string {
 	if c.OfEvidence {
 		return ""
 	}
-	if ruleChars(c.Criteria) > max(MostRuleChars, ruleChars(before)) {
-		return fmt.Sprintf("it takes the rules past %d characters; reword or remove a rule instead", MostRuleChars)
+	if ruleChars(c.Criteria) > max(mostRuleChars, ruleChars(before)) {
+		return fmt.Sprintf("it takes the rules past %d characters; reword or remove a rule instead", mostRuleChars)
 	}
 	if len(c.Criteria.Rules) > len(before.Rules) && slices.ContainsFunc(before.Rules, func(rule string) bool { return Gist(rule) == Gist(c.Text) }) {
 		return "the rubric has that rule already"
@@ -116,8 +116,8 @@ func (g *Guard) Clean(draft, blank judge.Criteria) (judge.Criteria, string) {
 		draft.Question = blank.Question
 	}
 	draft.Rules = slices.DeleteFunc(draft.Rules, func(rule string) bool { return rule == "" })
-	for ruleChars(draft) > MostRuleChars {
-		draft.Rules, reason = draft.Rules[:len(draft.Rules)-1], fmt.Sprintf("the rules came to over %d characters", MostRuleChars)
+	for ruleChars(draft) > mostRuleChars {
+		draft.Rules, reason = draft.Rules[:len(draft.Rules)-1], fmt.Sprintf("the rules came to over %d characters", mostRuleChars)
 	}
 	return draft, reason
 }

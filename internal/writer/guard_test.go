@@ -67,7 +67,7 @@ func TestEightWordsOfAnyRowAreCaught(t *testing.T) {
 }
 
 func TestCheckBoundsTheRules(t *testing.T) {
-	before := judge.Criteria{Rules: []string{"Be fair.", strings.Repeat("é", MostRuleChars-20)}}
+	before := judge.Criteria{Rules: []string{"Be fair.", strings.Repeat("é", mostRuleChars-20)}}
 	add := func(rule string) Change {
 		return Change{Criteria: judge.Criteria{Rules: append(slices.Clone(before.Rules), rule)}, Text: rule}
 	}
