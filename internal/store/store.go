@@ -38,6 +38,7 @@ const (
 !evaluator_config.json
 !split.json
 !holdout_log.json
+!suggested.json
 !**/prompts/*.md
 `
 )
