@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/judgefit/judgefit/internal/judge"
 )
@@ -39,7 +40,9 @@ func (m Model) Revise(ctx context.Context, task Task, r Revision) (Change, error
 	if chosen.worded && a.prose("text") == "" {
 		return Change{}, fmt.Errorf("%w (it chose to %s, and gave no text)", ErrUseless, chosen.name)
 	}
-	if chosen.worded && slices.ContainsFunc(r.Diagnosis.Buckets[r.Target].Rows, func(n Note) bool { return Gist(n.Description) == Gist(a["text"]) }) {
+	if chosen.worded && slices.ContainsFunc(r.Diagnosis.Buckets[r.Target].Rows, func(n Note) bool {
+		return Gist(n.Description) == Gist(a["text"]) || strings.HasPrefix(Gist(a["text"]), Gist(n.Direction))
+	}) {
 		return Change{}, fmt.Errorf("%w (it gave the description of an error in place of a rule)", ErrUseless)
 	}
 	change := Change{Criteria: r.Criteria.Clone(), Evidence: r.Evidence, Text: a["text"]}

@@ -146,7 +146,6 @@ func TestASmallModelsEchoesAreNotTakenForAnalysis(t *testing.T) {
 	caller := &scripted{fields: map[string]map[string]string{
 		"describe": {"row_1": "They lost it.", "row_2": "Missed the shop.", "row_3": "Call your bank.", "row_4": "Call your bank."},
 		"group":    {"cause_1": "card_lost", "row_1": "cause_1", "row_2": "cause_1", "row_3": "cause_1", "row_4": "cause_1"},
-		"revise":   {"edit": "add a rule", "text": "Missed the shop."},
 	}}
 	d, err := Model{caller}.Diagnose(t.Context(), choice, judge.Criteria{}, mistakes)
 	if err != nil || len(d.Buckets) != 2 || d.Buckets[0].Name != mistakes[0].Direction() {
@@ -155,8 +154,11 @@ func TestASmallModelsEchoesAreNotTakenForAnalysis(t *testing.T) {
 	if rows := d.Buckets[0].Rows; rows[0].Description != "" || rows[1].Description != "Missed the shop." || rows[2].Description != "" {
 		t.Errorf("got %+v", rows)
 	}
-	if _, err := (Model{caller}).Revise(t.Context(), choice, Revision{Diagnosis: d}); !errors.Is(err, ErrUseless) {
-		t.Errorf("got %v", err)
+	for _, text := range []string{"Missed the shop.", d.Buckets[0].Name + "."} {
+		caller.fields["revise"] = map[string]string{"edit": "add a rule", "text": text}
+		if _, err := (Model{caller}).Revise(t.Context(), choice, Revision{Diagnosis: d}); !errors.Is(err, ErrUseless) {
+			t.Errorf("%s: got %v", text, err)
+		}
 	}
 }
 
