@@ -46,8 +46,13 @@ type journey struct {
 // field, so that publishing replaces an evaluator and measures the judge again.
 func newJourney(t *testing.T, q *datadogtest.Queue, awkward bool, killAt moment) *journey {
 	j := &journey{killAt: killAt, phase: "fetch", requests: map[string]int{}}
+	j.mu.Lock() // the servers start before j.world is set
+	defer j.mu.Unlock()
 	j.world = newWorld(t, "openai", modeltest.Options{Latency: time.Millisecond, Fault: func(int, model.Request) modeltest.Fault {
-		if _, err := os.Stat(j.path("holdout_log.json")); err == nil {
+		j.mu.Lock()
+		openings := j.path("holdout_log.json")
+		j.mu.Unlock()
+		if _, err := os.Stat(openings); err == nil {
 			j.see("fit", "holdout")
 		} else {
 			j.see("fetch", "fit")
