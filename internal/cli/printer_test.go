@@ -13,6 +13,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/model"
+	_ "github.com/judgefit/judgefit/internal/seeded"
 )
 
 func steers(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) }

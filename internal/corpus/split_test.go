@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/judgefit/judgefit/internal/label"
+	_ "github.com/judgefit/judgefit/internal/seeded"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 

@@ -11,6 +11,7 @@ import (
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/problem"
+	_ "github.com/judgefit/judgefit/internal/seeded"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 

@@ -16,6 +16,7 @@ import (
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/run"
+	_ "github.com/judgefit/judgefit/internal/seeded"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/trace"
 )

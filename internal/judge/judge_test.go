@@ -13,6 +13,7 @@ import (
 	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
+	_ "github.com/judgefit/judgefit/internal/seeded"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/judgefit/judgefit/internal/seeded"
 )
 
 func TestValuesSurviveJSON(t *testing.T) {

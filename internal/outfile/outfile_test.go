@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/judgefit/judgefit/internal/label"
+	_ "github.com/judgefit/judgefit/internal/seeded"
 	"github.com/judgefit/judgefit/internal/source"
 	"github.com/judgefit/judgefit/internal/source/table"
 	"github.com/judgefit/judgefit/internal/store"

@@ -15,6 +15,7 @@ import (
 	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
+	_ "github.com/judgefit/judgefit/internal/seeded"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 

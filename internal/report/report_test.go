@@ -14,6 +14,7 @@ import (
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/run"
+	_ "github.com/judgefit/judgefit/internal/seeded"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 

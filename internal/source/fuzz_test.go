@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/judgefit/judgefit/internal/problem"
+	_ "github.com/judgefit/judgefit/internal/seeded"
 )
 
 // checkAnyInput holds for every input: an error is one for people to read, and a result

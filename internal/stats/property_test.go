@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/judgefit/judgefit/internal/label"
+	_ "github.com/judgefit/judgefit/internal/seeded"
 )
 
 // trial is a random scorer with a truth and the values that a judge can answer.

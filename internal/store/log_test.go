@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/judgefit/judgefit/internal/seeded"
 )
 
 func openLog(t testing.TB, s *Store) *Log {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
+	_ "github.com/judgefit/judgefit/internal/seeded"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/judgefit/judgefit/internal/model"
+	_ "github.com/judgefit/judgefit/internal/seeded"
 )
 
 func TestOutcome(t *testing.T) {
