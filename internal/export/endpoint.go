@@ -5,6 +5,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/model/wire"
 	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/run"
 )
@@ -18,6 +19,8 @@ type endpoint struct {
 	KeyVariable string `json:"key_variable"`
 	// MaxTokens is set where the API demands a limit.
 	MaxTokens int `json:"max_tokens,omitempty"`
+	// Strict is set where OpenAI's strict mode takes the schema.
+	Strict bool `json:"strict"`
 
 	changes []string
 }
@@ -29,7 +32,7 @@ const thinkingTokens = 8192
 // chosen, and sends it no other key than judgefit would.
 func endpointOf(final *run.Final, p *judge.Prompt) *endpoint {
 	route, measuredBy := publish.RouteOf(final.Model), model.Config{Name: final.Model}.Provider()
-	e := &endpoint{API: "openai", Model: route.Model, KeyVariable: "OPENAI_API_KEY"}
+	e := &endpoint{API: "openai", Model: route.Model, KeyVariable: "OPENAI_API_KEY", Strict: wire.Strict(p.Schema)}
 	base, path := "https://api.openai.com/v1", "/chat/completions"
 	switch {
 	case route.Provider == "anthropic":

@@ -180,3 +180,13 @@ func TestWriteReplacesOnlyItsOwnFiles(t *testing.T) {
 		t.Errorf("a refused export left %q", left)
 	}
 }
+
+func TestStrictModeIsAskedForOnlyWhereItTakesTheClasses(t *testing.T) {
+	for class, want := range map[string]bool{"billing": true, `so-called "billing"`: false} {
+		spec, c := fitted(t, defaultMap(flatRow), "", label.Schema{Name: "topic", Type: label.Categorical, Options: []string{class, "other"}})
+		c.Final.Model = "openai/m"
+		if got := endpointOf(c.Final, spec.Prompt).Strict; got != want {
+			t.Errorf("%s: strict is %t", class, got)
+		}
+	}
+}

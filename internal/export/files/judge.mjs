@@ -44,7 +44,7 @@ function requestBody(user) {
     body.output_config = { format: { type: 'json_schema', schema: judge.schema } };
   } else {
     body.messages = [{ role: 'system', content: judge.system }, { role: 'user', content: user }];
-    const wrapped = { name: judge.schema_name, strict: true, schema: judge.schema };
+    const wrapped = { name: judge.schema_name, strict: endpoint.strict, schema: judge.schema };
     body.response_format = { type: 'json_schema', json_schema: wrapped };
   }
   return JSON.stringify(body);

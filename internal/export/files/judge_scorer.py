@@ -62,7 +62,8 @@ def request_body(user: str) -> dict[str, Any]:
     else:
         system = {"role": "system", "content": JUDGE["system"]}
         body["messages"] = [system, {"role": "user", "content": user}]
-        wrapped = {"name": JUDGE["schema_name"], "strict": True, "schema": JUDGE["schema"]}
+        strict = ENDPOINT["strict"]
+        wrapped = {"name": JUDGE["schema_name"], "strict": strict, "schema": JUDGE["schema"]}
         body["response_format"] = {"type": "json_schema", "json_schema": wrapped}
     return body
 
