@@ -42,7 +42,7 @@ func (k *checking) drift(v *fit.Version, i int) *Drift {
 	for _, row := range k.holdout {
 		held[row.ID] = true
 	}
-	fresh := observe(v, i, func(row corpus.Row, passes []judge.Pass) []judge.Pass {
+	fresh := v.Observe(i, func(row corpus.Row, passes []judge.Pass) []judge.Pass {
 		if held[row.ID] {
 			return nil
 		}
@@ -87,22 +87,6 @@ type Rival struct {
 	McNemarP float64 `json:"mcnemar_p"`
 }
 
-// observe lists the rows that have a truth for a label, with the passes that pick gives them, if any.
-func observe(v *fit.Version, i int, pick func(corpus.Row, []judge.Pass) []judge.Pass) (all []stats.Observation) {
-	for r, row := range v.Rows {
-		o := stats.Observation{Truth: row.Truth[i].Value, Group: row.Group}
-		for _, pass := range pick(row, v.Passes[r]) {
-			o.Passes = append(o.Passes, stats.Answer{Value: pass.Label(i), Confidence: pass.Confidence})
-		}
-		if !o.Truth.IsZero() && o.Passes != nil {
-			all = append(all, o)
-		}
-	}
-	return all
-}
-
-func allPasses(_ corpus.Row, passes []judge.Pass) []judge.Pass { return passes }
-
 // rivalOf compares two judges' observations of the same rows, in the same order.
 func rivalOf(scorer stats.Scorer, ours, theirs []stats.Observation) Rival {
 	var truth, before, after []label.Value
@@ -146,7 +130,7 @@ func (k *checking) compareModels(ctx context.Context, v *fit.Version) error {
 	}
 	k.noteCost()
 	for i, l := range k.config.Labels {
-		k.result.Labels[i].Fitted = new(rivalOf(l.Scorer, observe(v, i, allPasses), observe(fitted, i, allPasses)))
+		k.result.Labels[i].Fitted = new(rivalOf(l.Scorer, v.Observe(i, fit.AllPasses), fitted.Observe(i, fit.AllPasses)))
 	}
 	return nil
 }

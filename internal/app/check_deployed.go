@@ -152,7 +152,7 @@ func shownValue(schema label.Schema, text string) any {
 // compareLive sets the evaluator against the people and the local judge, on the rows that it scored.
 func (k *checking) compareLive(v *fit.Version, i int, live map[string]judge.Pass) *Deployed {
 	sampled := func(pick func(theirs judge.Pass, ours []judge.Pass) []judge.Pass) []stats.Observation {
-		return observe(v, i, func(row corpus.Row, passes []judge.Pass) []judge.Pass {
+		return v.Observe(i, func(row corpus.Row, passes []judge.Pass) []judge.Pass {
 			if pass, ok := live[row.ID]; ok {
 				return pick(pass, passes)
 			}

@@ -119,16 +119,26 @@ func (s *sheet) countSlips(made [][]judge.Pass, slips []int) {
 func (s *sheet) summarize(v *Version) {
 	v.Scores = make([]stats.Summary, len(s.columns))
 	for i, col := range s.columns {
-		observations := make([]stats.Observation, len(col.at))
-		for n, r := range col.at {
-			observations[n] = stats.Observation{Truth: col.truth[n], Group: s.rows[r].Group}
-			for _, pass := range v.Passes[r] {
-				observations[n].Passes = append(observations[n].Passes, stats.Answer{Value: pass.Label(i), Confidence: pass.Confidence})
-			}
-		}
-		v.Scores[i] = col.Summarize(observations)
+		v.Scores[i] = col.Summarize(v.Observe(i, AllPasses))
 	}
 }
+
+// Observe lists the rows that have a truth for the label at index i, with the passes that pick gives them, if any.
+func (v *Version) Observe(i int, pick func(corpus.Row, []judge.Pass) []judge.Pass) (all []stats.Observation) {
+	for r, row := range v.Rows {
+		o := stats.Observation{Truth: row.Truth[i].Value, Group: row.Group}
+		for _, pass := range pick(row, v.Passes[r]) {
+			o.Passes = append(o.Passes, stats.Answer{Value: pass.Label(i), Confidence: pass.Confidence})
+		}
+		if !o.Truth.IsZero() && o.Passes != nil {
+			all = append(all, o)
+		}
+	}
+	return all
+}
+
+// AllPasses is the pick for Observe that leaves nothing out.
+func AllPasses(_ corpus.Row, passes []judge.Pass) []judge.Pass { return passes }
 
 // Measured reports whether enough rows were answered for v to have a score.
 func (v *Version) Measured() bool {
