@@ -13,6 +13,11 @@ import (
 	"github.com/judgefit/judgefit/internal/problem"
 )
 
+// EvaluatorTokens is a published evaluator's limit on its reply. It leaves room for thinking,
+// which counts against it, and is no more than smaller models accept. A fit through Datadog
+// allows as much, or it would count as cut off the replies that the evaluator finishes.
+const EvaluatorTokens = 8192
+
 // Why Datadog refused an evaluator. PutEvaluator wraps them; test with errors.Is.
 var (
 	ErrSchemaForm        = errors.New("the output schema was refused in this form")

@@ -25,9 +25,6 @@ type endpoint struct {
 	changes []string
 }
 
-// thinkingTokens is the room that the Anthropic provider adds for thinking.
-const thinkingTokens = 8192
-
 // endpointOf keeps the server that was measured, so that items go nowhere the user has not
 // chosen, and sends it no other key than judgefit would.
 func endpointOf(final *run.Final, p *judge.Prompt) *endpoint {
@@ -36,7 +33,7 @@ func endpointOf(final *run.Final, p *judge.Prompt) *endpoint {
 	base, path := "https://api.openai.com/v1", "/chat/completions"
 	switch {
 	case route.Provider == "anthropic":
-		e.API, e.KeyVariable, e.MaxTokens = "anthropic", "ANTHROPIC_API_KEY", p.MaxTokens()+thinkingTokens
+		e.API, e.KeyVariable, e.MaxTokens = "anthropic", "ANTHROPIC_API_KEY", p.MaxTokens()+wire.AnthropicThinking
 		base, path = "https://api.anthropic.com", "/v1/messages"
 	case measuredBy == "ollama" || route.Provider == "openai" && final.BaseURL != "":
 		e.KeyVariable = "JUDGEFIT_API_KEY"

@@ -18,10 +18,6 @@ import (
 // DefaultSampling is the percentage of traffic that an evaluator scores once it is enabled.
 const DefaultSampling = 10
 
-// maxTokens leaves room for thinking, which counts against the limit, and is no more
-// than smaller models accept.
-const maxTokens = 8192
-
 const (
 	schemaPath   = "llm_judge_config.output_schema"
 	criteriaPath = "llm_judge_config.assessment_criteria"
@@ -62,7 +58,7 @@ func (s Spec) build(wrapped bool) datadog.Evaluator {
 		map[string]any{"role": "system", "content": p.System},
 		map[string]any{"role": "user", "content": p.Template()},
 	})
-	e.Set("llm_judge_config.inference_params.max_tokens", maxTokens)
+	e.Set("llm_judge_config.inference_params.max_tokens", datadog.EvaluatorTokens)
 	if s.Temperature != nil {
 		e.Set("llm_judge_config.inference_params.temperature", *s.Temperature)
 	}

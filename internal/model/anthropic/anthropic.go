@@ -21,8 +21,6 @@ import (
 const (
 	defaultURL = "https://api.anthropic.com"
 	keyName    = "ANTHROPIC_API_KEY"
-	// Thinking counts against the output limit, and the current models always think.
-	thinkingTokens = 8192
 	// The smallest prefix that the current models cache.
 	cachePrefix = 512
 )
@@ -66,7 +64,7 @@ func Open(_ context.Context, cfg model.Config) (model.Provider, error) {
 }
 
 func (p *provider) Traits() model.Traits {
-	return model.Traits{URL: p.url, Hosted: strings.TrimRight(p.url, "/") == defaultURL, CachePrefix: cachePrefix, Thinking: thinkingTokens}
+	return model.Traits{URL: p.url, Hosted: strings.TrimRight(p.url, "/") == defaultURL, CachePrefix: cachePrefix, Thinking: wire.AnthropicThinking}
 }
 
 func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
@@ -100,7 +98,7 @@ func tooComplex(err error) bool {
 func (p *provider) params(req model.Request) (sdk.MessageNewParams, error) {
 	params := sdk.MessageNewParams{
 		Model:     p.id,
-		MaxTokens: int64(req.MaxTokens + thinkingTokens),
+		MaxTokens: int64(req.MaxTokens + wire.AnthropicThinking),
 		Messages:  []sdk.MessageParam{sdk.NewUserMessage(sdk.NewTextBlock(req.User))},
 	}
 	if req.System != "" {

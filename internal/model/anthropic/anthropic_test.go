@@ -35,7 +35,7 @@ func TestLongReplyWithNoSystemOrSchema(t *testing.T) {
 	if _, err := open(t, server.URL).Complete(t.Context(), model.Request{User: "hello", MaxTokens: 30_000}); err != nil {
 		t.Fatal(err)
 	}
-	if got := server.Requests()[0].MaxTokens; got != 30_000+thinkingTokens {
+	if got := server.Requests()[0].MaxTokens; got != 30_000+8192 {
 		t.Errorf("max_tokens is %d", got)
 	}
 }

@@ -19,13 +19,8 @@ import (
 	"github.com/judgefit/judgefit/internal/problem"
 )
 
-// Room for a model that reasons before it replies. Datadog does not say which do.
-const (
-	// evaluatorRoom is a published evaluator's limit. With less, a fit would count as cut
-	// off the replies that the evaluator finishes.
-	evaluatorRoom = 8192
-	leastThinking = 2048
-)
+// leastThinking is room for a model that reasons before it replies. Datadog does not say which do.
+const leastThinking = 2048
 
 type provider struct {
 	client      *dd.Client
@@ -118,7 +113,9 @@ func (p *provider) findAccounts(ctx context.Context) error {
 		Try("the models that they can use: %q", slices.Compact(usable))
 }
 
-func (*provider) Traits() model.Traits { return model.Traits{Hosted: true, Thinking: evaluatorRoom} }
+func (*provider) Traits() model.Traits {
+	return model.Traits{Hosted: true, Thinking: dd.EvaluatorTokens}
+}
 
 func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
 	for {
@@ -152,7 +149,7 @@ func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply
 func (p *provider) inference(req model.Request, s setup) dd.Inference {
 	call := dd.Inference{Model: p.id, Schema: string(req.Schema), MaxTokens: req.MaxTokens + leastThinking}
 	if !s.lessRoom {
-		call.MaxTokens = max(call.MaxTokens, evaluatorRoom)
+		call.MaxTokens = max(call.MaxTokens, dd.EvaluatorTokens)
 	}
 	if req.System != "" {
 		call.Messages = append(call.Messages, dd.Message{Role: "system", Content: req.System})

@@ -16,6 +16,10 @@ import (
 	"github.com/judgefit/judgefit/internal/model"
 )
 
+// AnthropicThinking is added to the output limit of a request to Anthropic, by the provider
+// and by an export alike. Thinking counts against that limit, and the current models always think.
+const AnthropicThinking = 8192
+
 const (
 	mostErrorBytes   = 64 << 10
 	mostMessageRunes = 400
