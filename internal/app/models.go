@@ -11,6 +11,7 @@ import (
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/model/catalog"
 	datadogmodel "github.com/judgefit/judgefit/internal/model/datadog"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
@@ -75,7 +76,7 @@ func (a *App) defaultModel(m *run.Models) (err error) {
 	return err
 }
 
-func throughDatadog(name string) bool { return model.Config{Name: name}.Provider() == "datadog" }
+func throughDatadog(name string) bool { return catalog.Of(name) == catalog.Datadog }
 
 // connector gives the command's connection to Datadog. It is called only for a model behind Datadog.
 type connector func() (*datadog.Client, error)
@@ -107,14 +108,14 @@ func (a *App) resolveModels(ctx context.Context, s run.Settings, connect connect
 // OpenAI-compatible one's, or else the judge's.
 func (a *App) openModel(ctx context.Context, s run.Settings, name string, connect connector) (endpoint, error) {
 	config := model.Config{Name: name, Getenv: a.Getenv}
-	owner := model.Config{Name: s.Model}.Provider()
-	if (model.Config{Name: s.WriterModel}).Provider() == "openai" {
-		owner = "openai"
+	owner := catalog.Of(s.Model)
+	if writer := catalog.Of(s.WriterModel); writer.AnyServer {
+		owner = writer
 	}
-	if config.Provider() == owner {
+	if catalog.Of(name) == owner {
 		config.BaseURL = s.BaseURL
 	}
-	providers := model.Providers{"datadog": datadogmodel.Opener(connect)}
+	providers := model.Providers{catalog.Datadog.Name: datadogmodel.Opener(connect)}
 	maps.Copy(providers, a.Providers)
 	provider, err := providers.Open(ctx, config)
 	return endpoint{provider, config}, err

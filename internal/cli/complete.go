@@ -8,6 +8,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/model/catalog"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
 )
@@ -26,7 +27,7 @@ var flagValues = map[string][]string{
 	"writer-model": modelPrefixes,
 }
 
-var modelPrefixes = []string{"anthropic/", "openai/", "ollama/", "claude-cli/", "datadog/", run.BuiltinModel}
+var modelPrefixes = append(catalog.Prefixes(), run.BuiltinModel)
 
 func texts[T ~string](values ...T) []string {
 	all := make([]string, len(values))

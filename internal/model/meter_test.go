@@ -8,6 +8,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/judgefit/judgefit/internal/model/catalog"
 	"github.com/judgefit/judgefit/internal/problem"
 )
 
@@ -96,9 +97,9 @@ func TestPrices(t *testing.T) {
 		_, err := ParsePrices([]string{bad})
 		wantUsage(t, err)
 	}
-	for _, d := range defaults {
-		if prices.lookup(d.name) == nil {
-			t.Errorf("the default %s has no price", d.name)
+	for _, p := range catalog.All {
+		if p.DefaultModel != "" && prices.lookup(p.Name+"/"+p.DefaultModel) == nil {
+			t.Errorf("the default of %s has no price", p.Name)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/judgefit/judgefit/internal/model/catalog"
 	"github.com/judgefit/judgefit/internal/problem"
 )
 
@@ -66,10 +67,13 @@ func (p Providers) Open(ctx context.Context, cfg Config) (Provider, error) {
 	open, ok := p[cfg.Provider()]
 	if !ok || cfg.ID() == "" {
 		return nil, problem.New(problem.Usage, "%q is not a model's name", cfg.Name).
-			Try("write it as PROVIDER/ID, such as %s; the providers are %s",
-				defaults[0].name, strings.Join(slices.Sorted(maps.Keys(p)), ", "))
+			Try("write it as PROVIDER/ID, such as %s/%s; the providers are %s",
+				catalog.Anthropic.Name, catalog.Anthropic.DefaultModel, strings.Join(slices.Sorted(maps.Keys(p)), ", "))
 	}
 	if cfg.BaseURL != "" {
+		if advice := catalog.Of(cfg.Name).InsteadOfBaseURL; advice != "" {
+			return nil, problem.New(problem.Usage, "--base-url does not apply to %s", cfg.Name).Try("%s", advice)
+		}
 		if err := CheckURL("--base-url", cfg.BaseURL); err != nil {
 			return nil, err
 		}
@@ -92,23 +96,17 @@ func CheckURL(setting, raw string) error {
 	return nil
 }
 
-// defaults lists each provider's current mid-priced model, in the order of preference.
-var defaults = []struct{ env, program, name string }{
-	{env: "ANTHROPIC_API_KEY", name: "anthropic/claude-sonnet-5-5"},
-	{env: "OPENAI_API_KEY", name: "openai/gpt-6.1-sol"},
-	{program: "claude", name: "claude-cli/claude-sonnet-5-5"},
-}
-
 // Default names the model to use when none was given. lookPath is exec.LookPath.
 // With none to be had, it returns a usage problem that says how to configure one.
 func Default(getenv func(string) string, lookPath func(string) (string, error)) (string, error) {
-	for _, d := range defaults {
-		if d.env != "" {
-			if strings.TrimSpace(getenv(d.env)) != "" {
-				return d.name, nil
-			}
-		} else if _, err := lookPath(d.program); err == nil {
-			return d.name, nil
+	for _, p := range catalog.All {
+		ready := p.KeyVariable != "" && strings.TrimSpace(getenv(p.KeyVariable)) != ""
+		if p.Program != "" {
+			_, err := lookPath(p.Program)
+			ready = err == nil
+		}
+		if ready && p.DefaultModel != "" {
+			return p.Name + "/" + p.DefaultModel, nil
 		}
 	}
 	return "", problem.New(problem.Usage, "no model is configured").

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/model/catalog"
 )
 
 // Route is the way by which an evaluator reaches its model.
@@ -23,13 +23,7 @@ type Route struct {
 
 // RouteOf is the route that a model's name suggests, with no account.
 func RouteOf(name string) Route {
-	provider, id, _ := strings.Cut(name, "/")
-	switch provider {
-	case "datadog":
-		provider, id, _ = strings.Cut(id, "/")
-	case "claude-cli":
-		provider = "anthropic"
-	}
+	provider, id := catalog.InDatadog(name)
 	provider, _ = datadog.ProviderName(provider)
 	return Route{Measured: name, Provider: provider, Model: id}
 }
@@ -133,7 +127,7 @@ func (o *Offer) Find(name string) (Route, bool) {
 	own := RouteOf(name)
 	i := slices.IndexFunc(o.routes, func(r Route) bool { return r.Model == own.Model && r.Provider == own.Provider })
 	trusted := !o.complete && own.Provider != ""
-	if i < 0 && !trusted && !strings.HasPrefix(name, "datadog/") {
+	if i < 0 && !trusted && catalog.Of(name) != catalog.Datadog {
 		i = slices.IndexFunc(o.routes, func(r Route) bool { return r.Model == own.Model })
 	}
 	if i < 0 {
@@ -141,7 +135,7 @@ func (o *Offer) Find(name string) (Route, bool) {
 	}
 	found := o.routes[i]
 	// A judge that was measured through Datadog took the accounts in the order of the list.
-	if found.Measured = name; !strings.HasPrefix(name, "datadog/") {
+	if found.Measured = name; catalog.Of(name) != catalog.Datadog {
 		found.Accounts = o.usedFirst(found.Accounts)
 	}
 	return found, true
@@ -152,8 +146,8 @@ func (o *Offer) Models() (names []string) {
 	for _, r := range o.routes {
 		if o.complete {
 			names = append(names, r.String())
-		} else if r.Provider == "openai" || r.Provider == "anthropic" {
-			names = append(names, r.Provider+"/"+r.Model)
+		} else if own := catalog.ByDatadogName(r.Provider); own.Name != "" {
+			names = append(names, own.Name+"/"+r.Model)
 		}
 	}
 	return names

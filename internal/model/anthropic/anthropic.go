@@ -14,16 +14,13 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
 	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/model/catalog"
 	"github.com/judgefit/judgefit/internal/model/wire"
 	"github.com/judgefit/judgefit/internal/problem"
 )
 
-const (
-	defaultURL = "https://api.anthropic.com"
-	keyName    = "ANTHROPIC_API_KEY"
-	// The smallest prefix that the current models cache.
-	cachePrefix = 512
-)
+// cachePrefix is the smallest prefix that the current models cache.
+const cachePrefix = 512
 
 type provider struct {
 	id, url  string
@@ -33,11 +30,8 @@ type provider struct {
 
 // Open is the model.Opener of anthropic/ID.
 func Open(_ context.Context, cfg model.Config) (model.Provider, error) {
-	if cfg.BaseURL != "" {
-		return nil, problem.New(problem.Usage, "--base-url does not apply to %s", cfg.Name).
-			Try("use openai/ID for a compatible server, or set ANTHROPIC_BASE_URL for a gateway to Anthropic")
-	}
-	url := cmp.Or(cfg.Getenv("ANTHROPIC_BASE_URL"), defaultURL)
+	keyName := catalog.Anthropic.KeyVariable
+	url := cmp.Or(cfg.Getenv("ANTHROPIC_BASE_URL"), catalog.Anthropic.URL)
 	if err := model.CheckURL("ANTHROPIC_BASE_URL", url); err != nil {
 		return nil, err
 	}
@@ -64,7 +58,7 @@ func Open(_ context.Context, cfg model.Config) (model.Provider, error) {
 }
 
 func (p *provider) Traits() model.Traits {
-	return model.Traits{URL: p.url, Hosted: strings.TrimRight(p.url, "/") == defaultURL, CachePrefix: cachePrefix, Thinking: wire.AnthropicThinking}
+	return model.Traits{URL: p.url, Hosted: strings.TrimRight(p.url, "/") == catalog.Anthropic.URL, CachePrefix: cachePrefix, Thinking: wire.AnthropicThinking}
 }
 
 func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {

@@ -14,7 +14,7 @@ import (
 )
 
 func open(t testing.TB, url string) model.Provider {
-	p, err := Open(t.Context(), model.Config{Name: "anthropic/m", Getenv: providertest.Env(keyName, providertest.Key+"\n", "ANTHROPIC_BASE_URL", url)})
+	p, err := Open(t.Context(), model.Config{Name: "anthropic/m", Getenv: providertest.Env("ANTHROPIC_API_KEY", providertest.Key+"\n", "ANTHROPIC_BASE_URL", url)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -55,9 +55,9 @@ func TestOpen(t *testing.T) {
 	}
 	for _, cfg := range []model.Config{
 		{Name: "anthropic/m", Getenv: providertest.Env()},
-		{Name: "anthropic/m", BaseURL: "http://localhost", Getenv: providertest.Env(keyName, "k")},
+		{Name: "anthropic/m", BaseURL: "http://localhost", Getenv: providertest.Env("ANTHROPIC_API_KEY", "k")},
 	} {
-		_, err := Open(t.Context(), cfg)
+		_, err := model.Providers{"anthropic": Open}.Open(t.Context(), cfg)
 		if kind, hint := problem.Of(err); kind != problem.Usage || hint == "" {
 			t.Errorf("got %v", err)
 		}
@@ -81,7 +81,7 @@ func TestSchemaTooLargeToCompileIsLeftToThePrompt(t *testing.T) {
 
 func TestWorkspaceIsNamed(t *testing.T) {
 	server := providertest.Serve(t, modeltest.Options{})
-	env := providertest.Env(keyName, providertest.Key, "ANTHROPIC_BASE_URL", server.URL, "ANTHROPIC_WORKSPACE_ID", "wrkspc_1")
+	env := providertest.Env("ANTHROPIC_API_KEY", providertest.Key, "ANTHROPIC_BASE_URL", server.URL, "ANTHROPIC_WORKSPACE_ID", "wrkspc_1")
 	p, err := Open(t.Context(), model.Config{Name: "anthropic/m", Getenv: env})
 	if err == nil {
 		_, err = p.Complete(t.Context(), providertest.Request(1))

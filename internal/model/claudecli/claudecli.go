@@ -45,8 +45,6 @@ var processes = make(chan struct{}, mostProcesses)
 func Open(_ context.Context, cfg model.Config) (model.Provider, error) {
 	program, err := exec.LookPath("claude")
 	switch ext := strings.ToLower(filepath.Ext(program)); {
-	case cfg.BaseURL != "":
-		return nil, problem.New(problem.Usage, "--base-url does not apply to %s", cfg.Name).Try("use openai/ID for a compatible server")
 	case strings.HasPrefix(cfg.ID(), "-"):
 		return nil, problem.New(problem.Usage, "%q is not a model's name", cfg.Name).Try("write it like claude-cli/sonnet")
 	case err != nil:

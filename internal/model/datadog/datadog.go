@@ -55,9 +55,6 @@ func open(ctx context.Context, cfg model.Config, connect func() (*dd.Client, err
 		return nil, problem.New(problem.Usage, "%q does not name a provider and a model", cfg.Name).
 			Try("write it as datadog/PROVIDER/ID; the providers are %s", strings.Join(dd.Providers(), ", "))
 	}
-	if cfg.BaseURL != "" {
-		return nil, problem.New(problem.Usage, "--base-url does not apply to %s", cfg.Name).Try("set DD_SITE or DD_API_URL instead")
-	}
 	integration, err := dd.ProviderName(name)
 	if err != nil {
 		return nil, err

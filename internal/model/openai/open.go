@@ -16,14 +16,13 @@ import (
 	"github.com/openai/openai-go/v3/option"
 
 	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/model/catalog"
 	"github.com/judgefit/judgefit/internal/model/wire"
 	"github.com/judgefit/judgefit/internal/problem"
 )
 
 const (
-	defaultURL = "https://api.openai.com/v1"
 	ollamaPort = "11434"
-	ownKeyName = "JUDGEFIT_API_KEY"
 
 	// Reasoning counts against the output limit.
 	hostedThinking = 8192
@@ -55,15 +54,15 @@ var takesCacheMarks = regexp.MustCompile(`^gpt-(5\.[6-9]|[6-9])`)
 
 // Open is the model.Opener of openai/ID.
 func Open(ctx context.Context, cfg model.Config) (model.Provider, error) {
-	base, keyName := cfg.BaseURL, ownKeyName
+	base, keyName := cfg.BaseURL, catalog.OwnKeyVariable
 	if base == "" {
-		base, keyName = cmp.Or(cfg.Getenv("OPENAI_BASE_URL"), defaultURL), "OPENAI_API_KEY"
+		base, keyName = cmp.Or(cfg.Getenv("OPENAI_BASE_URL"), catalog.OpenAI.URL), catalog.OpenAI.KeyVariable
 	}
 	p, server, err := newProvider(cfg, "OPENAI_BASE_URL", base, keyName)
 	if err != nil {
 		return nil, err
 	}
-	if base == defaultURL && strings.TrimSpace(cfg.Getenv(keyName)) == "" {
+	if base == catalog.OpenAI.URL && strings.TrimSpace(cfg.Getenv(keyName)) == "" {
 		return nil, problem.New(problem.Usage, "%s needs a key", cfg.Name).
 			Try("set %s, or give another server's address with --base-url", keyName)
 	}
@@ -84,7 +83,7 @@ func Open(ctx context.Context, cfg model.Config) (model.Provider, error) {
 // OpenOllama is the model.Opener of ollama/ID.
 func OpenOllama(_ context.Context, cfg model.Config) (model.Provider, error) {
 	base := strings.TrimRight(cmp.Or(cfg.BaseURL, ollamaURL(cfg.Getenv("OLLAMA_HOST"))), "/")
-	p, _, err := newProvider(cfg, "OLLAMA_HOST", strings.TrimSuffix(base, "/v1")+"/v1", ownKeyName)
+	p, _, err := newProvider(cfg, "OLLAMA_HOST", strings.TrimSuffix(base, "/v1")+"/v1", catalog.OwnKeyVariable)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +116,7 @@ func newProvider(cfg model.Config, setting, base, keyName string) (*provider, *u
 	if key != "" {
 		opts = append(opts, option.WithAPIKey(key))
 	}
-	if keyName != ownKeyName {
+	if keyName != catalog.OwnKeyVariable {
 		if org := cfg.Getenv("OPENAI_ORG_ID"); org != "" {
 			opts = append(opts, option.WithOrganization(org))
 		}

@@ -22,7 +22,7 @@ func openWith(t testing.TB, opener model.Opener, baseURL string, env ...string) 
 }
 
 func open(t testing.TB, url string) model.Provider {
-	return openWith(t, Open, url+"/v1", ownKeyName, providertest.Key)
+	return openWith(t, Open, url+"/v1", "JUDGEFIT_API_KEY", providertest.Key)
 }
 
 func complete(t *testing.T, p model.Provider, req model.Request) model.Reply {
@@ -143,7 +143,7 @@ func TestOllamaCutIsNotAnAnswer(t *testing.T) {
 		server := providertest.Serve(t, modeltest.Options{Answer: func(model.Request) model.Reply {
 			return model.Reply{Text: "yes", Usage: model.Usage{Input: c.counted, Output: 1}}
 		}})
-		p := openWith(t, OpenOllama, server.URL, ownKeyName, providertest.Key)
+		p := openWith(t, OpenOllama, server.URL, "JUDGEFIT_API_KEY", providertest.Key)
 		if got := complete(t, p, model.Request{User: c.text, MaxTokens: 10}); got.Stop != c.want {
 			t.Errorf("%s: got %s, want %s", name, got.Stop, c.want)
 		}
