@@ -85,7 +85,8 @@ func readAppLabels(ds *trace.Dataset, schema label.Schema, path string, outcomes
 	for i := range outcomes {
 		if o := &outcomes[i]; o.cause == "" {
 			usable++
-			if o.truth.App = readLabel(schema, ds.Rows[i].Content.AppOutput(), path); !o.truth.App.IsZero() {
+			o.truth.App = readLabel(schema, ds.Rows[i].Content.AppOutput(), path)
+			if !o.truth.App.IsZero() {
 				readable++
 			}
 		}

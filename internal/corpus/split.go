@@ -229,12 +229,9 @@ func varies(rows []Row, labelIndex int) bool {
 }
 
 func (c *Corpus) notMeasured(sizes, held map[stratum]int) map[string][]string {
-	var classes map[string][]string
+	classes := map[string][]string{}
 	for s := range sizes {
 		if held[s] == 0 && !s.class.IsZero() {
-			if classes == nil {
-				classes = map[string][]string{}
-			}
 			name := c.Labels[s.label].Name
 			classes[name] = append(classes[name], s.class.String())
 		}

@@ -22,11 +22,11 @@ func TestSplitThreshold(t *testing.T) {
 	ds := dataset(boolean)
 	add(ds, 30, yes)
 	add(ds, 10, no)
-	if s := splitOf(t, ds, nil); s.Mode != AllRows || len(s.Train) != 40 || s.Holdout != nil || !strings.Contains(s.Why, "in-sample") {
-		t.Errorf("40 rows: %s, %d train, because %s", s.Mode, len(s.Train), s.Why)
-	}
-	add(ds, 1, yes)
 	s := splitOf(t, ds, nil)
+	equal(t, "mode of 40 rows", s.Mode, AllRows)
+	equal(t, "train and holdout of 40 rows", []int{len(s.Train), len(s.Holdout)}, []int{40, 0})
+	add(ds, 1, yes)
+	s = splitOf(t, ds, nil)
 	equal(t, "mode", s.Mode, TrainHoldout)
 	equal(t, "holdout", classCounts(s.Holdout, 0), map[string]int{"true": 9, "false": 3})
 }
@@ -104,7 +104,8 @@ func TestLaterLabelsTopUpTheHoldout(t *testing.T) {
 	bridge := add(ds, 1, yes)
 	bridge.Content, bridge.Group = held.Content, "chat"
 	ds.Rows[0].Group = "chat"
-	if s = splitOf(t, ds, stored); slices.Contains(ids(s.Holdout), held.ID) || !stored.Trained(held) {
+	s = splitOf(t, ds, stored)
+	if slices.Contains(ids(s.Holdout), held.ID) || !stored.Trained(held) {
 		t.Errorf("%s is still held out", held.ID)
 	}
 	if data, _ := json.Marshal(stored); strings.Contains(string(data), "row-") || strings.Contains(string(data), "chat") {
@@ -215,7 +216,8 @@ func TestSplitProperties(t *testing.T) {
 				t.Fatal("a row is on no side, or on both")
 			}
 			for _, row := range s.Train {
-				if trained = append(trained, source[row.ID]); !stored.Trained(row) {
+				trained = append(trained, source[row.ID])
+				if !stored.Trained(row) {
 					t.Fatalf("%s is not recorded as trained", row.ID)
 				}
 			}
@@ -232,7 +234,8 @@ func TestSplitProperties(t *testing.T) {
 			if (s.Mode == AllRows) != (len(s.Holdout) == 0) {
 				t.Fatalf("%s with %d held out", s.Mode, len(s.Holdout))
 			}
-			if rounds++; s.Mode == TrainHoldout {
+			rounds++
+			if s.Mode == TrainHoldout {
 				splits++
 			}
 		}

@@ -122,7 +122,8 @@ func (t target) agree(a, b label.Value) bool {
 }
 
 func addNew(list []string, text string) []string {
-	if text = strings.TrimSpace(text); text == "" || slices.Contains(list, text) {
+	text = strings.TrimSpace(text)
+	if text == "" || slices.Contains(list, text) {
 		return list
 	}
 	return append(list, text)

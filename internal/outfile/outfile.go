@@ -50,7 +50,8 @@ func Claim(path string, sources []string, folder *store.Store) (*Target, error) 
 		}
 	}
 	var known bool
-	if t.format, known = formats[strings.ToLower(filepath.Ext(path))]; !known {
+	t.format, known = formats[strings.ToLower(filepath.Ext(path))]
+	if !known {
 		return nil, problem.New(problem.Usage, "%s does not end in .csv, .jsonl or .xlsx", path).Try("the ending chooses the format")
 	}
 	var err error

@@ -74,10 +74,16 @@ func TestTheReaderGetsBackWhatWasWritten(t *testing.T) {
 		var got []string
 		records := must(source.Stream([]string{"out" + ending}, source.Options{Labels: []string{"ok"}}))
 		for record, err := range records.All() {
-			if err != nil || records.Columns[1].Name != "=note" || record.Row.Ratings != nil {
-				t.Fatalf("%s: %+v, %v", ending, record, err)
+			if err != nil {
+				t.Fatalf("%s: %v", ending, err)
+			}
+			if record.Row.Ratings != nil {
+				t.Errorf("%s: a prediction was read as a rating", ending)
 			}
 			got = append(got, record.Cells[1].(string))
+		}
+		if name := records.Columns[1].Name; name != "=note" {
+			t.Errorf("%s names the column %q", ending, name)
 		}
 		if !slices.Equal(got, awkward) {
 			t.Errorf("%s gives %q", ending, got)

@@ -9,8 +9,8 @@ import (
 
 // blankMeansNone reports whether a blank cell of a slot can be someone's "none of these".
 // In a reviewer's own column, or in an export, it is a row that they did not get to.
-func (p *plan) blankMeansNone(l *labelReader, s slot, ln line) bool {
-	if !p.opts.EmptyIsNone || p.lenient || l.Type != label.MultiSelect || p.grid.declared != nil || s.rater != "" {
+func (p *layout) blankMeansNone(l *labelReader, s slot, ln line) bool {
+	if !p.opts.EmptyIsNone || p.streaming || l.Type != label.MultiSelect || p.grid.declared != nil || s.rater != "" {
 		return false
 	}
 	unsigned := ln.kind(p.rater) != noCell && ln.trimmed(p.rater) == ""
@@ -19,7 +19,7 @@ func (p *plan) blankMeansNone(l *labelReader, s slot, ln line) bool {
 
 // settleBlanks takes back each "none" that rests on a blank cell with no reviewer's name,
 // where another line labels the row: it was pending, and has been labelled since.
-func (p *plan) settleBlanks(rows []trace.Row) {
+func (p *layout) settleBlanks(rows []trace.Row) {
 	if !p.opts.EmptyIsNone {
 		return
 	}

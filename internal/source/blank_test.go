@@ -50,8 +50,9 @@ func TestBlankCellsWithEmptyIsNone(t *testing.T) {
 	records, err := Stream([]string{write(t, "labels.csv", first)}, Options{Labels: []string{"tags"}, Types: map[string]label.Type{"": label.MultiSelect}, EmptyIsNone: true})
 	must(t, err)
 	for record, err := range records.All() {
-		if err != nil || record.Row.ID == "2" && record.Row.Ratings != nil {
-			t.Errorf("a blank row is not there to be judged: %+v, %v", record.Row, err)
+		must(t, err)
+		if record.Row.ID == "2" && record.Row.Ratings != nil {
+			t.Errorf("a blank row is there to be judged, but has the ratings %v", record.Row.Ratings)
 		}
 	}
 }

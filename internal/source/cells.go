@@ -29,7 +29,8 @@ func ClassKey(text string) string { return label.Fold(norm.NFKC.String(text)) }
 func parseNumber(text string) (float64, bool) {
 	text = strings.Replace(width.Fold.String(text), "−", "-", 1)
 	text, percent := strings.CutSuffix(text, "%")
-	if text = strings.TrimSpace(text); !decimal.MatchString(text) {
+	text = strings.TrimSpace(text)
+	if !decimal.MatchString(text) {
 		return 0, false
 	}
 	n, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
@@ -57,7 +58,8 @@ var totalWords = []string{"total", "totals", "grand total", "subtotal", "sum", "
 func isTotal(cells []string) bool {
 	named, gaps := false, false
 	for _, cell := range cells {
-		switch cell = strings.TrimSpace(cell); {
+		cell = strings.TrimSpace(cell)
+		switch {
 		case cell == "":
 			gaps = true
 		case named && isNumber(cell):

@@ -160,9 +160,9 @@ s3,session,,,,,,,,,,,
 	equal(t, data.Format+" "+labels(data), "datadog grounded:boolean failure_type:multi_select")
 	equal(t, ratings(data, "grounded"), "false@Ana Ruiz/fail(Invented); true@Ana Ruiz/pass true@Bo/pass; -")
 	equal(t, ratings(data, "failure_type"), "billing@Ana Ruiz; (none)@Ana Ruiz (none)@Bo; -")
-	if !data.Labels[0].HasAssessment || data.Rows[2].Missing == "" || data.Rows[0].ContentID != "t1" {
-		t.Errorf("%+v %+v", data.Labels[0], data.Rows)
-	}
+	equal(t, data.Labels[0].HasAssessment, true)
+	equal(t, data.Rows[2].Missing, "the file holds no content for it")
+	equal(t, data.Rows[0].ContentID, "t1")
 	spans := write(t, "spans.json", `{"data":[{"id":"e1","attributes":{"span_id":"1","trace_id":"t1","parent_id":"undefined","start_ns":5,
 		"name":"bot","span_kind":"agent","input":{"value":"Can I have a refund?"},"output":{"value":"Yes"},"evaluation":{"x":1}}}]}`)
 	data = read(t, Options{Labels: []string{"grounded"}, Content: spans}, path)
@@ -185,9 +185,11 @@ s3,session,,,,,,,,,,,
 
 func TestIDs(t *testing.T) {
 	rows := readText(t, Options{}, "id,input\nc1,a\nc1,b\nc2,a\n").Rows
-	if rows[0].ID == rows[1].ID || rows[0].Group != "c1" || rows[1].Group != "c1" || rows[2].ID != "c2" {
-		t.Errorf("%+v", rows)
+	if rows[0].ID == rows[1].ID {
+		t.Errorf("two rows have the id %s", rows[0].ID)
 	}
+	equal(t, rows[0].Group+" "+rows[1].Group, "c1 c1")
+	equal(t, rows[2].ID, "c2")
 	one := readText(t, Options{}, "input,output,tone\na,b,warm\n").Rows[0]
 	other := readText(t, Options{ContextColumns: []string{"tone"}}, `{"tone":"warm","answer":"b ","prompt":"a"}`).Rows[0]
 	equal(t, other.ID, one.ID)
@@ -199,9 +201,8 @@ func TestSuggestedRowsComeBackLabelled(t *testing.T) {
 	data := read(t, Options{}, all, next, all)
 	equal(t, contents(data), "=1+1 > ; b > ; 'c > ")
 	equal(t, labels(data)+" "+ratings(data, "ok"), "ok:boolean false; true; -")
-	if !data.Rows[0].Suggested || data.Rows[1].Suggested {
-		t.Errorf("%+v", data.Rows)
-	}
+	equal(t, data.Rows[0].Suggested, true)
+	equal(t, data.Rows[1].Suggested, false)
 	equal(t, contents(readText(t, Options{}, "input,ok\n'=1,yes\n")), "'=1 > ")
 }
 
@@ -220,9 +221,9 @@ func TestContentTable(t *testing.T) {
 	content := write(t, "texts.csv", "id,text,output\n1,a,b\n2,c,d\n")
 	data := readText(t, Options{Content: content, InputColumn: "text"}, "id,ok\n2,yes\n3,no\n")
 	equal(t, contents(data), "c > d;  > ")
-	if data.Rows[0].Missing != "" || data.Rows[1].Missing == "" || len(data.Warnings) != 1 {
-		t.Errorf("%+v %q", data.Rows, data.Warnings)
-	}
+	equal(t, data.Rows[0].Missing, "")
+	equal(t, data.Rows[1].Missing, "the file holds no content for it")
+	equal(t, len(data.Warnings), 1)
 	byID, err := ReadContent(content)
 	must(t, err)
 	equal(t, byID["1"].Output, "b")

@@ -106,9 +106,13 @@ func TestPublicDataSets(t *testing.T) {
 			for _, text := range []string{string(file), asCSV, asXLSX} {
 				data := readText(t, Options{}, text)
 				equal(t, balance(data), want)
-				if !slices.Equal(shown(data), shown(first)) || strings.Contains(roles(data), "withheld") || data.Warnings != nil {
-					t.Errorf("form %s differs, or doubts an honest column: %s %q", data.Format, roles(data), data.Warnings)
+				if !slices.Equal(shown(data), shown(first)) {
+					t.Errorf("as %s, the rows have other content", data.Format)
 				}
+				if strings.Contains(roles(data), "withheld") {
+					t.Errorf("an honest column is withheld: %s", roles(data))
+				}
+				equal(t, strings.Join(data.Warnings, "; "), "")
 			}
 		})
 	}

@@ -29,14 +29,17 @@ func checkAnyInput(t rapid.TB, file []byte) {
 	}
 	seen := map[string]bool{}
 	for _, row := range data.Rows {
-		if row.ID == "" || seen[row.ID] || !utf8.ValidString(row.Content.Input+row.Content.Output) {
-			t.Fatalf("%+v", row)
+		if row.ID == "" || seen[row.ID] {
+			t.Fatalf("the id %q is empty or repeated", row.ID)
+		}
+		if text := row.Content.Input + row.Content.Output; !utf8.ValidString(text) {
+			t.Fatalf("%q is not UTF-8", text)
 		}
 		seen[row.ID] = true
 		for _, l := range data.Labels {
 			for _, r := range row.Ratings[l.Name] {
 				if !r.Value.IsZero() && r.Value.Type() != l.Type {
-					t.Fatalf("%v in %+v", r.Value, l)
+					t.Fatalf("%s is %s, but has the %s value %v", l.Name, l.Type, r.Value.Type(), r.Value)
 				}
 			}
 		}

@@ -157,7 +157,8 @@ func (g *grid) survey(hold bool) error {
 		if !hold {
 			continue
 		}
-		if cells += len(ln.cells); g.count > maxLines || cells > maxCells {
+		cells += len(ln.cells)
+		if g.count > maxLines || cells > maxCells {
 			return ln.place.Damaged("over the limit of %d lines or %d cells", maxLines, maxCells).Try("keep the labelled rows in a file of their own")
 		}
 		held = append(held, ln)
@@ -207,7 +208,7 @@ func (a *aligner) line(g *grid, f *table.File, record table.Record) (line, error
 	ln := line{place: record.Place, cells: make([]string, len(g.columns))}
 	if record.JSON != "" {
 		ln.kinds = make([]kind, len(ln.cells))
-		err := g.spread(&ln, "", nil, gjson.Parse(record.JSON))
+		err := g.flatten(&ln, "", nil, gjson.Parse(record.JSON))
 		return ln, err
 	}
 	if a.places == nil {
@@ -227,9 +228,10 @@ func (a *aligner) line(g *grid, f *table.File, record table.Record) (line, error
 	ln.kinds = a.kinds
 	for i, cell := range record.Cells {
 		// A data frame may write its index twice, which is harmless.
+		cell = a.unguard(cell)
 		if earlier := ln.trimmed(a.places[i]); earlier == "" {
-			ln.cells[a.places[i]] = a.unguard(cell)
-		} else if cell = strings.TrimSpace(a.unguard(cell)); cell != "" && cell != earlier {
+			ln.cells[a.places[i]] = cell
+		} else if text := strings.TrimSpace(cell); text != "" && text != earlier {
 			return ln, ln.place.Damaged("two columns are named %.60q, and they differ here", f.Header[i]).Try("give each column its own name in a header line")
 		}
 	}
@@ -244,16 +246,16 @@ func (a *aligner) unguard(cell string) string {
 	return cell
 }
 
-// maxSpread is how many levels of nested objects become columns.
-const maxSpread = 4
+// maxFlattened is how many levels of nested objects become columns.
+const maxFlattened = 4
 
-// spread puts an object's fields in a line, nested ones under dotted names. within
+// flatten puts an object's fields in a line, nested ones under dotted names. within
 // holds the keys that lead to the object.
-func (g *grid) spread(ln *line, prefix string, within []string, object gjson.Result) (err error) {
+func (g *grid) flatten(ln *line, prefix string, within []string, object gjson.Result) (err error) {
 	object.ForEach(func(key, value gjson.Result) bool {
 		name := prefix + key.Str
-		if value.IsObject() && strings.Count(prefix, ".") < maxSpread && !g.staysWhole(table.Key(name), value) {
-			err = g.spread(ln, name+".", append(slices.Clip(within), key.Str), value)
+		if value.IsObject() && strings.Count(prefix, ".") < maxFlattened && !g.staysWhole(table.Key(name), value) {
+			err = g.flatten(ln, name+".", append(slices.Clip(within), key.Str), value)
 		} else {
 			err = g.put(ln, name, value)
 			if within != nil && g.paths[name] == nil {
@@ -298,7 +300,8 @@ func (g *grid) index(name string, at table.Place) (int, error) {
 	name, key := strings.Clone(name), table.Key(name)
 	i, ok := g.byKey[key]
 	if !ok {
-		if i = len(g.columns); i == table.MaxColumns {
+		i = len(g.columns)
+		if i == table.MaxColumns {
 			return 0, at.Damaged("over the limit of %d columns", table.MaxColumns).Try(`write one object for each row (in pandas: orient="records")`)
 		}
 		g.columns = append(g.columns, &column{name: strings.TrimSpace(name), key: key})

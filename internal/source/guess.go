@@ -21,7 +21,7 @@ func (l *labelReader) guessType() label.Type {
 	mostly := func(match func(string) bool) bool {
 		yes, no := l.split(match)
 		return no.filled < yes.filled && !slices.ContainsFunc(no.spellings, func(s spelling) bool {
-			return l.confirmed(s.text) || !isStray(s, yes)
+			return l.confirmed(s.text) || !isOutlier(s, yes)
 		}) && (len(no.spellings) <= 1 || no.filled*5 <= yes.filled)
 	}
 	lists, _ := l.split(func(text string) bool { _, ok := parseList(text); return ok })

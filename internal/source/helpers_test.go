@@ -67,10 +67,10 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func equal(t testing.TB, got, want string) {
+func equal[T comparable](t testing.TB, got, want T) {
 	t.Helper()
 	if got != want {
-		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+		t.Errorf("got:\n%v\nwant:\n%v", got, want)
 	}
 }
 

@@ -33,7 +33,7 @@ func (l *labelReader) reads(column int) bool {
 
 // typeLabels gives each label its type and, when none was chosen, adds every column
 // that looks like one.
-func (p *plan) typeLabels() error {
+func (p *layout) typeLabels() error {
 	if p.isQueueExport() {
 		p.grid.format = "datadog"
 		if i := p.grid.byKey["type"]; p.free(i) {
@@ -54,7 +54,7 @@ func (p *plan) typeLabels() error {
 		}
 	}
 	for name := range p.opts.Types {
-		if name != "" && !p.lenient && !slices.ContainsFunc(p.labels, func(l *labelReader) bool { return table.Key(l.Name) == table.Key(name) }) {
+		if name != "" && !p.streaming && !slices.ContainsFunc(p.labels, func(l *labelReader) bool { return table.Key(l.Name) == table.Key(name) }) {
 			return problem.New(problem.Usage, "--type names %q, which is not a label being read", name).Try("add --label %q", name)
 		}
 	}
@@ -66,7 +66,7 @@ func (p *plan) typeLabels() error {
 	return p.reasonFromText()
 }
 
-func (p *plan) discoverLabels() error {
+func (p *layout) discoverLabels() error {
 	for i, c := range p.grid.columns {
 		_, typed := p.statedType(c.name)
 		if !p.free(i) || !typed && (c.filled == 0 || isCompanion(c.key) && p.hasStem(c.key)) {
@@ -90,7 +90,7 @@ func (p *plan) discoverLabels() error {
 
 // reasonFromText takes the reasons from one of the format's text labels: the one that
 // --reason-column names, or else the only one.
-func (p *plan) reasonFromText() error {
+func (p *layout) reasonFromText() error {
 	if p.reason != absent {
 		return nil
 	}
@@ -105,7 +105,7 @@ func (p *plan) reasonFromText() error {
 			texts = append(texts, l)
 		}
 	}
-	if len(texts) == 0 && p.opts.ReasonColumn != "" && !p.lenient {
+	if len(texts) == 0 && p.opts.ReasonColumn != "" && !p.streaming {
 		_, err := p.claim("--reason-column", p.opts.ReasonColumn, trace.RoleReason)
 		return err
 	}
@@ -127,7 +127,7 @@ func (l *labelReader) borrowReasons(text *labelReader) {
 	}
 }
 
-func (p *plan) statedType(name string) (label.Type, bool) {
+func (p *layout) statedType(name string) (label.Type, bool) {
 	for key, typ := range p.opts.Types {
 		if key != "" && table.Key(key) == table.Key(name) {
 			return typ, true
@@ -136,7 +136,7 @@ func (p *plan) statedType(name string) (label.Type, bool) {
 	return "", false
 }
 
-func (p *plan) infer(l *labelReader) error {
+func (p *layout) infer(l *labelReader) error {
 	l.count(p)
 	stated, _ := p.statedType(l.Name)
 	l.Type = cmp.Or(stated, p.opts.Types[""], l.guessType())
@@ -165,7 +165,7 @@ func (p *plan) infer(l *labelReader) error {
 }
 
 // count tallies the label's cells over all of its columns.
-func (l *labelReader) count(p *plan) {
+func (l *labelReader) count(p *layout) {
 	l.aliases = map[string]string{}
 	for from, to := range p.opts.Aliases {
 		l.aliases[label.Fold(from)] = strings.TrimSpace(to)
@@ -173,7 +173,7 @@ func (l *labelReader) count(p *plan) {
 	for _, s := range l.slots {
 		c := p.grid.columns[s.value]
 		for _, cell := range c.spellings {
-			l.add(l.meant(cell.text), cell.first, cell.count)
+			l.add(l.unalias(cell.text), cell.first, cell.count)
 		}
 		l.filled += c.filled - c.counted()
 		l.prose += c.prose
@@ -181,7 +181,7 @@ func (l *labelReader) count(p *plan) {
 	}
 }
 
-func (l *labelReader) meant(text string) string {
+func (l *labelReader) unalias(text string) string {
 	text = platform.Answer(text)
 	if to, ok := l.aliases[label.Fold(text)]; ok {
 		return to
@@ -211,7 +211,7 @@ func (l *labelReader) items(text string) []string {
 		items = splitList(text, l.separator)
 	}
 	for i, item := range items {
-		items[i] = l.meant(item)
+		items[i] = l.unalias(item)
 	}
 	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
 }
@@ -232,13 +232,13 @@ func (l *labelReader) value(cell string, at table.Place) (label.Value, bool, err
 	if v, ok := l.values[cell]; ok {
 		return v, true, nil
 	}
-	text := l.meant(cell)
+	text := l.unalias(cell)
 	if text == "" {
 		return label.Value{}, false, nil
 	}
 	v, ok := l.parse(text)
 	if !ok {
-		return v, false, l.misfit(spelling{text: text, first: at})
+		return v, false, l.errWrongType(spelling{text: text, first: at})
 	}
 	if len(l.values) < maxSpellings {
 		l.values[strings.Clone(cell)] = v
@@ -304,7 +304,7 @@ func usualScale(s label.Scale) label.Scale {
 	return s
 }
 
-func (p *plan) schemas() (schemas []label.Schema) {
+func (p *layout) schemas() (schemas []label.Schema) {
 	for _, l := range p.labels {
 		slices.Sort(l.Options)
 		schema := l.Schema

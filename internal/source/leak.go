@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/source/table"
 	"github.com/judgefit/judgefit/internal/trace"
@@ -20,11 +22,11 @@ const (
 	leakRows = 8
 )
 
-// afterTheFact matches columns that, by their name, were written with the label in mind.
-var afterTheFact = regexp.MustCompile(`(^|[_.])(corrected|corrections?|critique|rationale|justification|(rater|annotator|reviewer|labell?er)s?\d*)([_.]|$)`)
+// reviewersWork matches columns that, by their name, were written with the label in mind.
+var reviewersWork = regexp.MustCompile(`(^|[_.])(corrected|corrections?|critique|rationale|justification|(rater|annotator|reviewer|labell?er)s?\d*)([_.]|$)`)
 
-// evidence is a column's cells beside one label's values, on the labelled rows.
-type evidence struct {
+// leakTest is a column's cells beside one label's values, on the labelled rows.
+type leakTest struct {
 	label          *labelReader
 	values         []label.Value
 	cells, outputs []string
@@ -32,7 +34,7 @@ type evidence struct {
 
 // withholdLeaks names each column that gives a label away, and takes it from the judge.
 // The input and output are the thing being judged, and are never suspected.
-func (p *plan) withholdLeaks(rows []trace.Row, lines []line) {
+func (p *layout) withholdLeaks(rows []trace.Row, lines []line) {
 	samples := make([][]int, len(p.labels))
 	for n, l := range p.labels {
 		samples[n] = sampleRated(rows, l.Name)
@@ -88,15 +90,15 @@ func sampleRated(rows []trace.Row, name string) (sample []int) {
 	return sample
 }
 
-func (p *plan) leak(key string, rows []trace.Row, samples [][]int, cell func(row int) string) string {
-	if afterTheFact.MatchString(key) {
+func (p *layout) leak(key string, rows []trace.Row, samples [][]int, cell func(row int) string) string {
+	if reviewersWork.MatchString(key) {
 		return "its name marks it as a reviewer's own work"
 	}
 	for n, l := range p.labels {
 		if len(samples[n]) < leakRows || l.Type == label.Text {
 			continue
 		}
-		e := evidence{label: l}
+		e := leakTest{label: l}
 		for _, i := range samples[n] {
 			e.values = append(e.values, rows[i].Ratings[l.Name][0].Value)
 			e.cells = append(e.cells, label.Fold(cell(i)))
@@ -135,13 +137,14 @@ func countValues(values []label.Value) (counts map[label.Value]int, most int) {
 
 // determines reports whether a feature with few values removes nine tenths of the errors
 // that the best constant answer makes. One with many values would do so by chance.
-func (e evidence) determines(feature func(int) string) bool {
+func (e leakTest) determines(feature func(int) string) bool {
 	classes, most := countValues(e.values)
 	limit := min(len(e.values)/3, 3*len(classes))
 	groups := map[string][]label.Value{}
 	for i, v := range e.values {
 		f := feature(i)
-		if groups[f] = append(groups[f], v); len(groups) > limit {
+		groups[f] = append(groups[f], v)
+		if len(groups) > limit {
 			return false
 		}
 	}
@@ -156,7 +159,7 @@ func (e evidence) determines(feature func(int) string) bool {
 
 // filledOnOneSide reports whether the filled cells keep to one class, to all but the
 // commonest class, or to one end of a scale, far more than chance would have it.
-func (e evidence) filledOnOneSide() bool {
+func (e leakTest) filledOnOneSide() bool {
 	var filled []label.Value
 	for i, cell := range e.cells {
 		if cell != "" && cell != "-" && cell != "n/a" {
@@ -200,7 +203,7 @@ func countWhere(values []label.Value, match func(label.Value) bool) (n int) {
 
 // agrees reports whether the cells read as the label's own values and follow them: a
 // correlation of 0.7 for numbers, and Cohen's kappa of 0.5 for classes.
-func (e evidence) agrees() bool {
+func (e leakTest) agrees() bool {
 	var xs, ys []float64
 	var ours, theirs []label.Value
 	// A scratch reader, so that a stranger's cells add nothing to the label's schema.
@@ -223,24 +226,15 @@ func (e evidence) agrees() bool {
 			xs, ys = append(xs, n), append(ys, y)
 		}
 	}
-	return len(xs) >= leakRows && beyond(math.Abs(correlation(xs, ys)), 0.7, len(xs)) ||
-		len(ours) >= leakRows && beyond(kappa(ours, theirs), 0.5, len(ours))
+	varies := func(values []float64) bool { return len(values) >= leakRows && slices.Min(values) < slices.Max(values) }
+	return varies(xs) && varies(ys) && significant(math.Abs(stat.Correlation(xs, ys, nil)), 0.7, len(xs)) ||
+		len(ours) >= leakRows && significant(kappa(ours, theirs), 0.5, len(ours))
 }
 
-// beyond reports whether a measure of agreement reaches a floor and is out of chance's
+// significant reports whether a measure of agreement reaches a floor and is out of chance's
 // reach, which is about 1/√n for both measures.
-func beyond(measure, floor float64, n int) bool {
+func significant(measure, floor float64, n int) bool {
 	return measure >= max(floor, 2.5/math.Sqrt(float64(n)))
-}
-
-func correlation(xs, ys []float64) float64 {
-	var sx, sy, sxx, syy, sxy float64
-	for i := range xs {
-		x, y := xs[i]-xs[0], ys[i]-ys[0]
-		sx, sy, sxx, syy, sxy = sx+x, sy+y, sxx+x*x, syy+y*y, sxy+x*y
-	}
-	n := float64(len(xs))
-	return (n*sxy - sx*sy) / math.Sqrt((n*sxx-sx*sx)*(n*syy-sy*sy))
 }
 
 func kappa(a, b []label.Value) float64 {

@@ -27,9 +27,9 @@ func guarded(t *testing.T, name string, cell func(i int, ok bool) string) bool {
 	column := data.Columns[3]
 	withheld := column.Role == trace.RoleWithheld
 	shown := strings.Contains(fmt.Sprint(data.Rows), "{"+name+" ")
-	if withheld == shown || withheld != (column.Why != "") || withheld != (len(data.Warnings) == 1) {
-		t.Errorf("%+v, shown to the judge: %t, warnings %q", column, shown, data.Warnings)
-	}
+	equal(t, shown, !withheld)
+	equal(t, column.Why != "", withheld)
+	equal(t, len(data.Warnings) == 1, withheld)
 	return withheld
 }
 

@@ -88,7 +88,8 @@ func leaf(key string) string { return key[strings.LastIndexByte(key, '.')+1:] }
 func splitList(text, separator string) []string {
 	var items []string
 	for item := range strings.SplitSeq(text, separator) {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // isQueueExport recognises the CSV that Datadog's annotation queues download.
-func (p *plan) isQueueExport() bool {
+func (p *layout) isQueueExport() bool {
 	for _, key := range []string{"content_id", "type", "input", "output"} {
 		if _, ok := p.grid.byKey[key]; !ok {
 			return false
@@ -21,7 +21,7 @@ func (p *plan) isQueueExport() bool {
 // underscores, so it takes the reviewer to be the longest start that leaves every
 // reviewer with the same labels in the same order and, where that leaves a choice,
 // the words that begin with a capital.
-func (p *plan) queueLabels(columns []int) []string {
+func (p *layout) queueLabels(columns []int) []string {
 	headers := make([][]string, len(columns))
 	for n, i := range columns {
 		headers[n] = strings.Split(p.grid.columns[i].name, "_")

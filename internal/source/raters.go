@@ -20,7 +20,7 @@ type slot struct {
 
 // claimLabels finds the columns of the labels that the user or the format names. The
 // reviewers of a label have one line each, or one column each.
-func (p *plan) claimLabels() error {
+func (p *layout) claimLabels() error {
 	if names := p.raterList(); names != nil {
 		return p.claimRaterList(names)
 	}
@@ -60,13 +60,13 @@ func (p *plan) claimLabels() error {
 	return nil
 }
 
-func (p *plan) claimLabel(name string) error {
+func (p *layout) claimLabel(name string) error {
 	if p.grid.find(name) == absent {
-		if columns, raters := p.affixed(name); len(columns) > 1 || len(columns) == 1 && p.isQueueExport() {
+		if columns, raters := p.columnsByRater(name); len(columns) > 1 || len(columns) == 1 && p.isQueueExport() {
 			p.labels = append(p.labels, p.newLabel(name, columns, raters))
 			return nil
 		}
-		if p.lenient {
+		if p.streaming {
 			return nil
 		}
 	}
@@ -78,18 +78,18 @@ func (p *plan) claimLabel(name string) error {
 }
 
 // raterList returns the columns of "--rater-column ana,bo", or nil for a single column.
-func (p *plan) raterList() []string {
+func (p *layout) raterList() []string {
 	if names := splitList(p.opts.RaterColumn, ","); len(names) > 1 && p.grid.find(p.opts.RaterColumn) == absent {
 		return names
 	}
 	return nil
 }
 
-func (p *plan) claimRaterList(names []string) error {
+func (p *layout) claimRaterList(names []string) error {
 	var columns []int
 	var raters []string
 	for _, name := range names {
-		if p.lenient && p.grid.find(name) == absent {
+		if p.streaming && p.grid.find(name) == absent {
 			continue
 		}
 		i, err := p.claim("--rater-column", name, trace.RoleLabel)
@@ -112,7 +112,7 @@ func (p *plan) claimRaterList(names []string) error {
 }
 
 // newLabel claims a label's columns, with the reason and assessment that stand beside each.
-func (p *plan) newLabel(name string, columns []int, raters []string) *labelReader {
+func (p *layout) newLabel(name string, columns []int, raters []string) *labelReader {
 	l := &labelReader{}
 	l.Name = name
 	for n, i := range columns {
@@ -125,15 +125,15 @@ func (p *plan) newLabel(name string, columns []int, raters []string) *labelReade
 		if s.rater != "" {
 			stems = append(stems, table.Key(s.rater))
 		}
-		s.reason = p.beside(stems, reasonNames, trace.RoleReason)
-		s.assessment = p.beside(stems[:1], []string{"assessment"}, trace.RoleLabel)
+		s.reason = p.claimCompanion(stems, reasonNames, trace.RoleReason)
+		s.assessment = p.claimCompanion(stems[:1], []string{"assessment"}, trace.RoleLabel)
 		l.slots = append(l.slots, s)
 	}
 	return l
 }
 
-// beside claims a column such as correct_reason or comment_ana.
-func (p *plan) beside(stems, words []string, role trace.Role) int {
+// claimCompanion claims a column such as correct_reason or comment_ana.
+func (p *layout) claimCompanion(stems, words []string, role trace.Role) int {
 	for _, stem := range stems {
 		for _, word := range words {
 			for _, key := range []string{stem + "_" + word, word + "_" + stem} {
@@ -157,8 +157,8 @@ func isCompanion(key string) bool {
 	return false
 }
 
-// affixed finds a label's columns among names such as correct_ana, Bo_correct or correct (Cy).
-func (p *plan) affixed(name string) (columns []int, raters []string) {
+// columnsByRater finds a label's columns among names such as correct_ana, Bo_correct or correct (Cy).
+func (p *layout) columnsByRater(name string) (columns []int, raters []string) {
 	word := strings.ReplaceAll(regexp.QuoteMeta(table.Key(name)), "_", "[ _-]")
 	pattern, err := regexp.Compile(`(?i)^(?:(.+?)[ _.:-]+` + word + `|` + word + `(?:[ _.:(-]+(.+?)\)?|(\d+)))$`)
 	if err != nil {
@@ -169,7 +169,7 @@ func (p *plan) affixed(name string) (columns []int, raters []string) {
 		if m == nil || !p.free(i) && p.roles[i].Role != trace.RoleLabel || isCompanion(c.key) {
 			continue
 		}
-		if rater := m[1] + m[2] + m[3]; !machine.MatchString(table.Key(rater)) {
+		if rater := m[1] + m[2] + m[3]; !programName.MatchString(table.Key(rater)) {
 			columns, raters = append(columns, i), append(raters, strings.ReplaceAll(rater, "_", " "))
 		}
 	}
@@ -177,8 +177,8 @@ func (p *plan) affixed(name string) (columns []int, raters []string) {
 }
 
 var (
-	// machine matches the part of a name that marks a column as a program's, not a reviewer's.
-	machine = regexp.MustCompile(`(^|_)(pred|predicted|prediction|model|llm|ai|auto|judge|gpt.*|claude.*|gemini.*|expected|confidence)(_|$)`)
+	// programName matches the part of a name that marks a column as a program's, not a reviewer's.
+	programName = regexp.MustCompile(`(^|_)(pred|predicted|prediction|model|llm|ai|auto|judge|gpt.*|claude.*|gemini.*|expected|confidence)(_|$)`)
 	// numberedRater matches rater1, Annotator B, correct_rater_2 and reviewer_1_correct.
 	numberedRater = regexp.MustCompile(`^(?:(.+)[_.])?\(?((?:rater|annotator|reviewer|labell?er|coder)(?:_?\d+|_[a-z]))\)?(?:[_.](.+))?$`)
 )
@@ -186,7 +186,7 @@ var (
 // raterColumns finds the labels whose headers say that each column is one reviewer's.
 // Names alone cannot tell ana_correct and bo_correct from answer_correct and
 // citation_correct, so those wait for --label.
-func (p *plan) raterColumns() (labels []*labelReader) {
+func (p *layout) raterColumns() (labels []*labelReader) {
 	type group struct {
 		columns []int
 		raters  []string
@@ -226,13 +226,14 @@ func (p *plan) raterColumns() (labels []*labelReader) {
 }
 
 // suggestRaters points out labels that may be one label with a column for each reviewer.
-func (p *plan) suggestRaters() {
+func (p *layout) suggestRaters() {
 	sharing := map[string][]string{}
 	var order []string
 	for _, l := range p.labels {
 		if words := strings.Split(table.Key(l.Name), "_"); len(words) > 1 && len(l.slots) == 1 && l.slots[0].rater == "" {
 			for _, word := range slices.Compact([]string{words[0], words[len(words)-1]}) {
-				if sharing[word] = append(sharing[word], l.Name); len(sharing[word]) == 2 && len(word) > 3 {
+				sharing[word] = append(sharing[word], l.Name)
+				if len(sharing[word]) == 2 && len(word) > 3 {
 					order = append(order, word)
 				}
 			}
@@ -246,7 +247,7 @@ func (p *plan) suggestRaters() {
 }
 
 // hasStem reports whether a column's name is another's with one more word.
-func (p *plan) hasStem(key string) bool {
+func (p *layout) hasStem(key string) bool {
 	_, ok := p.grid.byKey[key[:strings.LastIndexByte(key, '_')]]
 	return ok
 }

@@ -26,7 +26,7 @@ func (k rowKey) suffix() string { return "#" + hex.EncodeToString(k.content[:6])
 
 // key identifies a line's row. An id made from content leaves the context out, so that
 // picking another column for the judge does not move rows across the stored split.
-func (p *plan) key(ln line) rowKey {
+func (p *layout) key(ln line) rowKey {
 	text := make([]byte, 0, 1024)
 	for _, i := range []int{p.input, p.output, p.spans} {
 		text = append(append(text, canonical(ln.cell(i))...), 0)
@@ -57,12 +57,13 @@ func canonical(cell string) string {
 	if value := table.Structure(cell); value.Exists() {
 		return table.Text(value)
 	}
-	return tidy(cell)
+	return cleanText(cell)
 }
 
-// tidy is a cell's text without what saving a file again may change.
-func tidy(cell string) string {
-	if cell = strings.TrimSpace(cell); strings.Contains(cell, "\r") {
+// cleanText is a cell's text without what saving a file again may change.
+func cleanText(cell string) string {
+	cell = strings.TrimSpace(cell)
+	if strings.Contains(cell, "\r") {
 		return lineEnds.Replace(cell)
 	}
 	return cell
@@ -71,9 +72,9 @@ func tidy(cell string) string {
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // merge makes rows of the lines that keep accepts, and returns each row's first line.
-func (p *plan) merge(keep func(line) bool) (rows []trace.Row, first []line, err error) {
+func (p *layout) merge(keep func(line) bool) (rows []trace.Row, first []line, err error) {
 	size := p.grid.count
-	if p.lenient {
+	if p.streaming {
 		size = 0
 	}
 	rows, first = make([]trace.Row, 0, size), make([]line, 0, size)
@@ -100,20 +101,20 @@ func (p *plan) merge(keep func(line) bool) (rows []trace.Row, first []line, err 
 			rows, first, rowKeys = append(rows, row), append(first, ln), append(rowKeys, key)
 			uses[key.id]++
 		}
-		p.describe(&rows[i], ln)
+		p.addRowDetails(&rows[i], ln)
 		if err := p.rate(&rows[i], ln, ln.place.File != first[i].place.File); err != nil {
 			return nil, nil, err
 		}
 	}
-	p.separate(rows, rowKeys, uses)
+	p.disambiguateIDs(rows, rowKeys, uses)
 	return rows, first, nil
 }
 
 // roundedID matches an id of which a spreadsheet has kept only the first digits.
 var roundedID = regexp.MustCompile(`^\d[.,]\d+E\+\d+$`)
 
-// separate gives rows that share an id one each, and puts them in one group.
-func (p *plan) separate(rows []trace.Row, rowKeys []rowKey, uses map[string]int) {
+// disambiguateIDs gives rows that share an id one each, and puts them in one group.
+func (p *layout) disambiguateIDs(rows []trace.Row, rowKeys []rowKey, uses map[string]int) {
 	groups := map[string]string{}
 	rounded, missing := false, 0
 	for i, key := range rowKeys {
@@ -139,12 +140,12 @@ func (p *plan) separate(rows []trace.Row, rowKeys []rowKey, uses map[string]int)
 	}
 }
 
-func (p *plan) hasContent(ln line) bool {
+func (p *layout) hasContent(ln line) bool {
 	filled := func(i int) bool { return ln.trimmed(i) != "" }
 	return filled(p.input) || filled(p.output) || filled(p.spans) || slices.ContainsFunc(p.context, filled)
 }
 
-func (p *plan) isRated(ln line) bool {
+func (p *layout) isRated(ln line) bool {
 	for _, l := range p.labels {
 		for _, s := range l.slots {
 			if ln.trimmed(s.value) != "" || ln.trimmed(s.assessment) != "" {
@@ -156,22 +157,23 @@ func (p *plan) isRated(ln line) bool {
 }
 
 // isFiller reports whether a line is no row at all, like a footer or a numbered blank.
-func (p *plan) isFiller(ln line) bool {
+func (p *layout) isFiller(ln line) bool {
 	return ln.total || p.grid.contents == nil && !p.hasContent(ln) && !p.isRated(ln) && ln.trimmed(p.contentID) == ""
 }
 
 // row makes a line's row, without its ratings.
-func (p *plan) row(ln line, key rowKey) (trace.Row, error) {
+func (p *layout) row(ln line, key rowKey) (trace.Row, error) {
 	row := trace.Row{ID: key.id, ContentID: ln.id(p.contentID)}
 	content := trace.Content{Type: trace.Flat}
-	content.Input, content.Output = platform.Exchange(tidy(ln.cell(p.input)), tidy(ln.cell(p.output)), p.output == absent)
+	content.Input, content.Output = platform.Exchange(cleanText(ln.cell(p.input)), cleanText(ln.cell(p.output)), p.output == absent)
 	if cell := ln.trimmed(p.spans); cell != "" {
 		spans, ok := platform.Spans(cell)
 		if !ok {
 			return row, ln.place.Damaged("%q is not a JSON list of spans", p.roles[p.spans].Name).
 				Try("a spreadsheet cuts a cell at 32,767 characters, so keep traces in JSON Lines; or add --exclude-column spans")
 		}
-		if content.Traces = trace.Assemble(spans); len(content.Traces) > 1 {
+		content.Traces = trace.Assemble(spans)
+		if len(content.Traces) > 1 {
 			content.Type = trace.Session
 		} else if len(content.Traces) == 1 {
 			content.Type = trace.OneTrace
@@ -191,24 +193,24 @@ func (p *plan) row(ln line, key rowKey) (trace.Row, error) {
 		row.Missing = "the file holds no content for it"
 	}
 	for _, i := range p.context {
-		if text := tidy(ln.cell(i)); text != "" {
+		if text := cleanText(ln.cell(i)); text != "" {
 			content.Fields = append(content.Fields, trace.Field{Name: p.roles[i].Name, Text: platform.Readable(text)})
 		}
 	}
 	row.Content = content
-	p.describe(&row, ln)
+	p.addRowDetails(&row, ln)
 	return row, nil
 }
 
-func (p *plan) lookUp(id string) (trace.Content, bool) {
+func (p *layout) lookUp(id string) (trace.Content, bool) {
 	if p.grid.contents == nil {
 		return trace.Content{}, false
 	}
 	return p.grid.contents.Find(id)
 }
 
-// describe adds what any one of a row's lines may say about it.
-func (p *plan) describe(row *trace.Row, ln line) {
+// addRowDetails adds what any one of a row's lines may say about it.
+func (p *layout) addRowDetails(row *trace.Row, ln line) {
 	// A trace's id gives way to the session that its content names.
 	if row.Group == "" || p.group != absent && leaf(p.grid.columns[p.group].key) != "trace_id" {
 		row.Group = cmp.Or(ln.id(p.group), row.Group)
@@ -222,7 +224,7 @@ const maxCompared = 100
 
 // rate adds a line's ratings to its row. A rating that the same reviewer has given
 // already, or that another file repeats, is a copy and not a second opinion.
-func (p *plan) rate(row *trace.Row, ln line, otherFile bool) error {
+func (p *layout) rate(row *trace.Row, ln line, otherFile bool) error {
 	for _, l := range p.labels {
 		for _, s := range l.slots {
 			value, given, err := l.value(ln.trimmed(s.value), ln.place)
@@ -238,7 +240,7 @@ func (p *plan) rate(row *trace.Row, ln line, otherFile bool) error {
 			}
 			rating := label.Rating{
 				Rater: cmp.Or(s.rater, ln.id(p.rater)), Value: value, Assessment: assessment,
-				Reason: cmp.Or(tidy(ln.cell(s.reason)), tidy(ln.cell(p.reason))),
+				Reason: cmp.Or(cleanText(ln.cell(s.reason)), cleanText(ln.cell(p.reason))),
 			}
 			earlier := row.Ratings[l.Name]
 			if (rating.Rater != "" || otherFile) && slices.Contains(earlier[:min(len(earlier), maxCompared)], rating) {
@@ -253,7 +255,7 @@ func (p *plan) rate(row *trace.Row, ln line, otherFile bool) error {
 	return nil
 }
 
-func (p *plan) assessment(ln line, column int) (label.Assessment, error) {
+func (p *layout) assessment(ln line, column int) (label.Assessment, error) {
 	cell := ln.trimmed(column)
 	if cell == "" {
 		return "", nil

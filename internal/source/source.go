@@ -1,8 +1,8 @@
 // Package source reads files as annotated rows: spreadsheets, JSON, and the exports of
 // other platforms. Start at Read, or at Stream for a file too large to hold.
 //
-// Every format is first brought to one grid of text cells (grid.go). A plan gives each
-// column its role (plan.go, raters.go), each label gets its type from its spellings
+// Every format is first brought to one grid of text cells (grid.go). A layout gives each
+// column its role (layout.go, raters.go), each label gets its type from its spellings
 // (labels.go), and lines become rows (rows.go).
 package source
 
@@ -79,7 +79,7 @@ type Records struct {
 	// Count is the number of lines. All yields at most so many.
 	Count int
 
-	plan *plan
+	layout *layout
 	// rated holds the ratings of the labelled rows, for the lines that repeat them unlabelled.
 	rated map[rowKey]map[string][]label.Rating
 }
@@ -104,7 +104,7 @@ func Stream(paths []string, opts Options) (*Records, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Records{Name: p.grid.name, Format: p.grid.format, Columns: p.columns(), Paths: p.grid.paths, Count: p.grid.count, plan: p}
+	r := &Records{Name: p.grid.name, Format: p.grid.format, Columns: p.columns(), Paths: p.grid.paths, Count: p.grid.count, layout: p}
 	labelled := 0
 	for _, l := range p.labels {
 		labelled = max(labelled, l.filled)
@@ -126,11 +126,11 @@ func Stream(paths []string, opts Options) (*Records, error) {
 // All yields the lines in order. An error is the last item.
 func (r *Records) All() iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		shown := r.plan.shown()
-		for ln, err := range r.plan.grid.lines {
+		shown := r.layout.shown()
+		for ln, err := range r.layout.grid.lines {
 			var record Record
 			if err == nil {
-				if r.plan.isFiller(ln) {
+				if r.layout.isFiller(ln) {
 					continue
 				}
 				record, err = r.record(ln, shown)
@@ -143,13 +143,14 @@ func (r *Records) All() iter.Seq2[Record, error] {
 }
 
 func (r *Records) record(ln line, shown []int) (Record, error) {
-	key := r.plan.key(ln)
-	row, err := r.plan.row(ln, key)
+	key := r.layout.key(ln)
+	row, err := r.layout.row(ln, key)
 	if err != nil {
 		return Record{}, err
 	}
-	if row.Ratings = maps.Clone(r.rated[key]); row.Ratings == nil {
-		err = r.plan.rate(&row, ln, false)
+	row.Ratings = maps.Clone(r.rated[key])
+	if row.Ratings == nil {
+		err = r.layout.rate(&row, ln, false)
 	}
 	cells := make([]any, len(shown))
 	for i, c := range shown {
@@ -163,12 +164,12 @@ func (r *Records) record(ln line, shown []int) (Record, error) {
 	return Record{Row: row, Cells: cells}, err
 }
 
-func prepare(paths []string, opts Options, streaming bool) (*plan, error) {
+func prepare(paths []string, opts Options, streaming bool) (*layout, error) {
 	g, opts, err := openGrid(paths, opts, streaming)
 	if err != nil {
 		return nil, err
 	}
-	return newPlan(g, opts, streaming)
+	return newLayout(g, opts, streaming)
 }
 
 // named lists every column that the options mention.

@@ -44,8 +44,8 @@ func (l *labelReader) ask(s spelling, meant string, mayBeClass bool) error {
 	return problem.New(problem.Usage, "%w", cause).Try("%s", hint)
 }
 
-// misfit is the error for a cell that the label's type cannot hold.
-func (l *labelReader) misfit(s spelling) error {
+// errWrongType is the error for a cell that the label's type cannot hold.
+func (l *labelReader) errWrongType(s spelling) error {
 	if l.confirmed(s.text) || l.Type == label.Categorical || len(s.text) > maxSpelling {
 		return problem.New(problem.Usage, "%s: %.60q is not one %s value, as %q needs", s.first, s.text, l.Type, l.Name).Try("correct the cell, or change --type")
 	}
@@ -61,9 +61,9 @@ func (l *labelReader) confirmed(text string) bool {
 	return ok && label.Fold(to) == label.Fold(text)
 }
 
-// isStray reports whether a spelling is too rare, or too like true or false, to be a
+// isOutlier reports whether a spelling is too rare, or too like true or false, to be a
 // class beside the usual ones.
-func isStray(s spelling, usual tally) bool {
+func isOutlier(s spelling, usual tally) bool {
 	return s.count <= max(1, usual.filled/50) || s.count == 2 && usual.filled >= 10 || nearestBool(s.text) != "" ||
 		slices.Contains([]string{"nan", "null", "n/a", "#n/a", "-", "?"}, label.Fold(s.text))
 }
@@ -71,7 +71,7 @@ func isStray(s spelling, usual tally) bool {
 func nearestBool(text string) string {
 	text = label.Fold(text)
 	for _, word := range []string{"true", "false", "yes", "no", "pass", "fail"} {
-		if text == word[:1] || text == word+"ed" || text != "na" && oneSlipApart(text, word) {
+		if text == word[:1] || text == word+"ed" || text != "na" && oneEditApart(text, word) {
 			return word
 		}
 	}
@@ -81,7 +81,7 @@ func nearestBool(text string) string {
 // checkSpellings refuses what cannot be read without a guess: a rare class one slip of
 // the finger from a common one, and a comma that may group digits. Values that do not
 // fit the type at all are met as the rows are read.
-func (p *plan) checkSpellings(l *labelReader) error {
+func (p *layout) checkSpellings(l *labelReader) error {
 	if l.Type == label.Numeric && !p.grid.decimalComma {
 		commas, _ := l.split(func(text string) bool { return strings.Contains(text, ",") })
 		if unclear, clear := commas.split(thousands.MatchString); unclear.filled > 0 && clear.filled == 0 {
@@ -104,7 +104,7 @@ func (p *plan) checkSpellings(l *labelReader) error {
 			continue
 		}
 		for c, common := range classes.spellings {
-			if common.count >= 3*rare.count && isSlip(folded[r], folded[c]) || common.count > rare.count && bare[r] == bare[c] {
+			if common.count >= 3*rare.count && isTypo(folded[r], folded[c]) || common.count > rare.count && bare[r] == bare[c] {
 				return l.ask(rare, common.text, true)
 			}
 		}
@@ -112,9 +112,9 @@ func (p *plan) checkSpellings(l *labelReader) error {
 	return nil
 }
 
-// isSlip reports whether a class looks like a mistyping of another. Short words, and
+// isTypo reports whether a class looks like a mistyping of another. Short words, and
 // names that differ in a digit or a last lone letter (tier 1, model_b), are apart on purpose.
-func isSlip(rare, common string) bool {
+func isTypo(rare, common string) bool {
 	stem := func(s string) string {
 		if i := strings.LastIndexAny(s, " _-"); i >= 0 && len(s)-i == 2 {
 			s = s[:i]
@@ -126,12 +126,12 @@ func isSlip(rare, common string) bool {
 			return r
 		}, s)
 	}
-	return len([]rune(common)) >= 4 && oneSlipApart(rare, common) && stem(rare) != stem(common)
+	return len([]rune(common)) >= 4 && oneEditApart(rare, common) && stem(rare) != stem(common)
 }
 
-// oneSlipApart reports whether one letter added, dropped, changed or swapped with its
+// oneEditApart reports whether one letter added, dropped, changed or swapped with its
 // neighbour turns a into b.
-func oneSlipApart(a, b string) bool {
+func oneEditApart(a, b string) bool {
 	x, y := []rune(a), []rune(b)
 	for len(x) > 0 && len(y) > 0 && x[0] == y[0] {
 		x, y = x[1:], y[1:]

@@ -30,7 +30,8 @@ type spelling struct {
 }
 
 func (t *tally) add(cell string, at table.Place, count int) {
-	if cell = strings.TrimSpace(cell); cell == "" {
+	cell = strings.TrimSpace(cell)
+	if cell == "" {
 		return
 	}
 	t.filled += count

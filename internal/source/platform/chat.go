@@ -84,7 +84,8 @@ func Exchange(input, output string, split bool) (string, string) {
 		for split && end > 1 && (messages[end-1].role == "assistant" || messages[end-1].role == "tool") {
 			end--
 		}
-		if input = transcript(messages[:end]); end < len(messages) {
+		input = transcript(messages[:end])
+		if end < len(messages) {
 			replies = messages[end:]
 		}
 	}

@@ -23,7 +23,8 @@ func get(object gjson.Result, paths ...string) gjson.Result {
 }
 
 func walk(object gjson.Result, path string) (found gjson.Result) {
-	if object = open(object); !object.IsObject() {
+	object = unquoted(object)
+	if !object.IsObject() {
 		return found
 	}
 	object.ForEach(func(key, value gjson.Result) bool {
@@ -37,8 +38,8 @@ func walk(object gjson.Result, path string) (found gjson.Result) {
 	return found
 }
 
-// open parses a string that holds a list or object, and leaves any other value alone.
-func open(value gjson.Result) gjson.Result {
+// unquoted parses a string that holds a list or object, and leaves any other value alone.
+func unquoted(value gjson.Result) gjson.Result {
 	if value.Type == gjson.String {
 		if inner := table.Literal(value.Str); inner.Exists() {
 			return inner
@@ -52,20 +53,20 @@ func text(object gjson.Result, paths ...string) string { return table.Text(get(o
 func has(object gjson.Result, paths ...string) bool { return get(object, paths...).Exists() }
 
 func list(object gjson.Result, paths ...string) []gjson.Result {
-	return open(get(object, paths...)).Array()
+	return unquoted(get(object, paths...)).Array()
 }
 
 // decoded returns a value as Go data, with numbers as written.
 func decoded[T any](value gjson.Result) (data T) {
-	decoder := json.NewDecoder(strings.NewReader(open(value).Raw))
+	decoder := json.NewDecoder(strings.NewReader(unquoted(value).Raw))
 	decoder.UseNumber()
 	_ = decoder.Decode(&data) // a value of another shape is as good as none
 	return data
 }
 
-// instant reads a time as nanoseconds, and gives 0 for anything else. A bare number is
+// nanoseconds reads a time as nanoseconds, and gives 0 for anything else. A bare number is
 // only ever compared with its like, so its unit does not matter.
-func instant(value string) int64 {
+func nanoseconds(value string) int64 {
 	if n, err := strconv.ParseInt(value, 10, 64); err == nil {
 		return n
 	}

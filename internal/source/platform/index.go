@@ -22,12 +22,12 @@ func (im *Importer) Index() *Index {
 	var spans []span
 	tops := map[string]string{}
 	for _, s := range im.spans {
-		if s.above {
+		if s.wholeTrace {
 			tops[s.TraceID] = s.ID
 		}
 	}
 	for _, s := range im.spans {
-		if s.ParentID == "" && !s.above {
+		if s.ParentID == "" && !s.wholeTrace {
 			s.ParentID = tops[s.TraceID]
 		}
 		sessionOf[s.TraceID] = cmp.Or(sessionOf[s.TraceID], s.session)
@@ -85,8 +85,8 @@ func (x *Index) rowID(target string) string {
 	return target
 }
 
-// unreached lists the traces that no entry points to, in whole or in part.
-func (x *Index) unreached(entries []entry) (ids []string) {
+// unlabelled lists the traces that no entry points to, in whole or in part.
+func (x *Index) unlabelled(entries []entry) (ids []string) {
 	reached, done := map[string]bool{"": true}, map[string]bool{}
 	for _, e := range entries {
 		if content, _ := x.Find(e.target); !done[e.target] {

@@ -44,9 +44,9 @@ func isLangfuseTrace(o gjson.Result) bool {
 // langfuseTrace reads an older trace, whose own input and output stand above its observations.
 func (im *Importer) langfuseTrace(t gjson.Result) {
 	id := text(t, "id")
-	im.spans = append(im.spans, span{session: text(t, "sessionId"), above: true, Span: trace.Span{
-		ID: "trace-" + id, TraceID: id, Name: text(t, "name"), Kind: "workflow", StartNS: instant(text(t, "timestamp")),
-		Input: side(get(t, "input")), Output: side(get(t, "output")),
+	im.spans = append(im.spans, span{session: text(t, "sessionId"), wholeTrace: true, Span: trace.Span{
+		ID: "trace-" + id, TraceID: id, Name: text(t, "name"), Kind: "workflow", StartNS: nanoseconds(text(t, "timestamp")),
+		Input: spanSide(get(t, "input")), Output: spanSide(get(t, "output")),
 	}})
 	// The list of traces holds only the ids of these.
 	for _, observation := range list(t, "observations") {
@@ -69,6 +69,6 @@ func (im *Importer) langfuseObservation(o gjson.Result) {
 	im.spans = append(im.spans, span{session: text(o, "sessionId"), Span: trace.Span{
 		ID: text(o, "id"), ParentID: text(o, "parentObservationId"), TraceID: text(o, "traceId"),
 		Name: text(o, "name"), Kind: kind(text(o, "type")), Status: status(text(o, "level") == "ERROR"),
-		StartNS: instant(text(o, "startTime")), Input: side(get(o, "input")), Output: side(get(o, "output")),
+		StartNS: nanoseconds(text(o, "startTime")), Input: spanSide(get(o, "input")), Output: spanSide(get(o, "output")),
 	}})
 }

@@ -37,7 +37,7 @@ func (im *Importer) langSmithTree(run gjson.Result, parent trace.Span) {
 		ID: text(run, "id"), ParentID: cmp.Or(text(run, "parent_run_id"), parent.ID),
 		TraceID: cmp.Or(text(run, "trace_id"), parent.TraceID, text(run, "id")),
 		Name:    text(run, "name"), Kind: kind(text(run, "run_type")), Status: status(text(run, "error") != ""),
-		StartNS: instant(text(run, "start_time")), Input: side(get(run, "inputs")), Output: side(get(run, "outputs")),
+		StartNS: nanoseconds(text(run, "start_time")), Input: spanSide(get(run, "inputs")), Output: spanSide(get(run, "outputs")),
 	}
 	// A run's own session_id is its project; a conversation is named in its metadata.
 	session := text(run, "extra.metadata.session_id", "extra.metadata.thread_id", "extra.metadata.conversation_id")

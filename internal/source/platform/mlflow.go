@@ -19,12 +19,12 @@ func isMLflowTrace(o gjson.Result) bool {
 
 func (im *Importer) mlflowTrace(t gjson.Result) {
 	if !has(t, "info") {
-		t = open(get(t, "trace"))
+		t = unquoted(get(t, "trace"))
 	}
 	info := get(t, "info")
 	id := text(info, "trace_id", "request_id")
 	session := text(info, "trace_metadata.mlflow.trace.session")
-	im.mention(id, gjson.Result{})
+	im.addItem(id, gjson.Result{})
 	for _, item := range list(t, "data.spans") {
 		s := mlflowSpan(item)
 		s.TraceID, s.session = id, session
@@ -61,8 +61,8 @@ func mlflowSpan(item gjson.Result) span {
 		ID: spanID(text(item, "span_id", "context.span_id")), ParentID: spanID(text(item, "parent_span_id", "parent_id")),
 		Name: text(item, "name"), Kind: kind(attribute("spanType").String()),
 		Status:  status(strings.HasSuffix(text(item, "status.code", "status_code"), "ERROR")),
-		StartNS: instant(text(item, "start_time_unix_nano", "start_time")),
-		Input:   side(attribute("spanInputs")), Output: side(attribute("spanOutputs")),
+		StartNS: nanoseconds(text(item, "start_time_unix_nano", "start_time")),
+		Input:   spanSide(attribute("spanInputs")), Output: spanSide(attribute("spanOutputs")),
 	}}
 }
 

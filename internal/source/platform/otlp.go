@@ -25,10 +25,10 @@ func (im *Importer) otlp(o gjson.Result) {
 					a.addEvent(event)
 				}
 				code := text(item, "status.code")
-				im.spans = append(im.spans, a.describe(trace.Span{
+				im.spans = append(im.spans, a.toSpan(trace.Span{
 					ID: spanID(text(item, "spanId", "span_id")), ParentID: spanID(text(item, "parentSpanId", "parent_span_id")),
 					TraceID: spanID(text(item, "traceId", "trace_id")), Name: text(item, "name"), MLApp: service,
-					Status: status(code == "2" || code == "STATUS_CODE_ERROR"), StartNS: instant(text(item, "startTimeUnixNano", "start_time_unix_nano")),
+					Status: status(code == "2" || code == "STATUS_CODE_ERROR"), StartNS: nanoseconds(text(item, "startTimeUnixNano", "start_time_unix_nano")),
 				}))
 			}
 		}
@@ -69,7 +69,7 @@ type attributes map[string]gjson.Result
 // add flattens a value, since Phoenix nests what OTLP numbers.
 func (a attributes) add(name string, value gjson.Result) {
 	if name == "" || strings.HasSuffix(name, "_messages") || strings.HasSuffix(name, ".documents") || slices.Contains([]string{"gen_ai", "llm", "session"}, name) {
-		value = open(value)
+		value = unquoted(value)
 	}
 	if value.Type == gjson.Null {
 		return
@@ -150,8 +150,8 @@ func (a attributes) messages(prefixes ...string) (messages []message) {
 	return messages
 }
 
-// describe fills in a span's kind, input and output.
-func (a attributes) describe(s trace.Span) span {
+// toSpan fills in a span's kind, input and output.
+func (a attributes) toSpan(s trace.Span) span {
 	s.Kind = kind(a.text("openinference.span.kind", "gen_ai.operation.name"))
 	if model := a.text("gen_ai.response.model", "gen_ai.request.model", "llm.model_name"); model != "" {
 		s.Metadata = map[string]any{"model_name": model}
@@ -160,15 +160,15 @@ func (a attributes) describe(s trace.Span) span {
 		}
 	}
 	var system []message
-	if instructions := partTexts(open(a.first("gen_ai.system_instructions"))); instructions != nil {
+	if instructions := partTexts(unquoted(a.first("gen_ai.system_instructions"))); instructions != nil {
 		system = []message{{"system", strings.Join(instructions, "\n")}}
 	}
 	s.Input = withMessages(
-		side(a.first("input.value", "gen_ai.tool.call.arguments", "gen_ai.retrieval.query.text", "gen_ai.prompt")),
-		slices.Concat(system, chat(open(a.first("gen_ai.input.messages"))), a.messages("llm.input_messages", "gen_ai.prompt")))
+		spanSide(a.first("input.value", "gen_ai.tool.call.arguments", "gen_ai.retrieval.query.text", "gen_ai.prompt")),
+		slices.Concat(system, chat(unquoted(a.first("gen_ai.input.messages"))), a.messages("llm.input_messages", "gen_ai.prompt")))
 	s.Output = withMessages(
-		side(a.first("output.value", "gen_ai.tool.call.result", "gen_ai.retrieval.documents", "gen_ai.completion")),
-		slices.Concat(chat(open(a.first("gen_ai.output.messages"))), a.messages("llm.output_messages", "gen_ai.completion")))
+		spanSide(a.first("output.value", "gen_ai.tool.call.result", "gen_ai.retrieval.documents", "gen_ai.completion")),
+		slices.Concat(chat(unquoted(a.first("gen_ai.output.messages"))), a.messages("llm.output_messages", "gen_ai.completion")))
 	var documents []any
 	var passages []string
 	for _, d := range a.numbered("retrieval.documents") {

@@ -45,8 +45,8 @@ func phoenixSpan(o gjson.Result) span {
 		}
 		return true
 	})
-	return a.describe(trace.Span{
+	return a.toSpan(trace.Span{
 		ID: spanID(text(o, "context.span_id")), ParentID: spanID(text(o, "parent_id")), TraceID: spanID(text(o, "context.trace_id")),
-		Name: text(o, "name"), Status: status(text(o, "status_code", "status.status_code") == "ERROR"), StartNS: instant(text(o, "start_time")),
+		Name: text(o, "name"), Status: status(text(o, "status_code", "status.status_code") == "ERROR"), StartNS: nanoseconds(text(o, "start_time")),
 	})
 }

@@ -136,8 +136,8 @@ func (im *Importer) skip(cause string, n int) {
 	}
 }
 
-// mention makes a row of an item, labelled or not.
-func (im *Importer) mention(target string, data gjson.Result) {
+// addItem makes a row of an item, labelled or not.
+func (im *Importer) addItem(target string, data gjson.Result) {
 	im.entries = append(im.entries, entry{at: im.at, target: target, data: data})
 }
 
@@ -183,7 +183,7 @@ func (im *Importer) rate(e entry) {
 func (im *Importer) Table(content *Index, unlabelled bool) *table.File {
 	entries := slices.Clone(im.entries)
 	if unlabelled {
-		for _, id := range content.unreached(entries) {
+		for _, id := range content.unlabelled(entries) {
 			entries = append(entries, entry{at: im.at, target: id})
 		}
 	}

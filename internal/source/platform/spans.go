@@ -14,8 +14,8 @@ import (
 type span struct {
 	trace.Span
 	session string
-	// above marks a record of the trace itself, which is the parent of its parentless spans.
-	above bool
+	// wholeTrace marks a record of the trace itself, which is the parent of its parentless spans.
+	wholeTrace bool
 }
 
 // evaluator is the kind of a span in which another judge gave its verdict.
@@ -83,7 +83,7 @@ func plainSpan(item gjson.Result) span {
 	s := span{session: text(item, "session_id"), Span: trace.Span{
 		ID: text(item, "span_id", "id"), ParentID: text(item, "parent_id"), TraceID: text(item, "trace_id"),
 		Name: text(item, "name"), Kind: kind(text(item, "kind", "span_kind", "meta.span.kind", "meta.kind")),
-		MLApp: text(item, "ml_app"), Status: text(item, "status"), StartNS: instant(text(item, "start_ns")),
+		MLApp: text(item, "ml_app"), Status: text(item, "status"), StartNS: nanoseconds(text(item, "start_ns")),
 		Tags:  decoded[[]string](get(item, "tags")),
 		Input: plainSide(get(item, "input", "meta.input")), Output: plainSide(get(item, "output", "meta.output")),
 		Metadata:        decoded[map[string]any](get(item, "metadata", "meta.metadata")),
@@ -100,16 +100,16 @@ func plainSide(value gjson.Result) map[string]any {
 	if value.IsObject() && has(value, "value", "messages", "documents", "parameters") {
 		return decoded[map[string]any](value)
 	}
-	return side(value)
+	return spanSide(value)
 }
 
-// side makes a span's input or output of a free-form value.
-func side(value gjson.Result) map[string]any {
+// spanSide makes a span's input or output of a free-form value.
+func spanSide(value gjson.Result) map[string]any {
 	raw := table.Text(value)
 	if inner := table.Structure(value.Str); inner.Exists() {
 		raw = table.Text(inner)
 	}
-	value = open(value)
+	value = unquoted(value)
 	if raw == "" || raw == "{}" {
 		return nil
 	}

@@ -17,7 +17,7 @@ func isLabelStudioTask(o gjson.Result) bool {
 
 func (im *Importer) labelStudioTask(task gjson.Result) {
 	id, data := text(task, "id"), task.Get("data")
-	im.mention(id, data)
+	im.addItem(id, data)
 	im.skip(prediction, len(list(task, "predictions")))
 	im.skip(draft, len(list(task, "drafts")))
 	for _, annotation := range list(task, "annotations") {
@@ -62,7 +62,7 @@ func isArgillaRecord(o gjson.Result) bool {
 
 func (im *Importer) argillaRecord(record gjson.Result) {
 	id, data := text(record, "id"), record.Get("fields")
-	im.mention(id, data)
+	im.addItem(id, data)
 	im.skip(prediction, len(record.Get("suggestions").Map()))
 	record.Get("responses").ForEach(func(question, responses gjson.Result) bool {
 		for _, response := range responses.Array() {

@@ -85,26 +85,19 @@ func newSplitter(name string, r io.Reader, separator string) *splitter {
 	scanner := bufio.NewScanner(r)
 	scanner.Buffer(make([]byte, 64<<10), MaxCell)
 	searched := 0 // keeps a long line from being searched again after every read
+	// Unlike bufio.ScanLines, this also ends a line at a lone carriage return.
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		i := bytes.IndexAny(data[searched:], "\r\n")
-		if i < 0 && atEOF && len(data) > 0 {
-			searched = 0
-			return len(data), data, nil
-		}
-		if i < 0 {
-			searched = len(data)
+		if !atEOF && (i < 0 || searched+i+1 == len(data) && data[searched+i] == '\r') {
+			searched = max(0, len(data)-1)
 			return 0, nil, nil
 		}
-		i += searched
-		if data[i] == '\r' && i+1 == len(data) && !atEOF {
-			searched = i
-			return 0, nil, nil
-		}
+		end := searched + i
 		searched = 0
-		if bytes.HasPrefix(data[i:], []byte("\r\n")) {
-			return i + 2, data[:i], nil
+		if i < 0 || data[end] == '\n' || bytes.HasPrefix(data[end:], []byte("\r\n")) {
+			return bufio.ScanLines(data, atEOF)
 		}
-		return i + 1, data[:i], nil
+		return end + 1, data[:end], nil
 	})
 	return &splitter{scanner: scanner, at: Place{File: name}, separator: separator}
 }
@@ -116,7 +109,8 @@ func (s *splitter) peek(i int) (string, bool) {
 			return "", false
 		}
 		more := s.scanner.Scan()
-		if s.err = s.scanner.Err(); errors.Is(s.err, bufio.ErrTooLong) {
+		s.err = s.scanner.Err()
+		if errors.Is(s.err, bufio.ErrTooLong) {
 			s.err = Place{s.at.File, s.at.Line + len(s.ahead) + 1}.Damaged("the line is over the limit of %d MB", MaxCell>>20)
 		}
 		if !more || s.err != nil {
@@ -215,7 +209,8 @@ func (s *splitter) quoted(rest string, i int, whole bool) (cell, after string, e
 		switch {
 		case !found:
 			i++
-			if rest, ok = s.peek(i); !ok || whole && s.full(i) {
+			rest, ok = s.peek(i)
+			if !ok || whole && s.full(i) {
 				return "", "", 0, false
 			}
 			text.WriteByte('\n')

@@ -81,7 +81,7 @@ const Unnamed = "unnamed column "
 // name makes a record of a line. It reports false for a line that holds no data.
 func (h *header) name(line Record) (Record, bool, error) {
 	cells, width := line.Cells, len(h.names)
-	if line.Place.Line <= h.line || !slices.ContainsFunc(cells, func(c string) bool { return !blank(c) }) || h.repeats(cells) {
+	if line.Place.Line <= h.line || filled(cells) == 0 || h.repeats(cells) {
 		return line, false, nil
 	}
 	if len(cells) > width && filled(cells[width:]) > 0 {

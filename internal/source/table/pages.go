@@ -58,7 +58,8 @@ func transpose(frame gjson.Result, at Place) (rows []Record) {
 	place := map[string]int{}
 	isFrame := frame.IsObject()
 	frame.ForEach(func(name, column gjson.Result) bool {
-		if isFrame = isFrame && column.IsObject(); !isFrame {
+		isFrame = isFrame && column.IsObject()
+		if !isFrame {
 			return false
 		}
 		column.ForEach(func(index, cell gjson.Result) bool {

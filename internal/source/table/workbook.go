@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/xuri/excelize/v2"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/judgefit/judgefit/internal/problem"
 )
@@ -29,20 +28,38 @@ type sheet struct {
 }
 
 func (f *File) openWorkbook(r io.Reader, opts Options) error {
-	book, archive, err := f.unzip(r)
-	if err != nil {
+	if err := f.CheckSize(); err != nil {
 		return err
 	}
+	data, err := io.ReadAll(r)
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.Name, err)
+	}
+	if err := f.checkArchive(data); err != nil {
+		return err
+	}
+	// With both limits equal, no part of the workbook is written to a temporary file.
+	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: maxUnpacked})
+	if err != nil {
+		return f.notWorkbook(err)
+	}
 	defer book.Close()
-	var both errgroup.Group
-	both.Go(func() error { return f.checkSheets(archive) })
-	both.Go(func() error { return f.openSheet(book, opts) })
-	return both.Wait()
+	return f.openSheet(book, opts)
 }
 
-// checkSheets looks for broken XML, at which excelize ends a sheet without a word.
-func (f *File) checkSheets(archive *zip.Reader) error {
+// checkArchive refuses a workbook that unpacks past the limit, and one with broken XML, at
+// which excelize ends a sheet without a word.
+func (f *File) checkArchive(data []byte) error {
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return f.notWorkbook(err)
+	}
+	var unpacked uint64
 	for _, part := range archive.File {
+		unpacked += min(part.UncompressedSize64, maxUnpacked+1)
+		if unpacked > maxUnpacked {
+			return problem.New(problem.Failed, "%s unpacks to over the limit of %d MB", f.Name, maxUnpacked>>20).Try("save the sheet as CSV")
+		}
 		if path.Dir(part.Name) != "xl/worksheets" || path.Ext(part.Name) != ".xml" {
 			continue
 		}
@@ -91,32 +108,6 @@ func (f *File) openSheet(book *excelize.File, opts Options) error {
 		}
 	}
 	return nil
-}
-
-func (f *File) unzip(r io.Reader) (*excelize.File, *zip.Reader, error) {
-	if err := f.CheckSize(); err != nil {
-		return nil, nil, err
-	}
-	data, err := io.ReadAll(r)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", f.Name, err)
-	}
-	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return nil, nil, f.notWorkbook(err)
-	}
-	var unpacked uint64
-	for _, part := range archive.File {
-		if unpacked += min(part.UncompressedSize64, maxUnpacked+1); unpacked > maxUnpacked {
-			return nil, nil, problem.New(problem.Failed, "%s unpacks to over the limit of %d MB", f.Name, maxUnpacked>>20).Try("save the sheet as CSV")
-		}
-	}
-	// With both limits equal, no part of the workbook is written to a temporary file.
-	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: maxUnpacked})
-	if err != nil {
-		return nil, nil, f.notWorkbook(err)
-	}
-	return book, archive, nil
 }
 
 func (f *File) notWorkbook(cause error) error {
@@ -185,7 +176,8 @@ func (f *File) readSheet(book *excelize.File, name string, limit int, expected m
 		if err != nil {
 			return s, f.notWorkbook(err)
 		}
-		if total += len(cells); total > maxSheetCells || at.Line > excelize.TotalRows {
+		total += len(cells)
+		if total > maxSheetCells || at.Line > excelize.TotalRows {
 			return s, at.Damaged("the sheet is over the limit of %d cells or %d rows", maxSheetCells, excelize.TotalRows).Try("save it as CSV")
 		}
 		for i, cell := range cells {

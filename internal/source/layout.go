@@ -10,12 +10,12 @@ import (
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
-// plan says what each column of a grid is for.
-type plan struct {
+// layout says what each column of a grid is for.
+type layout struct {
 	grid *grid
 	opts Options
-	// lenient lets columns that only labelled data has be missing.
-	lenient bool
+	// streaming is set for Stream, where the columns that only labelled data has may be missing.
+	streaming bool
 	// roles parallels the grid's columns. An empty role is not settled yet.
 	roles []trace.Column
 
@@ -27,19 +27,19 @@ type plan struct {
 	warnings      []string
 }
 
-// newPlan settles the roles: first what can never be anything else, then what the user
+// newLayout settles the roles: first what can never be anything else, then what the user
 // named, then the usual names, and last the columns that look like labels.
-func newPlan(g *grid, opts Options, lenient bool) (*plan, error) {
-	p := &plan{grid: g, opts: opts, lenient: lenient, roles: make([]trace.Column, len(g.columns))}
+func newLayout(g *grid, opts Options, streaming bool) (*layout, error) {
+	p := &layout{grid: g, opts: opts, streaming: streaming, roles: make([]trace.Column, len(g.columns))}
 	for i, c := range g.columns {
 		p.roles[i].Name = c.name
 		if IsPrediction(c.key) {
 			p.assign(i, trace.RoleUnused, "a judge's prediction, not a person's label")
 		}
 	}
-	p.expected = p.usual(expectedNames, trace.RoleWithheld, "an expected output is neither truth nor evidence")
-	p.suggested = p.usual(suggestedNames, trace.RoleUnused, "marks the rows that were suggested for labelling")
-	for _, step := range []func() error{p.exclude, p.claimNamed, p.claimLabels, p.claimUsual, p.claimContext, p.typeLabels, p.checkContent} {
+	p.expected = p.claimByName(expectedNames, trace.RoleWithheld, "an expected output is neither truth nor evidence")
+	p.suggested = p.claimByName(suggestedNames, trace.RoleUnused, "marks the rows that were suggested for labelling")
+	for _, step := range []func() error{p.exclude, p.claimFlagged, p.claimLabels, p.claimUsual, p.claimContext, p.typeLabels, p.checkContent} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -52,22 +52,22 @@ func newPlan(g *grid, opts Options, lenient bool) (*plan, error) {
 	return p, nil
 }
 
-func (p *plan) free(i int) bool { return p.roles[i].Role == "" }
+func (p *layout) free(i int) bool { return p.roles[i].Role == "" }
 
-func (p *plan) assign(i int, role trace.Role, why string) {
+func (p *layout) assign(i int, role trace.Role, why string) {
 	p.roles[i].Role, p.roles[i].Why = role, why
 }
 
-func (p *plan) warn(format string, args ...any) {
+func (p *layout) warn(format string, args ...any) {
 	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
 }
 
-// usual gives the role to the first free column with one of the names.
-func (p *plan) usual(names []string, role trace.Role, why string) int {
+// claimByName gives the role to the first free column with one of the names.
+func (p *layout) claimByName(names []string, role trace.Role, why string) int {
 	for _, nested := range []bool{false, true} {
 		for _, name := range names {
 			i := p.grid.find(name)
-			if i == absent || !p.free(i) || nested != (p.grid.columns[i].key != name) || nested && !p.speaksForRow(i, role) {
+			if i == absent || !p.free(i) || nested != (p.grid.columns[i].key != name) || nested && !p.nestedMayTake(i, role) {
 				continue
 			}
 			p.assign(i, role, why)
@@ -77,9 +77,9 @@ func (p *plan) usual(names []string, role trace.Role, why string) int {
 	return absent
 }
 
-// speaksForRow reports whether a nested field with a usual name may take that role. A
+// nestedMayTake reports whether a nested field with a usual name may take that role. A
 // user.id is not the row's id, and a review.answer must not reach the judge unasked.
-func (p *plan) speaksForRow(i int, role trace.Role) bool {
+func (p *layout) nestedMayTake(i int, role trace.Role) bool {
 	switch role {
 	case trace.RoleID:
 		return false
@@ -90,7 +90,7 @@ func (p *plan) speaksForRow(i int, role trace.Role) bool {
 }
 
 // claim gives the role to a column that a flag names.
-func (p *plan) claim(flag, name string, role trace.Role) (int, error) {
+func (p *layout) claim(flag, name string, role trace.Role) (int, error) {
 	i := p.grid.find(name)
 	switch {
 	case i == absent:
@@ -110,7 +110,7 @@ func describe(c trace.Column) string {
 	return fmt.Sprintf("it is the %s column", c.Role)
 }
 
-func (p *plan) columnList() string {
+func (p *layout) columnList() string {
 	const most = 40
 	var names []string
 	for _, i := range p.shown() {
@@ -122,10 +122,10 @@ func (p *plan) columnList() string {
 	return strings.Join(names, ", ")
 }
 
-func (p *plan) exclude() error {
+func (p *layout) exclude() error {
 	for _, name := range p.opts.ExcludeColumns {
 		key, found := table.Key(name), p.grid.find(name)
-		matched := p.lenient
+		matched := p.streaming
 		for i, c := range p.grid.columns {
 			if i == found || strings.HasPrefix(c.key, key+".") {
 				matched = true
@@ -140,20 +140,20 @@ func (p *plan) exclude() error {
 	return nil
 }
 
-// single is a role that one column plays.
-type single struct {
+// singleRole is a role that one column plays.
+type singleRole struct {
 	column     *int
 	flag, name string
 	usual      []string
 	role       trace.Role
 }
 
-func (p *plan) singles() []single {
+func (p *layout) singleRoles() []singleRole {
 	rater := p.opts.RaterColumn
 	if p.raterList() != nil {
 		rater = ""
 	}
-	return []single{
+	return []singleRole{
 		{&p.id, "--id-column", p.opts.IDColumn, idNames, trace.RoleID},
 		{&p.reason, "--reason-column", p.opts.ReasonColumn, reasonNames, trace.RoleReason},
 		{&p.rater, "--rater-column", rater, raterNames, trace.RoleRater},
@@ -163,10 +163,10 @@ func (p *plan) singles() []single {
 	}
 }
 
-func (p *plan) claimNamed() (err error) {
-	for _, s := range p.singles() {
+func (p *layout) claimFlagged() (err error) {
+	for _, s := range p.singleRoles() {
 		*s.column = absent
-		optional := p.lenient && s.role != trace.RoleInput && s.role != trace.RoleOutput
+		optional := p.streaming && s.role != trace.RoleInput && s.role != trace.RoleOutput
 		// A reason that is no column may be a text label, with a column for each reviewer.
 		if s.name == "" || (optional || s.role == trace.RoleReason && p.isQueueExport()) && p.grid.find(s.name) == absent {
 			continue
@@ -178,26 +178,26 @@ func (p *plan) claimNamed() (err error) {
 	return nil
 }
 
-func (p *plan) claimUsual() error {
+func (p *layout) claimUsual() error {
 	picked := keys(p.opts.ContextColumns)
-	for _, s := range p.singles() {
+	for _, s := range p.singleRoles() {
 		names := s.usual
 		if s.role == trace.RoleInput || s.role == trace.RoleOutput {
 			names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return picked[name] })
 		}
 		if *s.column == absent {
-			*s.column = p.usual(names, s.role, "")
+			*s.column = p.claimByName(names, s.role, "")
 		}
 	}
 	// A second "comment" beside the "reason" is a reviewer's words all the same.
-	for p.usual(slices.Concat(reasonNames, raterNames), trace.RoleWithheld, "it holds a reviewer's words or name") != absent {
+	for p.claimByName(slices.Concat(reasonNames, raterNames), trace.RoleWithheld, "it holds a reviewer's words or name") != absent {
 	}
-	p.contentID = p.first(contentIDNames)
+	p.contentID = p.findByName(contentIDNames)
 	return p.claimGroup()
 }
 
-// first returns the first column with one of the names, whatever its role.
-func (p *plan) first(names []string) int {
+// findByName returns the first column with one of the names, whatever its role.
+func (p *layout) findByName(names []string) int {
 	for _, name := range names {
 		if i := p.grid.find(name); i != absent && p.roles[i].Role != trace.RoleUnused && p.roles[i].Role != trace.RoleLabel {
 			return i
@@ -207,22 +207,26 @@ func (p *plan) first(names []string) int {
 }
 
 // claimGroup comes late because a group may share its column: rows can be grouped by their input.
-func (p *plan) claimGroup() (err error) {
-	if name := p.opts.GroupColumn; name == "" {
-		p.group = p.first(groupNames)
-	} else if p.group = p.grid.find(name); p.group == absent && !p.lenient {
+func (p *layout) claimGroup() (err error) {
+	name := p.opts.GroupColumn
+	if name == "" {
+		p.group = p.findByName(groupNames)
+		return nil
+	}
+	p.group = p.grid.find(name)
+	if p.group == absent && !p.streaming {
 		_, err = p.claim("--group-column", name, trace.RoleGroup)
 	}
 	return err
 }
 
-func (p *plan) claimContext() error {
+func (p *layout) claimContext() error {
 	for _, name := range p.opts.ContextColumns {
 		if _, err := p.claim("--context-column", name, trace.RoleContext); err != nil {
 			return err
 		}
 	}
-	for p.usual(contextNames, trace.RoleContext, "") != absent {
+	for p.claimByName(contextNames, trace.RoleContext, "") != absent {
 	}
 	for i, c := range p.roles {
 		if c.Role == trace.RoleContext {
@@ -238,7 +242,7 @@ func (p *plan) claimContext() error {
 	return nil
 }
 
-func (p *plan) checkContent() error {
+func (p *layout) checkContent() error {
 	if p.grid.contents != nil {
 		if p.id == absent && p.contentID == absent {
 			return problem.New(problem.Usage, "%s has no id column to join --content on", p.grid.name).Try("--id-column takes one of: %s", p.columnList())
@@ -257,7 +261,7 @@ func (p *plan) checkContent() error {
 }
 
 // shown lists the columns that have a name or hold something.
-func (p *plan) shown() (indexes []int) {
+func (p *layout) shown() (indexes []int) {
 	for i, c := range p.grid.columns {
 		if c.filled > 0 || !strings.HasPrefix(c.name, table.Unnamed) {
 			indexes = append(indexes, i)
@@ -266,7 +270,7 @@ func (p *plan) shown() (indexes []int) {
 	return indexes
 }
 
-func (p *plan) columns() (columns []trace.Column) {
+func (p *layout) columns() (columns []trace.Column) {
 	for _, i := range p.shown() {
 		columns = append(columns, p.roles[i])
 	}
