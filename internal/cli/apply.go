@@ -23,19 +23,19 @@ judgefit apply backlog.jsonl -o judged.jsonl --batch --yes
 # A queue's pending rows
 judgefit apply "Support review" -o judged.xlsx`,
 		Run: in.action(func(ctx context.Context, args []string) (output, error) {
-			in.fill(&req.UseRequest, args)
+			in.addCommonFlags(&req.UseRequest, args)
 			result, err := in.app.Apply(ctx, req)
 			return output{result: result, resume: result.Command, text: func(p *printer) { printApply(p, result) }}, err
 		}),
 	}
 	cmd.Flags().StringVarP(&req.Output, "output", "o", "", "the `FILE` to write: .csv, .jsonl or .xlsx")
 	cmd.Flags().BoolVar(&req.Batch, "batch", false, "use the provider's batch service, and collect its results when run again")
-	bindUse(cmd, &req.UseRequest)
+	bindJudgeFlags(cmd, &req.UseRequest)
 	return cmd
 }
 
-// bindUse defines the flags of the commands that put a fitted judge to work. Each overrides the run's own setting.
-func bindUse(cmd *cobra.Command, req *app.UseRequest) {
+// bindJudgeFlags defines the flags of the commands that put a fitted judge to work. Each overrides the run's own setting.
+func bindJudgeFlags(cmd *cobra.Command, req *app.UseRequest) {
 	app.BindModels(cmd.Flags(), &req.Models)
 	cmd.Flags().Lookup("model").Usage = "another model than the one that the judge was fitted with"
 	app.BindColumns(cmd.Flags(), &req.Options)
@@ -43,7 +43,7 @@ func bindUse(cmd *cobra.Command, req *app.UseRequest) {
 	app.BindQueue(cmd.Flags(), &req.Datadog)
 }
 
-func (in *invocation) fill(req *app.UseRequest, sources []string) {
+func (in *invocation) addCommonFlags(req *app.UseRequest, sources []string) {
 	req.Sources, req.Dir, req.Yes = sources, in.dir, in.yes
 }
 
@@ -102,7 +102,8 @@ func printEnd(p *printer, warnings []string, spent string) {
 	if len(warnings) > 0 || spent != "" {
 		p.blank()
 	}
-	if p.warnings(warnings); spent != "" {
+	p.warnings(warnings)
+	if spent != "" {
 		p.item(plain, "Spent: ", spent)
 	}
 }

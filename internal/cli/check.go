@@ -26,7 +26,7 @@ judgefit check labels.csv --model ollama/qwen3
 # The live evaluator, against the people and the local judge
 judgefit check "Support review" --deployed`,
 		Run: in.action(func(ctx context.Context, args []string) (output, error) {
-			in.fill(&req.UseRequest, args)
+			in.addCommonFlags(&req.UseRequest, args)
 			result, err := in.app.Check(ctx, req)
 			return output{result: result, resume: result.Command, text: func(p *printer) { printCheck(p, result) }}, err
 		}),
@@ -38,7 +38,7 @@ judgefit check "Support review" --deployed`,
 	flags.BoolVar(&req.Injection, "injection", false, "add a line that asks for another verdict to up to 100 rows, and count how often it works")
 	flags.IntVar(&req.Runs, "runs", 0, "passes on each row: 1, 3, 5 or 7 (default: as in the fit)")
 	flags.StringArrayVar(&req.Labels, "label", nil, "the source's name for the judge's label, where it differs; once for each label, in the judge's order")
-	bindUse(cmd, &req.UseRequest)
+	bindJudgeFlags(cmd, &req.UseRequest)
 	return cmd
 }
 

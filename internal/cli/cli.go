@@ -18,7 +18,6 @@ import (
 	"strings"
 	"syscall"
 
-	"charm.land/fang/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/judgefit/judgefit/internal/app"
@@ -76,11 +75,9 @@ func Run(ctx context.Context, args []string, config Config) int {
 
 	config.Version = cmp.Or(config.Version, buildVersion())
 	in := &invocation{Config: config, stdout: newPrinter(config.Stdout), stderr: newPrinter(config.Stderr)}
-	root := in.root(args)
-	err := fang.Execute(ctx, root, fang.WithVersion(config.Version), fang.WithColorSchemeFunc(fang.AnsiColorScheme),
-		fang.WithErrorHandler(func(io.Writer, fang.Styles, error) {}))
-	if err != nil {
-		in.err = usageProblem(root, err)
+	if cmd, err := in.root(args).ExecuteContextC(ctx); err != nil {
+		in.json = in.json || slices.Contains(args, "--json") // parsing may have stopped before it
+		in.err = usageProblem(cmd, err)
 	}
 	if in.err != nil && ctx.Err() != nil {
 		in.err = context.Canceled
@@ -96,8 +93,7 @@ func buildVersion() string {
 	return "(devel)"
 }
 
-// root builds the command tree. Errors are kept in the invocation and not returned to
-// fang, which would query the terminal for its colours before it handed them back.
+// root builds the command tree. Cobra returns only errors of usage: an action keeps its own in the invocation.
 func (in *invocation) root(args []string) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
@@ -111,6 +107,9 @@ judgefit inspect labels.csv
 judgefit fit labels.csv`,
 		Args:                       cobra.ArbitraryArgs,
 		SuggestionsMinimumDistance: 2,
+		Version:                    in.Version,
+		SilenceErrors:              true,
+		SilenceUsage:               true,
 		Run: func(cmd *cobra.Command, args []string) {
 			if len(args) == 0 {
 				in.help(cmd, nil)
@@ -119,18 +118,11 @@ judgefit fit labels.csv`,
 			}
 		},
 	}
-	if len(args) == 1 && slices.Contains([]string{"--help", "-h", "help"}, args[0]) {
-		args = nil // fang takes over the root's help function, but not its Run
-	}
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil for os.Args
 	root.SetIn(in.Stdin)
 	root.SetOut(in.Stdout)
 	root.SetErr(in.Stderr)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		in.json = in.json || slices.Contains(args, "--json") // parsing may have stopped before it
-		in.err = usageProblem(cmd, err)
-		return nil
-	})
+	root.SetHelpFunc(in.help)
 	flags := root.PersistentFlags()
 	flags.StringVar(&in.dir, "dir", "", "the run `FOLDER` (default: "+run.DefaultDir+")")
 	flags.BoolVar(&in.json, "json", false, "print one JSON object, and ask nothing")
@@ -141,30 +133,9 @@ judgefit fit labels.csv`,
 		cmd := build(in)
 		cmd.Flags().SortFlags = false
 		offerValues(cmd)
-		in.keepArgsError(cmd)
 		root.AddCommand(cmd)
 	}
-	root.InitDefaultCompletionCmd()
-	for _, cmd := range root.Commands() {
-		cmd.SetHelpFunc(in.help)
-	}
 	return root
-}
-
-// keepArgsError moves a command's check of its arguments into its Run.
-func (in *invocation) keepArgsError(cmd *cobra.Command) {
-	check, act := cmd.Args, cmd.Run
-	if check == nil || act == nil {
-		return
-	}
-	cmd.Args = cobra.ArbitraryArgs
-	cmd.Run = func(cmd *cobra.Command, args []string) {
-		if err := check(cmd, args); err != nil {
-			in.err = usageProblem(cmd, err)
-			return
-		}
-		act(cmd, args)
-	}
 }
 
 func usageProblem(cmd *cobra.Command, err error) error {

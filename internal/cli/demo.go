@@ -23,7 +23,8 @@ judgefit demo --model builtin`,
 			req.Dir, req.Yes = in.dir, in.yes
 			result, err := in.app.Demo(ctx, req)
 			return output{result: result, resume: result.Command, text: func(p *printer) {
-				if printFit(p, result); err == nil {
+				printFit(p, result)
+				if err == nil {
 					printNextSteps(p, result)
 					p.suggest("  Fit a judge to labels of your own:", "judgefit fit labels.csv")
 				}

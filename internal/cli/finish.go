@@ -109,7 +109,8 @@ func (p *printer) json(result any, end *ending) {
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	if p.err = encoder.Encode(result); p.err == nil {
+	p.err = encoder.Encode(result)
+	if p.err == nil {
 		// The encoder escapes only the lowest control characters.
 		p.write(escapeControls(text.String(), func(r rune) string { return fmt.Sprintf(`\u%04x`, r) }))
 	}

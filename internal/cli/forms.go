@@ -49,7 +49,7 @@ func (f *forms) Ask(ctx context.Context, q app.Question) ([]string, error) {
 	}
 	q.Proposal = answer()
 	f.answered = append(f.answered, q)
-	f.trail(q)
+	f.printAnswer(q)
 	return q.Proposal, nil
 }
 
@@ -131,7 +131,8 @@ func (f *forms) typed(q app.Question) (huh.Field, func() []string) {
 			return q.Proposal
 		}
 		for line := range strings.Lines(text) {
-			if line = strings.TrimSpace(line); line != "" {
+			line = strings.TrimSpace(line)
+			if line != "" {
 				values = append(values, line)
 			}
 		}
@@ -167,7 +168,7 @@ func (f *forms) run(ctx context.Context, input huh.Field) error {
 	keys := huh.NewDefaultKeyMap()
 	keys.MultiSelect.Toggle.SetHelp("space", "pick")
 	form := huh.NewForm(huh.NewGroup(input)).WithKeyMap(keys).WithTheme(huh.ThemeFunc(f.theme)).WithAccessible(!f.out.live).
-		WithProgramOptions(tea.WithoutSignalHandler(), tea.WithFilter(quitGently)).WithInput(f.in).WithOutput(f.out.w)
+		WithProgramOptions(tea.WithoutSignalHandler(), tea.WithFilter(quitOnInterrupt)).WithInput(f.in).WithOutput(f.out.w)
 	ended := make(chan error, 1)
 	go func() { ended <- form.RunWithContext(ctx) }()
 	// A form must be waited for, to restore the terminal. A plain prompt cannot be stopped, and need not be.
@@ -186,8 +187,8 @@ func (f *forms) run(ctx context.Context, input huh.Field) error {
 	return context.Canceled
 }
 
-// quitGently lets a form take itself off the screen on Ctrl-C. It still reports that it was aborted.
-func quitGently(_ tea.Model, msg tea.Msg) tea.Msg {
+// quitOnInterrupt lets a form take itself off the screen on Ctrl-C. It still reports that it was aborted.
+func quitOnInterrupt(_ tea.Model, msg tea.Msg) tea.Msg {
 	if _, interrupted := msg.(tea.InterruptMsg); interrupted {
 		return tea.QuitMsg{}
 	}
@@ -211,8 +212,8 @@ func (f *forms) theme(isDark bool) *huh.Styles {
 	return t
 }
 
-// trail leaves one line for an answered question. In a narrow window the flag stands for the question.
-func (f *forms) trail(q app.Question) {
+// printAnswer leaves one line for an answered question. In a narrow window the flag stands for the question.
+func (f *forms) printAnswer(q app.Question) {
 	if !f.out.live {
 		return // a plain prompt stays on the screen
 	}

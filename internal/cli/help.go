@@ -20,8 +20,7 @@ var flagGroups = []struct{ title, flags string }{
 	{"Everywhere", "dir json yes quiet help version"},
 }
 
-// help stands in for fang's, which queries the terminal and waits for its answer, cuts
-// long examples short, and lists sixty flags with no group and no line break.
+// help stands in for cobra's, which lists sixty flags with no group and no line break.
 func (in *invocation) help(cmd *cobra.Command, _ []string) {
 	p := in.stdout
 	title := func(text string) { p.heading("  " + strings.ToUpper(text)) }
@@ -33,7 +32,8 @@ func (in *invocation) help(cmd *cobra.Command, _ []string) {
 		title("Examples")
 	}
 	for line := range strings.Lines(cmd.Example) {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "#") {
 			p.text(faint, "    "+line)
 		} else {
 			p.line(plain, "    "+line)

@@ -52,7 +52,8 @@ func printInspection(p *printer, found *app.Inspection) {
 		printBalance(p, balance)
 	}
 	p.blank()
-	if p.warnings(found.Warnings); found.Blocker != "" {
+	p.warnings(found.Warnings)
+	if found.Blocker != "" {
 		p.item(bad, "No fit can be made. ", "")
 		p.text(plain, found.Blocker)
 		return

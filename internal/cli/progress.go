@@ -117,7 +117,8 @@ func (p *progress) advance(e app.Event) {
 	s := &p.status
 	if e.Phase != s.phase {
 		s.phase, s.started, s.first = e.Phase, time.Now(), e.Done
-		if p.counted = s.started; !p.out.live {
+		p.counted = s.started
+		if !p.out.live {
 			p.out.line(plain, e.Phase)
 		}
 	}

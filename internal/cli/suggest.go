@@ -24,7 +24,7 @@ judgefit fit labels.csv suggested.csv
 # The interactions of a queue to label first
 judgefit suggest "Support review" -n 10`,
 		Run: in.action(func(ctx context.Context, args []string) (output, error) {
-			in.fill(&req.UseRequest, args)
+			in.addCommonFlags(&req.UseRequest, args)
 			result, err := in.app.Suggest(ctx, req)
 			out := output{result: result, resume: result.Command}
 			if err == nil {
@@ -37,7 +37,7 @@ judgefit suggest "Support review" -n 10`,
 	flags.IntVarP(&req.Count, "count", "n", 20, "how many rows to pick")
 	flags.StringVarP(&req.Output, "output", "o", "", "the `FILE` for a person to fill in: .csv, .jsonl or .xlsx")
 	flags.IntVar(&req.Pool, "pool", 0, "how many unlabelled rows the judge reads, at random (default: 20 for each pick, and at least 200)")
-	bindUse(cmd, &req.UseRequest)
+	bindJudgeFlags(cmd, &req.UseRequest)
 	return cmd
 }
 
@@ -63,7 +63,7 @@ func printSuggest(p *printer, r *app.SuggestResult) {
 		p.heading("More labels for a narrower interval")
 		fields := make([]field, len(r.Needed))
 		for i, n := range r.Needed {
-			fields[i] = field{n.Label, fmt.Sprintf("%s for ±0.10, %s for ±0.05", about(n.Tenth), about(n.Twentieth))}
+			fields[i] = field{n.Label, fmt.Sprintf("%s for ±0.10, %s for ±0.05", aboutLabels(n.Tenth), aboutLabels(n.Twentieth))}
 		}
 		p.fields(faint, fields...)
 		p.item(plain, "  ", "Those must be picked at random. Suggested rows go to train, where they improve the judge and not its interval.")
@@ -85,7 +85,7 @@ func printSuggest(p *printer, r *app.SuggestResult) {
 	printEnd(p, nil, spending(r.Calls))
 }
 
-func about(labels int) string {
+func aboutLabels(labels int) string {
 	if labels == 0 {
 		return "none"
 	}

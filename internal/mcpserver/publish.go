@@ -20,27 +20,28 @@ func bindPublish(c *call) {
 	c.act = func(ctx context.Context, a *app.App, r *reply) error {
 		req.Dir = c.dir
 		if !agreed {
-			return rehearse(ctx, a, req, c, r)
+			return dryRun(ctx, a, req, c, r)
 		}
 		result, err := a.Publish(ctx, req)
-		if r.addFit(result); err == nil {
+		r.addFit(result)
+		if err == nil {
 			r.Hint = "Give the person the evaluator's name, link and notes. Enabling it is their decision, and is done by them in Datadog."
 		}
 		return err
 	}
 }
 
-// rehearse goes through publishing as a person at a terminal would, and declines when it
+// dryRun goes through publishing as a person at a terminal would, and declines when it
 // is shown the evaluator. That yields the questions and the evaluator, with nothing sent.
-func rehearse(ctx context.Context, a *app.App, req app.PublishRequest, c *call, r *reply) error {
-	stand := &standIn{}
-	a.Asker, req.Yes = stand, false
+func dryRun(ctx context.Context, a *app.App, req app.PublishRequest, c *call, r *reply) error {
+	recorder := &questionRecorder{}
+	a.Asker, req.Yes = recorder, false
 	_, err := a.Publish(ctx, req)
-	if ctx.Err() != nil || stand.open == nil && !errors.Is(err, app.ErrDeclined) {
+	if ctx.Err() != nil || recorder.open == nil && !errors.Is(err, app.ErrDeclined) {
 		return err
 	}
-	questions := c.questions(stand.open)
-	if review := stand.review; review != nil {
+	questions := c.questions(recorder.open)
+	if review := recorder.review; review != nil {
 		questions = append(questions, question{Argument: argumentOf(publishFlag), Question: review.Title, Why: review.Why})
 		// Between creating it and stopping, the choices are the settings to correct.
 		for _, setting := range review.Choices[1 : len(review.Choices)-1] {
@@ -51,13 +52,13 @@ func rehearse(ctx context.Context, a *app.App, req app.PublishRequest, c *call, 
 	return nil
 }
 
-// standIn is an app.Asker that notes each question, goes on with its proposal, and agrees to nothing.
-type standIn struct {
+// questionRecorder is an app.Asker that notes each question, goes on with its proposal, and agrees to nothing.
+type questionRecorder struct {
 	open   []app.Question
 	review *app.Question
 }
 
-func (s *standIn) Ask(_ context.Context, q app.Question) ([]string, error) {
+func (s *questionRecorder) Ask(_ context.Context, q app.Question) ([]string, error) {
 	if q.Optional {
 		s.review = &q
 		return nil, app.ErrDeclined
@@ -71,4 +72,4 @@ func (s *standIn) Ask(_ context.Context, q app.Question) ([]string, error) {
 	return q.Proposal, nil
 }
 
-func (*standIn) Confirm(context.Context, []*app.Recap) (bool, error) { return false, nil }
+func (*questionRecorder) Confirm(context.Context, []*app.Recap) (bool, error) { return false, nil }

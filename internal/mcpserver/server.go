@@ -77,7 +77,7 @@ func (s *server) call(ctx context.Context, t tool, req *mcp.CallToolRequest, arg
 	}
 	if c.flags.Lookup(dirFlag) != nil {
 		c.dir = cmp.Or(c.dir, s.Dir, run.DefaultDir)
-		release, err := s.takeTurn(ctx, c.dir)
+		release, err := s.waitForTurn(ctx, c.dir)
 		if err != nil {
 			return r.ended(c, err)
 		}
@@ -89,8 +89,8 @@ func (s *server) call(ctx context.Context, t tool, req *mcp.CallToolRequest, arg
 	return r.ended(c, err)
 }
 
-// takeTurn gives a call that was just cancelled the time to let go of the run folder.
-func (s *server) takeTurn(ctx context.Context, dir string) (release func(), err error) {
+// waitForTurn gives a call that was just cancelled the time to let go of the run folder.
+func (s *server) waitForTurn(ctx context.Context, dir string) (release func(), err error) {
 	const patience = 5 * time.Second
 	stored, _ := s.turns.LoadOrStore(filepath.Clean(dir), make(chan struct{}, 1))
 	turn := stored.(chan struct{})

@@ -85,7 +85,8 @@ func Capital(text string) string {
 // Sentence gives a message a capital and a full stop. A first word that may be a
 // name, such as v0 or is_spam, keeps its case.
 func Sentence(text string) string {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return ""
 	}
 	if word, _, _ := strings.Cut(text, " "); !strings.ContainsAny(word, "_:/.0123456789") {

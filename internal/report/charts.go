@@ -123,7 +123,8 @@ func (l fitted) scoreChart() chart {
 		span, better = append(span, 1), "higher"
 	}
 	for _, e := range entries {
-		if span = append(span, *e.score); e.ci != nil {
+		span = append(span, *e.score)
+		if e.ci != nil {
 			span = append(span, e.ci[:]...)
 		}
 	}

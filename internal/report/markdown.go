@@ -78,7 +78,8 @@ func (m *markdown) blocks(blocks []block, level int) {
 func (m *markdown) tabs(all tabs, level int) {
 	for _, t := range all {
 		var body markdown
-		if body.blocks(t.Blocks, level+1); len(body) > 0 {
+		body.blocks(t.Blocks, level+1)
+		if len(body) > 0 {
 			m.blocks([]block{heading(t.Label)}, level)
 			*m = append(*m, body...)
 		}

@@ -175,7 +175,8 @@ func (l fitted) matrix() *matrix {
 		support[c.Truth] += c.Rows
 	}
 	slices.SortFunc(classes, label.Compare)
-	if classes = slices.Compact(classes); len(classes) == 0 || len(classes) > widestMatrix {
+	classes = slices.Compact(classes)
+	if len(classes) == 0 || len(classes) > widestMatrix {
 		return nil
 	}
 	const headRoom = 44 // characters, for all the columns' names
@@ -219,7 +220,8 @@ func (l fitted) confusion(r *run.Run) []block {
 	cells, right := mistakes(l.Score), l.Score.RowsScored
 	t := table{Columns: columns("Reviewers said", "Judge said", "#Rows")}
 	for i, c := range cells {
-		if right -= c.Rows; i < shown {
+		right -= c.Rows
+		if i < shown {
 			t.add(c.Truth.String(), c.Pred.String(), phrase.Int(c.Rows))
 		}
 	}
