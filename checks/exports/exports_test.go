@@ -147,8 +147,14 @@ func (f *fitted) compareVerdicts(t *testing.T, verdicts map[string]verdict) {
 	for _, row := range f.run.Rows {
 		got, pass := verdicts[row.ID], row.Passes[0]
 		if pass.Failure != "" {
-			if tally["with no verdict"]++; got.Pass || len(got.Labels) > 0 || !strings.Contains(got.Error, "unreadable") {
-				t.Errorf("%s has no verdict in judgefit, and %+v in the target", row.ID, got)
+			tally["with no verdict"]++
+			switch {
+			case got.Pass:
+				t.Errorf("%s has no verdict in judgefit, and passes in the target", row.ID)
+			case len(got.Labels) > 0:
+				t.Errorf("%s has no verdict in judgefit, and %v in the target", row.ID, got.Labels)
+			case !strings.Contains(got.Error, "unreadable"):
+				t.Errorf("%s has the error %q, want an unreadable reply", row.ID, got.Error)
 			}
 			continue
 		}
@@ -164,11 +170,17 @@ func (f *fitted) compareVerdicts(t *testing.T, verdicts map[string]verdict) {
 				t.Errorf("%s: %s is %v in judgefit, and %+v in the target", row.ID, l.Schema.Name, pass.Label(i), got)
 			}
 		}
-		if tally[map[bool]string{true: "passing", false: "failing"}[passes]]++; got.Pass != passes {
+		if passes {
+			tally["passing"]++
+		} else {
+			tally["failing"]++
+		}
+		if got.Pass != passes {
 			t.Errorf("%s: passing is %v in judgefit, and %+v in the target", row.ID, passes, got)
 		}
 	}
-	if t.Logf("rows: %v", tally); len(tally) != 3 || len(verdicts) != rowCount {
+	t.Logf("rows: %v", tally)
+	if len(tally) != 3 || len(verdicts) != rowCount {
 		t.Errorf("want %d verdicts with each outcome among them, got %d", rowCount, len(verdicts))
 	}
 }

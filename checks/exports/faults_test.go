@@ -49,8 +49,13 @@ func checkFaults(t *testing.T, target target, program, dir string) {
 	verdicts := target.judge(t, program, dir, rows)
 	for _, row := range rows {
 		got, cause := verdicts[row["id"].(string)], want[row["id"]]
-		if got.Pass != (cause == "") || !strings.Contains(got.Error, cause) || cause != "" && len(got.Labels) > 0 {
-			t.Errorf("%s: want the error %q, got %+v", row["id"], cause, got)
+		switch {
+		case got.Pass != (cause == ""):
+			t.Errorf("%s: pass is %v with the cause %q", row["id"], got.Pass, cause)
+		case !strings.Contains(got.Error, cause):
+			t.Errorf("%s: the error is %q, want %q", row["id"], got.Error, cause)
+		case cause != "" && len(got.Labels) > 0:
+			t.Errorf("%s: a failed call has the labels %v", row["id"], got.Labels)
 		}
 	}
 	t.Logf("checked %d rows with a fault", len(rows))
@@ -75,7 +80,16 @@ func checkOwnConfiguration(t *testing.T, program, dir string) {
 		},
 	})
 	got := evalPromptfoo(t, program, dir, "own.json")
-	if len(got) != 4 || !got["passing"].Pass || got["failing"].Pass || !got["negated"].Pass || got["negated, with no verdict"].Pass {
-		t.Errorf("in the user's own configuration, got %+v", got)
+	switch {
+	case len(got) != 4:
+		t.Errorf("got %d verdicts, want 4", len(got))
+	case !got["passing"].Pass:
+		t.Error("the passing row fails")
+	case got["failing"].Pass:
+		t.Error("the failing row passes")
+	case !got["negated"].Pass:
+		t.Error("the negated assertion fails")
+	case got["negated, with no verdict"].Pass:
+		t.Error("the negated assertion passes with no verdict")
 	}
 }

@@ -76,7 +76,8 @@ func runPromptfoo(t *testing.T, program, dir string, rows []map[string]any) map[
 func evalPromptfoo(t *testing.T, program, dir, config string) map[string]verdict {
 	const someTestFailed = 100
 	cmd := command(t, dir, program, "eval", "-c", config, "--no-cache", "--no-share", "--no-table", "-o", "results.json")
-	if output, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != someTestFailed {
+	output, err := cmd.CombinedOutput()
+	if cmd.ProcessState.ExitCode() != someTestFailed {
 		t.Fatalf("promptfoo: %v\n%s", err, output)
 	}
 	var file struct {

@@ -66,7 +66,8 @@ func runPage(t *testing.T, lines []string) {
 			args = slices.Insert(args, 1, "--model", "openai/"+datadogtest.Model, "--price", datadogtest.Model+"=1,1")
 		}
 		cmd := exec.CommandContext(t.Context(), filepath.Join(ownPrograms(), "judgefit"), args...)
-		if cmd.Dir, cmd.Env = dir, env; args[0] == "demo" {
+		cmd.Dir, cmd.Env = dir, env
+		if args[0] == "demo" {
 			cmd.Env = []string{"PATH=" + ownPrograms()} // it needs no key
 		}
 		out, err := cmd.CombinedOutput()
@@ -101,7 +102,8 @@ func runPage(t *testing.T, lines []string) {
 func writePageFiles(t *testing.T, dir string) {
 	rows := sampleRows(150, "ok")
 	for i, row := range rows {
-		if row["context"] = "The order shipped on Monday."; i >= 100 {
+		row["context"] = "The order shipped on Monday."
+		if i >= 100 {
 			delete(row, "ok")
 			delete(row, "reason")
 			delete(row, "reviewer")

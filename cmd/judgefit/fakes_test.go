@@ -95,7 +95,8 @@ func checkCalls(ts *testscript.TestScript, _ bool, args []string) {
 	if args[1] == "+" {
 		want, err = lookUp(ts, "stdout", "calls.judge").(float64)+lookUp(ts, "stdout", "calls.writer").(float64), nil
 	}
-	if ts.Check(err); !compare(ts, float64(made), args[0], want) {
+	ts.Check(err)
+	if !compare(ts, float64(made), args[0], want) {
 		ts.Fatalf("the model got %d requests, against %v", made, want)
 	}
 }

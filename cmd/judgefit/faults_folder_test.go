@@ -34,18 +34,18 @@ func fitted(t *testing.T) *world {
 // refusesAll demands that no command calls the model or changes a file.
 func (w *world) refusesAll(why string) {
 	w.Helper()
-	files, calls := filesIn(w.T, w.dir), w.needed()
+	files, calls := filesIn(w.T, w.dir), w.answeredCalls()
 	for _, args := range folderCommands {
 		w.fails(w.finish(w.command(args)), why)
 	}
-	if !maps.Equal(files, filesIn(w.T, w.dir)) || w.needed() != calls {
+	if !maps.Equal(files, filesIn(w.T, w.dir)) || w.answeredCalls() != calls {
 		w.Errorf("%s, and yet a file was changed or a call made", why)
 	}
 }
 
 func TestATornReplyLog(t *testing.T) {
 	w := fitted(t)
-	want, calls, log := w.result(), w.needed(), w.read(run.RepliesFile)
+	want, calls, log := w.result(), w.answeredCalls(), w.read(run.RepliesFile)
 	w.write(run.RepliesFile, log[:len(log)-30])
 	w.exits(0, fitFile)
 	w.exits(0, fitFile)
@@ -55,8 +55,8 @@ func TestATornReplyLog(t *testing.T) {
 	must(t, os.Remove(w.path(run.ConfigFile)))
 	w.exits(0, fitFile)
 	w.endsAs(want)
-	if w.needed() != calls+1 {
-		t.Errorf("%d calls were repeated, want 1", w.needed()-calls)
+	if w.answeredCalls() != calls+1 {
+		t.Errorf("%d calls were repeated, want 1", w.answeredCalls()-calls)
 	}
 	for line := range strings.Lines(w.read(run.RepliesFile)) {
 		if !json.Valid([]byte(line)) {
@@ -67,7 +67,7 @@ func TestATornReplyLog(t *testing.T) {
 
 func TestADamagedConfig(t *testing.T) {
 	w := fitted(t)
-	want, calls, config := w.result(), w.needed(), w.read(run.ConfigFile)
+	want, calls, config := w.result(), w.answeredCalls(), w.read(run.ConfigFile)
 	for _, damaged := range []string{"", config[:len(config)/2], "<<<<<<< HEAD\n" + config, "{}"} {
 		w.write(run.ConfigFile, damaged)
 		w.refusesAll("config.json is damaged")
@@ -88,8 +88,8 @@ func TestADamagedConfig(t *testing.T) {
 	must(t, os.Remove(w.path(run.ConfigFile))) // as the hint says
 	w.exits(0, fitFile)
 	w.endsAs(want)
-	if w.needed() != calls {
-		t.Errorf("%d calls were repeated", w.needed()-calls)
+	if w.answeredCalls() != calls {
+		t.Errorf("%d calls were repeated", w.answeredCalls()-calls)
 	}
 }
 
@@ -119,11 +119,11 @@ func TestAFinishedRunIsNeverOverwritten(t *testing.T) {
 
 	config = strings.ReplaceAll(w.read(run.ConfigFile), w.config().Iterations[2].Hash, "another-wording")
 	w.write(run.ConfigFile, config)
-	calls := w.needed()
+	calls := w.answeredCalls()
 	w.exits(0, fitFile)
 	kept("runs/*/config.json", config)
-	if got := w.result(); got[run.ScoresFile] != want[run.ScoresFile] || w.needed() != calls {
-		t.Errorf("after %d new calls, the scores are %s", w.needed()-calls, got[run.ScoresFile])
+	if got := w.result(); got[run.ScoresFile] != want[run.ScoresFile] || w.answeredCalls() != calls {
+		t.Errorf("after %d new calls, the scores are %s", w.answeredCalls()-calls, got[run.ScoresFile])
 	}
 }
 
@@ -167,8 +167,8 @@ func TestTwoProcessesOnOneFolder(t *testing.T) {
 		defer close(resume)
 		w.refusesAll("another judgefit process is using")
 	}()
-	if e := <-first; e.code != 0 || w.needed() != calls {
-		t.Fatalf("the first fit was disturbed, and made %d calls for %d:\n%s", w.needed(), calls, e.stderr)
+	if e := <-first; e.code != 0 || w.answeredCalls() != calls {
+		t.Fatalf("the first fit was disturbed, and made %d calls for %d:\n%s", w.answeredCalls(), calls, e.stderr)
 	}
 	w.endsAs(want)
 }

@@ -89,8 +89,14 @@ func TestFormat1Opens(t *testing.T) {
 	keeps(t, "config", before, after)
 
 	keeps(t, "report", score, s.exits(0, []string{"report", "--json"}).at("fit.score"))
-	if page := s.read(run.PageFile); !strings.Contains(page, "ticket-r44.") || !strings.Contains(page, reasonMarker) || !strings.Contains(s.read(run.MarkdownFile), mendingRule) {
-		t.Error("the reports lack the rows, the reasons or the winning prompt")
+	page := s.read(run.PageFile)
+	switch {
+	case !strings.Contains(page, "ticket-r44."):
+		t.Error("the page shows no rows")
+	case !strings.Contains(page, reasonMarker):
+		t.Error("the page shows no reasons")
+	case !strings.Contains(s.read(run.MarkdownFile), mendingRule):
+		t.Error("the Markdown report shows no winning prompt")
 	}
 	scored := s.exits(0, []string{"score", "--corpus", s.path(run.RowsFile), "--pred", s.path("predictions/final.jsonl"), "--split", "holdout", "--metric", "accuracy", "--json"})
 	checked := s.exits(0, []string{"check", "labels.csv", "--min", "0.9", "--json"})

@@ -32,8 +32,8 @@ type moment struct {
 	delay time.Duration
 }
 
-// journey is a fit on a queue and then apply, with the requests of each phase counted.
-type journey struct {
+// killRun is a fit on a queue and then apply, with the requests of each phase counted.
+type killRun struct {
 	*world
 	killAt moment
 
@@ -42,10 +42,10 @@ type journey struct {
 	requests map[string]int
 }
 
-// newJourney's organisation, if awkward, has the name taken and refuses a confidence
+// newKillRun's organisation, if awkward, has the name taken and refuses a confidence
 // field, so that publishing replaces an evaluator and measures the judge again.
-func newJourney(t *testing.T, q *datadogtest.Queue, awkward bool, killAt moment) *journey {
-	j := &journey{killAt: killAt, phase: "fetch", requests: map[string]int{}}
+func newKillRun(t *testing.T, q *datadogtest.Queue, awkward bool, killAt moment) *killRun {
+	j := &killRun{killAt: killAt, phase: "fetch", requests: map[string]int{}}
 	j.mu.Lock() // the servers start before j.world is set
 	defer j.mu.Unlock()
 	j.world = newWorld(t, "openai", modeltest.Options{Latency: time.Millisecond, Fault: func(int, model.Request) modeltest.Fault {
@@ -53,13 +53,13 @@ func newJourney(t *testing.T, q *datadogtest.Queue, awkward bool, killAt moment)
 		openings := j.path("holdout_log.json")
 		j.mu.Unlock()
 		if _, err := os.Stat(openings); err == nil {
-			j.see("fit", "holdout")
+			j.countRequest("fit", "holdout")
 		} else {
-			j.see("fetch", "fit")
+			j.countRequest("fetch", "fit")
 		}
 		return ""
 	}}).withDatadog(q, func(http.ResponseWriter, *http.Request) bool {
-		j.see("holdout", "publish")
+		j.countRequest("holdout", "publish")
 		return false
 	})
 	if awkward {
@@ -69,8 +69,8 @@ func newJourney(t *testing.T, q *datadogtest.Queue, awkward bool, killAt moment)
 	return j
 }
 
-// see counts a request, which ends the phase from if that is the present one.
-func (j *journey) see(from, to string) {
+// countRequest counts a request, which ends the phase from if that is the present one.
+func (j *killRun) countRequest(from, to string) {
 	j.mu.Lock()
 	if j.phase == from {
 		j.phase = to
@@ -83,8 +83,8 @@ func (j *journey) see(from, to string) {
 	}
 }
 
-// travel runs each command, and again if it was killed. It reports whether one was.
-func (j *journey) travel() (killed bool) {
+// runCommands runs each command, and again if it was killed. It reports whether one was.
+func (j *killRun) runCommands() (killed bool) {
 	for _, args := range [][]string{append([]string{"fit", "--replace"}, fitQueue[1:]...), {"apply", "Many traces", "-o", "judged.csv", "--yes"}} {
 		width := []string{"--concurrency", strconv.Itoa(modelWidth)}
 		e := j.finish(j.command(args, width...))
@@ -102,7 +102,7 @@ func (j *journey) travel() (killed bool) {
 }
 
 // fetches counts the requests for a row's content.
-func (j *journey) fetches() (n int) {
+func (j *killRun) fetches() (n int) {
 	for _, req := range j.datadog.Requests() {
 		if strings.Contains(req.Path, "/annotated-interactions/") {
 			n++
@@ -111,8 +111,8 @@ func (j *journey) fetches() (n int) {
 	return n
 }
 
-// landed counts the writes that Datadog took.
-func (j *journey) landed() (n int) {
+// acceptedWrites counts the writes that Datadog took.
+func (j *killRun) acceptedWrites() (n int) {
 	for _, write := range j.datadog.Writes() {
 		if bytes.Contains(write.Body, j.datadog.Evaluator("follows")) {
 			n++
@@ -135,32 +135,39 @@ func TestKilled(t *testing.T) {
 func killAndResume(t *testing.T, kills int, awkward bool, openings string) {
 	t.Parallel()
 	q := hardQueue(45)
-	clean := newJourney(t, q, awkward, moment{})
-	clean.travel()
+	clean := newKillRun(t, q, awkward, moment{})
+	clean.runCommands()
 	want := clean.result()
-	if want["the openings"] != openings || clean.landed() != 1 || want["judged.csv"] == "" || clean.fetches() < len(q.Rows) {
-		t.Fatalf("the unbroken run proves nothing: %d fetches, %s", clean.fetches(), want["the decisions"])
+	switch {
+	case want["the openings"] != openings:
+		t.Fatalf("the unbroken run logged the openings %s, want %s", want["the openings"], openings)
+	case clean.acceptedWrites() != 1:
+		t.Fatalf("the unbroken run wrote %d evaluators, want 1", clean.acceptedWrites())
+	case want["judged.csv"] == "":
+		t.Fatal("the unbroken run wrote no judged.csv")
+	case clean.fetches() < len(q.Rows):
+		t.Fatalf("the unbroken run fetched %d of %d rows", clean.fetches(), len(q.Rows))
 	}
 	for i := range kills {
 		random, phase := rand.New(rand.NewPCG(uint64(i), uint64(kills))), phases[i%len(phases)]
 		at := moment{phase, 1 + random.IntN(clean.requests[phase]), time.Duration(random.IntN(3000)) * time.Microsecond}
 		t.Run(fmt.Sprint(i, "-", phase), func(t *testing.T) {
 			t.Parallel()
-			j := newJourney(t, q, awkward, at)
+			j := newKillRun(t, q, awkward, at)
 			// A command that got past its moment, or ended before it, goes again with an earlier one.
-			for !j.travel() {
+			for !j.runCommands() {
 				if at.n == 1 && at.delay == 0 {
 					t.Fatal("the command was never killed")
 				}
 				at.n, at.delay = max(at.n-2, 1), 0
-				j = newJourney(t, q, awkward, at)
+				j = newKillRun(t, q, awkward, at)
 			}
-			t.Logf("killed %s after request %d: %d calls and %d fetches were repeated", at.delay, at.n, j.needed()-clean.needed(), j.fetches()-clean.fetches())
+			t.Logf("killed %s after request %d: %d calls and %d fetches were repeated", at.delay, at.n, j.answeredCalls()-clean.answeredCalls(), j.fetches()-clean.fetches())
 			j.endsAs(want)
-			if j.needed() > clean.needed()+modelWidth || j.fetches() > clean.fetches()+fetchWidth {
+			if j.answeredCalls() > clean.answeredCalls()+modelWidth || j.fetches() > clean.fetches()+fetchWidth {
 				t.Error("more was repeated than can have been in flight")
 			}
-			if n := j.landed(); n != 1 {
+			if n := j.acceptedWrites(); n != 1 {
 				t.Errorf("the evaluator was written %d times", n)
 			}
 		})

@@ -105,7 +105,7 @@ func (w *world) committed() map[string]string {
 	return files
 }
 
-func (w *world) lacks(markers []string, texts map[string]string) {
+func (w *world) mustNotContain(markers []string, texts map[string]string) {
 	w.Helper()
 	for name, text := range texts {
 		for _, marker := range markers {
@@ -119,9 +119,9 @@ func (w *world) lacks(markers []string, texts map[string]string) {
 // checkLeaks searches all that the commands left. Each of the wanted files must be one that git commits.
 func (w *world) checkLeaks(wanted ...string) {
 	w.Helper()
-	w.lacks(keys, filesIn(w.T, w.dir))
+	w.mustNotContain(keys, filesIn(w.T, w.dir))
 	committed := w.committed()
-	w.lacks(private, committed)
+	w.mustNotContain(private, committed)
 	for _, pattern := range wanted {
 		if !slices.ContainsFunc(slices.Collect(maps.Keys(committed)), func(name string) bool { match, _ := path.Match(pattern, name); return match }) {
 			w.Errorf("git would not commit %s", pattern)
@@ -148,16 +148,21 @@ func TestAQueuesTextStaysPrivate(t *testing.T) {
 		e := w.exits(0, args)
 		printed[fmt.Sprint("command ", i)] = e.stdout + e.stderr
 	}
-	w.lacks(keys, printed)
-	if !strings.Contains(w.read("errors/v0.json"), "see “") || !strings.Contains(w.read(run.PageFile), "ROWMARK") || !strings.Contains(w.read("prompts/v1.md"), mendingRule) {
-		t.Error("the markers prove nothing")
+	w.mustNotContain(keys, printed)
+	switch {
+	case !strings.Contains(w.read("errors/v0.json"), "see “"):
+		t.Error("the error descriptions quote no row, so the test proves nothing")
+	case !strings.Contains(w.read(run.PageFile), "ROWMARK"):
+		t.Error("the page shows no marked row, so the test proves nothing")
+	case !strings.Contains(w.read("prompts/v1.md"), mendingRule):
+		t.Error("the revised prompt has no new rule, so the test proves nothing")
 	}
 	for _, format := range []string{"json", "promptfoo", "mlflow", "datadog"} {
 		w.exits(0, []string{"export", "--format", format, "-o", filepath.Join("exports", format)})
 	}
-	w.lacks(private, filesIn(t, filepath.Join(w.dir, "exports")))
+	w.mustNotContain(private, filesIn(t, filepath.Join(w.dir, "exports")))
 	for _, write := range w.datadog.Writes() {
-		w.lacks(slices.Concat(private, keys), map[string]string{"the evaluator": string(write.Body)})
+		w.mustNotContain(slices.Concat(private, keys), map[string]string{"the evaluator": string(write.Body)})
 	}
 	w.checkLeaks("config.json", "evaluator_config.json", "evidence_map.json", "report.md", "prompts/v1.md", "runs/*/config.json")
 }
@@ -268,8 +273,8 @@ func TestKeysStayWhereTheyBelong(t *testing.T) {
 				if !met.Load() || e.code == 0 && service != "datadog-traffic" {
 					t.Errorf("%s: the fault was not met, or not reported:\n%s", name, e.stderr)
 				}
-				w.lacks(keys, filesIn(t, w.dir))
-				w.lacks(keys, map[string]string{name + " stdout": e.stdout, name + " stderr": e.stderr})
+				w.mustNotContain(keys, filesIn(t, w.dir))
+				w.mustNotContain(keys, map[string]string{name + " stdout": e.stdout, name + " stderr": e.stderr})
 			}
 		})
 	}

@@ -95,8 +95,18 @@ func TestOneRowIsNeverAnswered(t *testing.T) {
 			w.env = append(w.env, shortTimeout)
 			e := w.exits(0, fitFile, "--max-iterations", "2")
 			c := w.config()
-			if score := c.Labels[0].Score; score.RowsUnanswered != 1 || score.RowsScored != 17 || *score.Deployable != 1 || *score.WorstCase >= 1 || c.Labels[0].Train.RowsUnanswered != 1 {
-				t.Errorf("one row of each side should be counted, and not scored:\n%s", e.stdout)
+			score := c.Labels[0].Score
+			switch {
+			case score.RowsUnanswered != 1:
+				t.Errorf("%d holdout rows are unanswered, want 1", score.RowsUnanswered)
+			case score.RowsScored != 17:
+				t.Errorf("%d holdout rows are scored, want 17", score.RowsScored)
+			case *score.Deployable != 1:
+				t.Errorf("the score is %v, want 1", *score.Deployable)
+			case *score.WorstCase >= 1:
+				t.Errorf("the worst case is %v, want under 1", *score.WorstCase)
+			case c.Labels[0].Train.RowsUnanswered != 1:
+				t.Errorf("%d train rows are unanswered, want 1", c.Labels[0].Train.RowsUnanswered)
 			}
 			if got := replyOf(c.Final.Unanswered).Text; got != `{"`+cause+`":1}` {
 				t.Errorf("the cause is %s, want %s", got, cause)
@@ -130,8 +140,8 @@ func TestASpentQuotaOrARevokedKeyStopsAtOnce(t *testing.T) {
 			mended.Store(true)
 			w.exits(0, fitFile)
 			w.endsAs(want)
-			if w.needed() > calls+modelWidth {
-				t.Errorf("%s: %d calls, where an unbroken run needs %d", fault, w.needed(), calls)
+			if w.answeredCalls() > calls+modelWidth {
+				t.Errorf("%s: %d calls, where an unbroken run needs %d", fault, w.answeredCalls(), calls)
 			}
 		}
 	})

@@ -148,8 +148,13 @@ func TestOddTextInATrace(t *testing.T) {
 	w := newWorld(t, "anthropic", modeltest.Options{}).withDatadog(q, nil)
 	w.exits(0, fitQueue, "--note", oddText)
 	measured, shipped := w.lastJudged(), w.evaluator("follows").Prompt()
-	if !strings.Contains(measured.User, text) || !strings.Contains(measured.System, oddText) || shipped[0].Content != measured.System {
-		t.Errorf("measured:\n%s\n%s\nshipped:\n%s", measured.System, measured.User, shipped[0].Content)
+	switch {
+	case !strings.Contains(measured.User, text):
+		t.Errorf("the judge did not get the row as it is:\n%s", measured.User)
+	case !strings.Contains(measured.System, oddText):
+		t.Errorf("the judge did not get the note as it is:\n%s", measured.System)
+	case shipped[0].Content != measured.System:
+		t.Errorf("measured:\n%s\nshipped:\n%s", measured.System, shipped[0].Content)
 	}
 }
 

@@ -33,14 +33,15 @@ func TestAFullDisk(t *testing.T) {
 		file   string
 	}{{0, ".gitignore"}, {20, "rows.jsonl"}, {100, "replies.jsonl"}} {
 		e := w.onFullDisk(full.blocks, fitFile, "--concurrency", "4")
-		if w.fails(e, full.file); e.at("score") != nil {
+		w.fails(e, full.file)
+		if e.at("score") != nil {
 			t.Errorf("a score was given:\n%s", e.stdout)
 		}
 	}
 	w.exits(0, fitFile)
 	w.endsAs(want)
-	if w.needed() > calls+modelWidth {
-		t.Errorf("%d calls, where an unbroken run needs %d", w.needed(), calls)
+	if w.answeredCalls() > calls+modelWidth {
+		t.Errorf("%d calls, where an unbroken run needs %d", w.answeredCalls(), calls)
 	}
 
 	// What was written stays whole when it cannot be written again.
@@ -65,7 +66,7 @@ func asNobody(cmd *exec.Cmd, program string) *exec.Cmd {
 
 func TestAReadOnlyFolder(t *testing.T) {
 	w := fitted(t)
-	want, calls := w.result(), w.needed()
+	want, calls := w.result(), w.answeredCalls()
 	// The program is linked to where another user can reach it.
 	program := filepath.Join(filepath.Dir(w.dir), "judgefit")
 	own, err := filepath.EvalSymlinks(filepath.Join(ownPrograms(), "judgefit"))
@@ -84,11 +85,13 @@ func TestAReadOnlyFolder(t *testing.T) {
 	}
 	for _, args := range append(folderCommands, append([]string{"fit", "--dir", "new"}, fitFile[1:]...)) {
 		e := w.finish(asNobody(w.command(args), program))
-		if w.fails(e, "cannot write to"); !strings.Contains(e.stderr, "permission") {
+		w.fails(e, "cannot write to")
+		if !strings.Contains(e.stderr, "permission") {
 			t.Errorf("the cause is not named: %s", e.stderr)
 		}
 	}
-	if w.endsAs(want); w.needed() != calls {
-		t.Errorf("%d calls were paid for", w.needed()-calls)
+	w.endsAs(want)
+	if w.answeredCalls() != calls {
+		t.Errorf("%d calls were paid for", w.answeredCalls()-calls)
 	}
 }

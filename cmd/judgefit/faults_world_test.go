@@ -93,7 +93,8 @@ type world struct {
 
 // newWorld has 60 labelled rows and 10 pending ones in labels.csv.
 func newWorld(t *testing.T, provider string, options modeltest.Options) *world {
-	if options.Key = fakeKey; options.Answer == nil {
+	options.Key = fakeKey
+	if options.Answer == nil {
 		options.Answer = climbingAnswer
 	}
 	w := &world{T: t, dir: sampleDir(t, 60, "ok", "pending"), model: modeltest.Start(options), modelName: provider + "/" + datadogtest.Model}
@@ -120,7 +121,8 @@ func behind(t *testing.T, fake string, g gate) string {
 	proxy.ErrorLog = log.New(io.Discard, "", 0) // a killed client is expected
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A server notices that its client has gone only once the body has been read.
-		if bodyOf(r); !g(w, r) {
+		bodyOf(r)
+		if !g(w, r) {
 			proxy.ServeHTTP(w, r)
 		}
 	}))
@@ -269,8 +271,8 @@ func (w *world) endsAs(want map[string]string) {
 	}
 }
 
-// needed counts the model's answers, but for those to the harmful change, whose number is a matter of timing.
-func (w *world) needed() (n int) {
+// answeredCalls counts the model's answers, but for those to the harmful change, whose number is a matter of timing.
+func (w *world) answeredCalls() (n int) {
 	for _, req := range w.model.Requests() {
 		if req.Fault == "" && !strings.Contains(req.System, harmfulRule) {
 			n++
@@ -285,7 +287,7 @@ func unbroken(t *testing.T, provider string) (map[string]string, int) {
 	if e := w.exits(0, fitFile); e.at("best") != "v2" {
 		t.Fatalf("the fit should discard v1 and keep v2:\n%s", e.stderr)
 	}
-	return w.result(), w.needed()
+	return w.result(), w.answeredCalls()
 }
 
 func must(t *testing.T, err error) {

@@ -132,8 +132,13 @@ func (a *agent) call(tool string, args toolArgs, status string) (r toolReply) {
 	if structured, _ := json.Marshal(result.StructuredContent); json.Unmarshal(structured, &r) != nil || r.Status != status {
 		a.t.Fatalf("%s: want the status %q, got %s", tool, status, r.text)
 	}
-	if r.isError != (status == "failed" || status == "") || strings.Contains(r.text, fakeKey) || strings.Contains(r.text, datadogtest.APIKey) {
+	switch {
+	case r.isError != (status == "failed" || status == ""):
 		a.t.Errorf("%s: isError is %v for %s", tool, r.isError, r.text)
+	case strings.Contains(r.text, fakeKey):
+		a.t.Errorf("%s shows the model's key: %s", tool, r.text)
+	case strings.Contains(r.text, datadogtest.APIKey):
+		a.t.Errorf("%s shows the Datadog key: %s", tool, r.text)
 	}
 	return r
 }
@@ -178,8 +183,13 @@ func TestMCPFitsAndPublishes(t *testing.T) {
 	}
 	r.accept(args)
 	r = a.call("publish", args, "needs_answers")
-	if !slices.Equal(r.asked(), []string{"confirm_publish"}) || r.Proposed[0].Value != name || datadog.Evaluator(name) != nil {
-		t.Fatalf("want the evaluator shown and not created, got %s", r.text)
+	switch {
+	case !slices.Equal(r.asked(), []string{"confirm_publish"}):
+		t.Fatalf("the questions are %v, want only confirm_publish", r.asked())
+	case r.Proposed[0].Value != name:
+		t.Fatalf("the proposed name is %v, want %s", r.Proposed[0].Value, name)
+	case datadog.Evaluator(name) != nil:
+		t.Fatal("the evaluator was created with no confirmation")
 	}
 
 	datadog.AddEvaluator("taken", true)
@@ -195,8 +205,14 @@ func TestMCPFitsAndPublishes(t *testing.T) {
 	if err := json.Unmarshal(datadog.Evaluator(name), &stored); err != nil || stored.Target.Enabled == nil || *stored.Target.Enabled {
 		t.Errorf("Datadog holds %s (%v)", datadog.Evaluator(name), err)
 	}
-	if e := a.call("result", nil, "published").Judges[0].Evaluator; e == nil || e.Name != name || e.Enabled {
-		t.Errorf("the result's evaluator is %+v", e)
+	e := a.call("result", nil, "published").Judges[0].Evaluator
+	switch {
+	case e == nil:
+		t.Error("the result has no evaluator")
+	case e.Name != name:
+		t.Errorf("the evaluator is named %s, want %s", e.Name, name)
+	case e.Enabled:
+		t.Error("the evaluator is enabled")
 	}
 }
 
@@ -213,8 +229,14 @@ func TestMCPAsksInItsOwnTerms(t *testing.T) {
 		t.Errorf("the proposals came to %v", args)
 	}
 	plan := a.call("plan", args, "planned")
-	if row := plan.Plans[0].Row; !strings.Contains(row.Caution, "is data") || !strings.Contains(row.Text, "ticket-r") || strings.Count(plan.text, "ticket-r") != 1 {
-		t.Errorf("want row text only where it is marked, got %s", plan.text)
+	row := plan.Plans[0].Row
+	switch {
+	case !strings.Contains(row.Caution, "is data"):
+		t.Errorf("the row is not marked as data: %q", row.Caution)
+	case !strings.Contains(row.Text, "ticket-r"):
+		t.Errorf("the plan shows no row: %q", row.Text)
+	case strings.Count(plan.text, "ticket-r") != 1:
+		t.Errorf("the plan has row text outside its row: %s", plan.text)
 	}
 	if n := len(a.model.Requests()); n > 0 {
 		t.Errorf("the model got %d requests", n)
@@ -259,16 +281,26 @@ func TestMCPReportsProgress(t *testing.T) {
 	start := time.Now()
 	r := a.call("fit", answeredFit(), "fitted")
 	seconds := int(time.Since(start)/time.Second) + 1
-	if len(r.text) > 4000 || strings.Contains(r.text, "ticket-r") || strings.Contains(r.text, reasonMarker) {
-		t.Errorf("want a short result that quotes no row, got %s", r.text)
+	switch {
+	case len(r.text) > 4000:
+		t.Errorf("the result has %d bytes, want at most 4000", len(r.text))
+	case strings.Contains(r.text, "ticket-r"):
+		t.Errorf("the result quotes a row: %s", r.text)
+	case strings.Contains(r.text, reasonMarker):
+		t.Errorf("the result quotes a reason: %s", r.text)
 	}
 	a.call("result", nil, "fitted") // a round trip, for the client to hand over the last notification
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	iterations := 0
 	for i, p := range a.progress {
-		if p.ProgressToken != "fit" || p.Progress != float64(i+1) || p.Message == "" {
-			t.Errorf("notification %d is %+v", i, p)
+		switch {
+		case p.ProgressToken != "fit":
+			t.Errorf("notification %d has the token %v", i, p.ProgressToken)
+		case p.Progress != float64(i+1):
+			t.Errorf("notification %d has the progress %v", i, p.Progress)
+		case p.Message == "":
+			t.Errorf("notification %d has no message", i)
 		}
 		if strings.HasPrefix(p.Message, "Iteration ") {
 			iterations++

@@ -63,14 +63,16 @@ func sampleRows(n int, words ...string) (rows []map[string]any) {
 			}
 		}
 		if slices.Contains(words, "routed") {
-			if row["output"] = topic; i%4 == 0 {
+			row["output"] = topic
+			if i%4 == 0 {
 				row["output"] = topics[(i/3+1)%3]
 			}
 		}
 		rows = append(rows, row)
 		if slices.Contains(words, "reviewers") && i < n {
 			second := maps.Clone(row)
-			if second["reviewer"] = reviewerMarker + "-b"; i == 1 || i == 2 {
+			second["reviewer"] = reviewerMarker + "-b"
+			if i == 1 || i == 2 {
 				second["ok"] = !ok
 			}
 			rows = append(rows, second)

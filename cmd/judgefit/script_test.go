@@ -100,7 +100,8 @@ func checkJSON(ts *testscript.TestScript, neg bool, args []string) {
 	if len(args) > 2 {
 		var want any = args[3]
 		if file, path, ok := strings.Cut(args[3], ":"); ok && strings.HasPrefix(file, "@") {
-			if want = lookUp(ts, file[1:], path); want == nil {
+			want = lookUp(ts, file[1:], path)
+			if want == nil {
 				ts.Fatalf("%s is missing", args[3])
 			}
 		} else if args[2] != "~" {

@@ -91,10 +91,16 @@ func checkRequests(t *testing.T, requests []modeltest.Received, holdout map[stri
 			continue
 		}
 		// The rubric has to name the classes, so a label would show in the row's message, and another row anywhere.
-		if strings.Contains(sent, reasonMarker) || strings.Contains(req.User, labelMarker) || len(ticket.FindAllString(sent, -1)) != 1 {
-			t.Errorf("request %d shows the judge more than its row:\n%s", n, sent)
+		switch {
+		case strings.Contains(sent, reasonMarker):
+			t.Errorf("request %d shows the judge a reason:\n%s", n, sent)
+		case strings.Contains(req.User, labelMarker):
+			t.Errorf("request %d shows the judge a label:\n%s", n, sent)
+		case len(ticket.FindAllString(sent, -1)) != 1:
+			t.Errorf("request %d does not show the judge exactly one row:\n%s", n, sent)
 		}
-		if opened = opened || holdout[row]; holdout[row] && strings.Contains(req.System, mendingRule) {
+		opened = opened || holdout[row]
+		if holdout[row] && strings.Contains(req.System, mendingRule) {
 			winnerPasses[row]++
 		} else if holdout[row] {
 			draftPasses[row]++

@@ -103,7 +103,8 @@ func (m Map) With(p Place) Map {
 		return m
 	default:
 		// Only the search filter of span scope can test a kind and a name together.
-		if out = m.rescoped(TraceScope); len(m.Losses()) == 0 {
+		out = m.rescoped(TraceScope)
+		if len(m.Losses()) == 0 {
 			out = out.Deployable()
 		}
 	}

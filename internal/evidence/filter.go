@@ -83,7 +83,8 @@ func (m Map) spanMatch() (Match, error) {
 	}
 	for _, s := range m.Selectors {
 		var ok bool
-		if match, ok = match.and(s.Match); !ok {
+		match, ok = match.and(s.Match)
+		if !ok {
 			return match, invalid("span scope reads one span, and selector %q matches another than the filter or the selectors before it", s.Name).
 				Try(`use "eval_scope": "trace"`)
 		}

@@ -82,7 +82,8 @@ func (m Map) validate() error {
 	}
 	count := 0
 	for i, s := range m.Selectors {
-		if count += len(s.Fields); count > maxSections {
+		count += len(s.Fields)
+		if count > maxSections {
 			return invalid("there are more than %d fields", maxSections).Try("name only what the judge needs")
 		}
 		if err := m.checkSelector(s); err != nil {
@@ -95,7 +96,7 @@ func (m Map) validate() error {
 	return m.checkOverlap()
 }
 
-func refuse(format string, args ...any) *problem.Error {
+func selectorProblem(format string, args ...any) *problem.Error {
 	return problem.New(problem.Usage, format, args...)
 }
 
@@ -103,17 +104,17 @@ func (m Map) checkSelector(s Selector) *problem.Error {
 	match := s.Match.expressible()
 	switch {
 	case strings.TrimSpace(s.Name) == "":
-		return refuse("it has no name").Try(`give it the title of its section, such as "request"`)
+		return selectorProblem("it has no name").Try(`give it the title of its section, such as "request"`)
 	case len(s.Fields) == 0:
-		return refuse("it has no fields").Try(`name what to read, such as ["output.value"]`)
+		return selectorProblem("it has no fields").Try(`name what to read, such as ["output.value"]`)
 	case s.MaxChars < 0 || s.Take < TakeLast:
-		return refuse("max_chars or take is negative").Try("use a number from 1, or leave it out")
+		return selectorProblem("max_chars or take is negative").Try("use a number from 1, or leave it out")
 	case m.flat() && !s.Match.empty():
-		return refuse("%s rows have no spans to match", m.ContentType).Try(`leave out match, or set content_type to "trace"`)
+		return selectorProblem("%s rows have no spans to match", m.ContentType).Try(`leave out match, or set content_type to "trace"`)
 	case s.Match.Kind != "" && !template.IsValue(s.Match.Kind):
-		return refuse("%q is not a span kind", s.Match.Kind).Try("the kinds are %s", strings.Join(kinds, ", "))
+		return selectorProblem("%q is not a span kind", s.Match.Kind).Try("the kinds are %s", strings.Join(kinds, ", "))
 	case m.Scope != SpanScope && match.Name != "" && !template.IsValue(match.Name):
-		return refuse("a template cannot carry the span name %q", match.Name).
+		return selectorProblem("a template cannot carry the span name %q", match.Name).
 			Try("match by kind, or use span scope: a name in a template has no spaces, quotes, brackets, braces, colons, commas or stars")
 	}
 	columns := 0
@@ -121,9 +122,9 @@ func (m Map) checkSelector(s Selector) *problem.Error {
 		name, isColumn := m.column(Selector{Match: s.Match, Fields: []string{field}})
 		switch {
 		case isColumn && givesAnswer(name):
-			return leak(field)
+			return leakProblem(field)
 		case isColumn && (name == "" || !s.Match.empty()):
-			return refuse("%q is not a field of a span", field).Try("name a column in a selector without match")
+			return selectorProblem("%q is not a field of a span", field).Try("name a column in a selector without match")
 		case isColumn:
 			columns++
 		default:
@@ -136,30 +137,30 @@ func (m Map) checkSelector(s Selector) *problem.Error {
 		return nil
 	}
 	if columns != 1 {
-		return refuse("a placeholder stands for one column, and this selector has %d", columns).Try("give each column a selector of its own")
+		return selectorProblem("a placeholder stands for one column, and this selector has %d", columns).Try("give each column a selector of its own")
 	}
 	return m.checkPlaceholder(s.Placeholder)
 }
 
-func leak(field string) *problem.Error {
-	return refuse("%q would show the judge an answer or another evaluator's verdict", field).Try("leave it out")
+func leakProblem(field string) *problem.Error {
+	return selectorProblem("%q would show the judge an answer or another evaluator's verdict", field).Try("leave it out")
 }
 
 // checkPiece refuses a path that does not lead, through the keys in via, to a piece of a span.
 func checkPiece(written, source string, via []string) *problem.Error {
 	if givesAnswer(written) {
-		return leak(written)
+		return leakProblem(written)
 	}
 	path, err := template.ParsePath(source)
 	if err != nil {
-		return refuse("a template cannot carry %q: %w", written, err).Try(`write a path such as "input.messages[role:user].content"; a column is "column:NAME"`)
+		return selectorProblem("a template cannot carry %q: %w", written, err).Try(`write a path such as "input.messages[role:user].content"; a column is "column:NAME"`)
 	}
 	keys := path.Keys()
 	if slices.ContainsFunc(keys, givesAnswer) {
-		return leak(written)
+		return leakProblem(written)
 	}
 	if len(keys) < len(via) || !slices.Equal(keys[:len(via)], via) || !isPiece(keys[len(via):]) {
-		return refuse("%q is not one piece of a span", written).
+		return selectorProblem("%q is not one piece of a span", written).
 			Try(`name a piece such as input.value, output.messages or metadata.KEY; a column is "column:NAME"`)
 	}
 	return nil
@@ -172,7 +173,7 @@ func (m Map) checkPlaceholder(source string) *problem.Error {
 		return err.Try("%s", hint)
 	}
 	if path, err := template.ParsePath(source); err != nil || !path.CanPut() {
-		return refuse("the placeholder %q does not name one text", source).Try("%s", hint)
+		return selectorProblem("the placeholder %q does not name one text", source).Try("%s", hint)
 	}
 	return nil
 }

@@ -62,7 +62,8 @@ func piecesOf(span *trace.Span, own bool, framing label.Framing) []piece {
 		if err != nil {
 			continue
 		}
-		if p.text = path.Text(object); strings.TrimSpace(p.text) != "" {
+		p.text = path.Text(object)
+		if strings.TrimSpace(p.text) != "" {
 			pieces = append(pieces, p)
 		}
 	}

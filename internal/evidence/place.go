@@ -47,15 +47,15 @@ func wider(a, b trace.ContentType) trace.ContentType {
 	return a
 }
 
-// census counts how span names and kinds recur across rows.
-type census struct {
+// spanCounts counts how span names and kinds recur across rows.
+type spanCounts struct {
 	rows, trees int
 	present     map[Match]int // rows with such a span below the root
 	oneCall     map[Match]int // rows whose only such span is a model call
 }
 
-func takeCensus(contents []trace.Content) census {
-	n := census{rows: len(contents), present: map[Match]int{}, oneCall: map[Match]int{}}
+func countSpans(contents []trace.Content) spanCounts {
+	n := spanCounts{rows: len(contents), present: map[Match]int{}, oneCall: map[Match]int{}}
 	for _, c := range contents {
 		if !hasSpans(c) {
 			continue
@@ -88,7 +88,7 @@ func takeCensus(contents []trace.Content) census {
 // matchesFor returns the ways in which a span is offered. A name seen in one row only may
 // hold an id, so it is not relied on. The kind is offered too where names vary by row, as
 // those of an agent's tools do, since it also reaches names that these rows do not show.
-func (n census) matchesFor(span *trace.Span) []Match {
+func (n spanCounts) matchesFor(span *trace.Span) []Match {
 	var matches []Match
 	name, kind := Match{Name: span.Name}, Match{Kind: span.Kind}
 	named := template.IsValue(span.Name) && n.present[name] >= min(2, n.trees)
@@ -141,7 +141,7 @@ func walk(c trace.Content, contentType trace.ContentType, visit func(span *trace
 func Places(contents []trace.Content, framing label.Framing) []Place {
 	list := placeList{contentType: TypeOf(contents), index: map[Place]int{}, ids: map[string]bool{}}
 	flat := Map{ContentType: list.contentType}.flat()
-	n := takeCensus(contents)
+	n := countSpans(contents)
 	var ownMatch Match
 	if list.contentType == trace.OneSpan {
 		ownMatch = reviewedMatch(contents)

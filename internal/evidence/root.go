@@ -85,7 +85,8 @@ func (v view) traces(c trace.Content) []trace.Trace {
 	case c.Type == trace.OneSpan || v.match.empty():
 		spans = []trace.Span{*subject(c)}
 	}
-	if spans = matching(spans, v.match); len(spans) == 0 {
+	spans = matching(spans, v.match)
+	if len(spans) == 0 {
 		return nil
 	}
 	return []trace.Trace{{Spans: spans}}

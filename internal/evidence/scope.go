@@ -21,7 +21,8 @@ func (m Map) WithScope(scope, filter string) (Map, error) {
 	}
 	asked, _ := splitQuery(filter)
 	m.ScopeFixed = m.ScopeFixed || scope != "" || !asked.empty()
-	if scope = cmp.Or(scope, m.Scope); scope != m.Scope {
+	scope = cmp.Or(scope, m.Scope)
+	if scope != m.Scope {
 		if why := m.outOfReach(scope); why != "" {
 			return Map{}, unreachable(scope, why, m.Scope)
 		}
@@ -101,11 +102,10 @@ func (m Map) rescoped(scope string) Map {
 			sections[i].Fields = []string{s.Fields[0] + ".value", s.Fields[0] + ".messages[*].content"}
 		}
 	}
-	if !m.flat() {
+	if !m.flat() && (m.Scope == SpanScope || scope == SpanScope) {
 		// A name or a kind picks the span at one scope and tests the root at another.
-		if _, others := splitQuery(m.Query); m.Scope == SpanScope || scope == SpanScope {
-			m.Query = strings.Join(others, " ")
-		}
+		_, others := splitQuery(m.Query)
+		m.Query = strings.Join(others, " ")
 	}
 	m.Scope, m.Selectors, m.Verified = scope, sections, nil
 	return m

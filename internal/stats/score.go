@@ -26,11 +26,12 @@ func (s Scorer) Score(truth, pred []label.Value) (float64, bool) {
 		return 1 - stat.Mean(s.losses(truth, pred), nil), true
 	}
 	t := newTable(truth)
-	standIns := s.standIns(t)
+	wrongAnswers := s.wrongAnswers(t)
 	for i, p := range pred {
 		if p.IsZero() {
-			if p = standIns[0]; p == truth[i] {
-				p = standIns[1]
+			p = wrongAnswers[0]
+			if p == truth[i] {
+				p = wrongAnswers[1]
 			}
 		}
 		t.add(truth[i], p, 1)
@@ -38,10 +39,10 @@ func (s Scorer) Score(truth, pred []label.Value) (float64, bool) {
 	return s.classScore(t)
 }
 
-// standIns returns the wrong answer that replaces a missing one, and a second for rows
+// wrongAnswers returns the wrong answer that replaces a missing one, and a second for rows
 // on which the first would be right. Leaving the row blank would spare some class a
 // false positive, and so score above an honest mistake.
-func (s Scorer) standIns(t *table) (classes [2]label.Value) {
+func (s Scorer) wrongAnswers(t *table) (classes [2]label.Value) {
 	order := t.ranked() // a false positive costs a rare class the most
 	if s.Metric == CohensKappa {
 		slices.Reverse(order) // a common class raises chance agreement the most

@@ -137,8 +137,14 @@ func TestNewScorerRefuses(t *testing.T) {
 		{topic, Choice{Metric: MeanCredit, Groups: &Groups{Groups: [][]string{{"a", "z"}}}}, "no group holds"},
 	} {
 		_, err := NewScorer(c.schema, truths[c.schema.Name], c.choice)
-		if kind, hint := problem.Of(err); kind != problem.Usage || hint == "" || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("%+v gives %v (hint %q), want a usage problem with %q", c.choice, err, hint, c.want)
+		kind, hint := problem.Of(err)
+		switch {
+		case kind != problem.Usage:
+			t.Errorf("%+v gives %v, want a usage problem", c.choice, err)
+		case hint == "":
+			t.Errorf("%+v gives %v with no hint", c.choice, err)
+		case !strings.Contains(err.Error(), c.want):
+			t.Errorf("%+v gives %v, want %q", c.choice, err, c.want)
 		}
 	}
 }
@@ -241,8 +247,14 @@ func TestVote(t *testing.T) {
 		{append(nums(1, 2), none), label.Number(1.5), true, true},
 	} {
 		got, flipped := Vote(c.passes)
-		if decided := PassesNeeded(c.passes, 3) == 0; got != c.want || flipped != c.flipped || decided != c.decided {
-			t.Errorf("%v: got %v, flipped %v, decided %v", c.passes, got, flipped, decided)
+		decided := PassesNeeded(c.passes, 3) == 0
+		switch {
+		case got != c.want:
+			t.Errorf("%v: the vote is %v, want %v", c.passes, got, c.want)
+		case flipped != c.flipped:
+			t.Errorf("%v: flipped is %v", c.passes, flipped)
+		case decided != c.decided:
+			t.Errorf("%v: decided is %v", c.passes, decided)
 		}
 	}
 }

@@ -16,8 +16,17 @@ func TestDifferenceOfTwoShares(t *testing.T) {
 	}
 	a, b := share(56, 70), share(48, 80)
 	d, limits := Difference(*a.Share, *a.CI, *b.Share, *b.CI)
-	if a.Rows != 56 || a.Of != 70 || math.Abs(d-0.2) > 1e-9 || math.Abs(limits[0]-0.0428) > 1e-4 || math.Abs(limits[1]-0.3422) > 1e-4 {
-		t.Errorf("%+v: %v, %v", a, d, limits)
+	switch {
+	case a.Rows != 56:
+		t.Errorf("%d rows are counted, want 56", a.Rows)
+	case a.Of != 70:
+		t.Errorf("the share is of %d rows, want 70", a.Of)
+	case math.Abs(d-0.2) > 1e-9:
+		t.Errorf("the difference is %v, want 0.2", d)
+	case math.Abs(limits[0]-0.0428) > 1e-4:
+		t.Errorf("the lower limit is %v, want 0.0428", limits[0])
+	case math.Abs(limits[1]-0.3422) > 1e-4:
+		t.Errorf("the upper limit is %v, want 0.3422", limits[1])
 	}
 	if none := share(0, 0); none.Share != nil || none.CI != nil {
 		t.Errorf("no rows have a share: %+v", none)

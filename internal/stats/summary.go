@@ -109,12 +109,14 @@ func (s Scorer) Summarize(rows []Observation) Summary {
 	var scored []Observation
 	for i, row := range rows {
 		truth[i] = row.Truth
-		if votes[i] = row.Vote(); !votes[i].IsZero() {
+		votes[i] = row.Vote()
+		if !votes[i].IsZero() {
 			scored = append(scored, row)
 		}
 	}
 	sum.RowsScored, sum.RowsUnanswered, sum.Groups = len(scored), len(rows)-len(scored), countGroups(scored)
-	if sum.Measured = len(scored) > 0 && 5*sum.RowsUnanswered <= len(rows); !sum.Measured {
+	sum.Measured = len(scored) > 0 && 5*sum.RowsUnanswered <= len(rows)
+	if !sum.Measured {
 		sum.warn()
 		return sum
 	}

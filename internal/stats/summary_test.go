@@ -30,8 +30,13 @@ func TestSummarize(t *testing.T) {
 	if want := []Cell{{no, no, 1}, {no, yes, 1}, {yes, yes, 3}}; !slices.Equal(sum.Confusion, want) {
 		t.Errorf("confusion %v, want %v", sum.Confusion, want)
 	}
-	if !sum.BeatsConstant || sum.ClearsConstant || sum.ConstantAnswer != yes {
-		t.Errorf("against the constant: %+v", sum)
+	switch {
+	case !sum.BeatsConstant:
+		t.Error("the score does not beat the constant")
+	case sum.ClearsConstant:
+		t.Error("the interval clears the constant")
+	case sum.ConstantAnswer != yes:
+		t.Errorf("the constant answer is %v, want %v", sum.ConstantAnswer, yes)
 	}
 	wantWarning(t, sum, "false (2), true (3); it takes at least 7 more")
 	wantWarning(t, sum, "more labelled rows would narrow it to ±0.10")
@@ -72,8 +77,15 @@ func TestUnansweredRows(t *testing.T) {
 	wantWarning(t, sum, "taken as wrong it is 0.70")
 
 	sum = accuracy.Summarize(observe(row("TTFF"), row("TTF-")))
-	if sum.Measured || sum.Headline != nil || sum.Deployable != nil || sum.BeatsConstant {
-		t.Errorf("a quarter unanswered still has a score: %+v", sum)
+	switch {
+	case sum.Measured:
+		t.Error("a quarter unanswered counts as measured")
+	case sum.Headline != nil:
+		t.Errorf("a quarter unanswered has the vote score %v", *sum.Headline)
+	case sum.Deployable != nil:
+		t.Errorf("a quarter unanswered has the single-pass score %v", *sum.Deployable)
+	case sum.BeatsConstant:
+		t.Error("a quarter unanswered beats the constant")
 	}
 	wantWarning(t, sum, "not measured")
 }
@@ -116,8 +128,16 @@ func TestNumericBaselines(t *testing.T) {
 	backwards := slices.Clone(truth)
 	slices.Reverse(backwards)
 	for _, s := range []Scorer{{Metric: MAE}, {Metric: Spearman}} {
-		if sum := s.Summarize(observe(truth, truth)); !sum.BeatsConstant || !sum.ClearsConstant || len(sum.Classes) > 0 || len(sum.Confusion) != 5 {
-			t.Errorf("a perfect judge: %+v", sum)
+		sum := s.Summarize(observe(truth, truth))
+		switch {
+		case !sum.BeatsConstant:
+			t.Error("a perfect judge does not beat the constant")
+		case !sum.ClearsConstant:
+			t.Error("a perfect judge does not clear the constant")
+		case len(sum.Classes) > 0:
+			t.Errorf("numbers have the classes %v", sum.Classes)
+		case len(sum.Confusion) != 5:
+			t.Errorf("the confusion matrix has %d cells, want 5", len(sum.Confusion))
 		}
 		if sum := s.Summarize(observe(truth, backwards)); sum.BeatsConstant || sum.ClearsConstant {
 			t.Errorf("a backwards judge: %+v", sum)

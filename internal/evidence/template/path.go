@@ -56,7 +56,8 @@ func ParsePath(source string) (Path, error) {
 			return p, nil
 		}
 		var dotted bool
-		if rest, dotted = strings.CutPrefix(after, "."); !dotted {
+		rest, dotted = strings.CutPrefix(after, ".")
+		if !dotted {
 			return Path{}, fmt.Errorf("placeholder %.200q: only a dot can follow a selector", p.source)
 		}
 	}
