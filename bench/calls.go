@@ -16,7 +16,7 @@ import (
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
-	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
@@ -31,11 +31,11 @@ func calls(ctx context.Context, b *bench, args []string) (err error) {
 	}
 	loops := []struct {
 		name string
-		set  func(*run.Settings)
+		set  func(*settings.Settings)
 	}{
-		{"--exhaustive", func(s *run.Settings) { s.Exhaustive = true }},
-		{"default", func(*run.Settings) {}},
-		{"--candidates 2", func(s *run.Settings) { s.Candidates = 2 }},
+		{"--exhaustive", func(s *settings.Settings) { s.Exhaustive = true }},
+		{"default", func(*settings.Settings) {}},
+		{"--candidates 2", func(s *settings.Settings) { s.Candidates = 2 }},
 	}
 	table("Labels", "Loop", "Judge calls", "Share of the plain loop's", "Writer calls", "True quality", "Against the plain loop, points")
 	for _, rows := range []int{100, 300, 1000} {
@@ -80,14 +80,14 @@ func (p quick) Complete(_ context.Context, req model.Request) (model.Reply, erro
 
 func (quick) Traits() model.Traits { return model.Traits{Slots: 64, Hosted: true} }
 
-func (b *bench) simulate(ctx context.Context, seed uint64, rows int, set func(*run.Settings)) (simulated, error) {
+func (b *bench) simulate(ctx context.Context, seed uint64, rows int, set func(*settings.Settings)) (simulated, error) {
 	world := sim.New(seed)
 	dir, path, err := b.scratch("rows.csv", world.CSV(rows, 0))
 	if err != nil {
 		return simulated{}, err
 	}
-	req := app.FitRequest{Settings: app.NewSettings(), Dir: filepath.Join(dir, "run"), Yes: true}
-	req.Sources, req.Framing, req.Metrics, req.Model = []string{path}, label.Grader, []string{string(stats.BalancedAccuracy)}, "sim/judge"
+	req := app.FitRequest{Settings: settings.Defaults(), Dir: filepath.Join(dir, "run"), Yes: true}
+	req.Sources, req.Framing, req.Metrics, req.Model = []string{path}, label.Grader, settings.Typed(string(stats.BalancedAccuracy)), "sim/judge"
 	set(&req.Settings)
 	open := func(context.Context, model.Config) (model.Provider, error) { return quick{world}, nil }
 	result, err := (&app.App{Providers: model.Providers{"sim": open}, Getenv: func(string) string { return "" }}).Fit(ctx, req)

@@ -6,7 +6,8 @@ import (
 	"io"
 	"sync"
 
-	"github.com/judgefit/judgefit/internal/fit"
+	"github.com/judgefit/judgefit/internal/ask"
+	"github.com/judgefit/judgefit/internal/host"
 	"github.com/judgefit/judgefit/internal/model"
 )
 
@@ -26,19 +27,9 @@ type App struct {
 	mu sync.Mutex
 }
 
-// Event is one of: progress, a finished iteration, a notice, or a recap.
-type Event struct {
-	// Phase names the work under way. Total is 0 where it has no rows to count.
-	Phase       string
-	Done, Total int
-	// Spent is what this process has paid for so far.
-	Spent model.Totals
-
-	Iteration *fit.Iteration
-	// Notice is something that the user should know now.
-	Notice string
-	// Recap is a fit that starts without a question, because --yes confirmed it.
-	Recap *Recap
+// host is the outside world for one command, which must close it.
+func (a *App) host() *host.Host {
+	return &host.Host{Interview: &ask.Interview{Asker: a.Asker}, Events: a.emit, Providers: a.Providers, Getenv: a.Getenv, LookPath: a.LookPath, Stdin: a.Stdin}
 }
 
 func (a *App) emit(e Event) {

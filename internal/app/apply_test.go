@@ -12,7 +12,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
 	"github.com/judgefit/judgefit/internal/model"
-	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 // tickets is CSV rows that have no id, and are no near duplicates. Every nth is bad.
@@ -42,7 +42,7 @@ func fittedRig(t *testing.T, nth int) (r *rig, labels string) {
 }
 
 func (r *rig) on(source string) UseRequest {
-	return UseRequest{Settings: run.Settings{Sources: []string{source}}, Dir: r.dir, Yes: r.Asker == nil}
+	return UseRequest{Settings: settings.Settings{Sources: []string{source}}, Dir: r.dir, Yes: r.Asker == nil}
 }
 
 func (r *rig) fails(err error, phrase string) {

@@ -12,6 +12,7 @@ import (
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
@@ -186,7 +187,7 @@ func (k *checking) checkFlags() ([]*float64, error) {
 	if k.asked.Runs != 0 {
 		k.settings.Runs = k.asked.Runs
 	}
-	if err := checkRuns(k.settings.Runs); err != nil {
+	if err := settings.CheckRuns(k.settings.Runs); err != nil {
 		return nil, err
 	}
 	if given, want := k.asked.Labels, names(k.prompt.Labels); given != nil && len(given) != len(want) {

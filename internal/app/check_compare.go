@@ -7,7 +7,7 @@ import (
 	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
-	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
@@ -107,7 +107,7 @@ func (k *checking) noteCost() {
 // limits. That it has been retired may be the very reason for the check, so its failure ends nothing.
 func (k *checking) compareModels(ctx context.Context, v *fit.Version) error {
 	flags, spent := k.asked.Models, k.crew.spent()
-	rest := run.Models{Concurrency: flags.Concurrency, Prices: flags.Prices}
+	rest := settings.Models{Concurrency: flags.Concurrency, Prices: flags.Prices}
 	if flags.MaxCalls > 0 {
 		rest.MaxCalls = flags.MaxCalls - spent.Judge
 	}

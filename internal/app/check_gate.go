@@ -8,6 +8,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 // NotPassed is the status of a check to which a gate said no.
@@ -17,7 +18,7 @@ const NotPassed run.Status = "not_passed"
 func (k *checking) minimums() ([]*float64, error) {
 	minimums := make([]*float64, len(k.config.Labels))
 	for i, l := range k.config.Labels {
-		for _, text := range forLabel(k.asked.Min, l.Schema.Name, k.prompt.Labels) {
+		for _, text := range settings.Typed(k.asked.Min...).For(l.Schema.Name, k.prompt.Labels) {
 			n, err := strconv.ParseFloat(text, 64)
 			low, high, hint := -1.0, 1.0, "give a score up to 1, such as 0.8"
 			if l.Scorer.Metric.LowerIsBetter() {

@@ -13,6 +13,7 @@ import (
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/writer"
 )
 
@@ -53,7 +54,7 @@ func (j *job) run(ctx context.Context) error {
 		err = errBuiltin()
 	default:
 		if err = scoreGate(c.Labels); err == nil {
-			err = j.newShipment(run.Models{Concurrency: j.settings.Concurrency}).ship(ctx)
+			err = j.newShipment(settings.Models{Concurrency: j.settings.Concurrency}).ship(ctx)
 			c.Calls = j.crew.meter.Run()
 		}
 	}
@@ -108,7 +109,7 @@ func (j *job) fitAndMeasure(ctx context.Context) error {
 
 // openFinal starts a final measurement by the crew's judge, and logs it if it opens the holdout.
 func (j *job) openFinal(version string, prompt *judge.Prompt) (final *run.Final, err error) {
-	final = &run.Final{Model: cmp.Or(j.crew.model.Name, run.BuiltinModel), URL: j.crew.url, BaseURL: j.crew.model.BaseURL}
+	final = &run.Final{Model: cmp.Or(j.crew.model.Name, settings.BuiltinModel), URL: j.crew.url, BaseURL: j.crew.model.BaseURL}
 	if !j.config.InSample() {
 		opening := run.Opening{Version: version, Judge: prompt.Hash(), Model: final.Model}
 		final.Reused, err = j.folder.OpenHoldout(j.config, opening, j.split.Holdout)

@@ -13,6 +13,7 @@ import (
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
@@ -30,14 +31,14 @@ func (a *App) Demo(ctx context.Context, req FitRequest) (*FitResult, error) {
 		return result, err
 	}
 	if _, none := model.Default(a.Getenv, a.LookPath); none != nil && req.Model == "" && req.BaseURL == "" {
-		req.Model = run.BuiltinModel
+		req.Model = settings.BuiltinModel
 		a.notice("No model is configured, so the demo uses the built-in word counter, which is not a language model.")
 	}
 	a.notice("The demo's rows are model-written and model-labelled: its score shows how judgefit works, and is no benchmark.")
 	req.Sources, req.Labels, req.Framing = []string{path}, []string{demo.Label}, label.Grader
-	req.Questions, req.Notes, req.Metrics = []string{demo.Question}, demo.Notes, []string{string(stats.BalancedAccuracy)}
+	req.Questions, req.Notes, req.Metrics = settings.Typed(demo.Question), demo.Notes, settings.Typed(string(stats.BalancedAccuracy))
 	// The demo needs no flag. Only a paid one, at a terminal, stops to show its cost.
-	req.Yes = req.Yes || a.Asker == nil || req.Model == run.BuiltinModel
+	req.Yes = req.Yes || a.Asker == nil || req.Model == settings.BuiltinModel
 	return a.Fit(ctx, req)
 }
 

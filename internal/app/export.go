@@ -15,11 +15,12 @@ import (
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 // ExportRequest is the export command. What it leaves zero of Datadog is as the run has it.
 type ExportRequest struct {
-	run.Datadog
+	settings.Datadog
 	Dir, Format, Output string
 }
 
@@ -118,10 +119,12 @@ func (j *job) askExportedEvaluator(ctx context.Context, d *judge.Definition) (er
 // exportCommand is the export command with every answer in it.
 func (j *job) exportCommand(req ExportRequest) string {
 	s := j.settings
-	answers := run.Datadog{PassWhen: s.PassWhen}
+	answers := settings.Datadog{PassWhen: s.PassWhen}
 	if req.Format == export.Datadog {
 		answers.MLApp, answers.EvalName, answers.Sampling, answers.Placeholders = s.MLApp, s.EvalName, s.Sampling, s.Placeholders
 	}
-	bind := func(d run.Datadog) func(*pflag.FlagSet) { return func(fs *pflag.FlagSet) { BindPublish(fs, &d) } }
-	return commandLine([]string{"export", "--format", req.Format, "-o", req.Output}, bind(answers), bind(run.Datadog{}), j.dir)
+	bind := func(d settings.Datadog) func(*pflag.FlagSet) {
+		return func(fs *pflag.FlagSet) { settings.BindPublish(fs, &d) }
+	}
+	return settings.CommandLine([]string{"export", "--format", req.Format, "-o", req.Output}, bind(answers), bind(settings.Datadog{}), j.dir)
 }

@@ -11,12 +11,13 @@ import (
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
 // FitRequest is the fit command. Start its Settings from NewSettings.
 type FitRequest struct {
-	run.Settings
+	settings.Settings
 	Dir string
 	// Yes confirms the recap, and answers nothing else.
 	Yes bool
@@ -99,12 +100,12 @@ func (a *App) Fit(ctx context.Context, req FitRequest) (result *FitResult, err e
 	return result, err
 }
 
-func (in *intake) command() string { return FitCommand(in.settings, in.dir) + " --yes" }
+func (in *intake) command() string { return settings.FitCommand(in.settings, in.dir) + " --yes" }
 
 // plan settles everything that can be known before the recap.
 func (in *intake) plan(ctx context.Context, req FitRequest) ([]*job, error) {
 	s := &in.settings
-	if err := checkFit(*s); err != nil {
+	if err := s.Check(); err != nil {
 		return nil, err
 	}
 	jobs, err := in.settle(ctx)
@@ -116,7 +117,7 @@ func (in *intake) plan(ctx context.Context, req FitRequest) ([]*job, error) {
 		return nil, err
 	}
 	models, err := in.chooseModels(ctx, jobs)
-	if in.asker == nil && !req.Yes && !req.PlanOnly && s.Model != run.BuiltinModel {
+	if in.asker == nil && !req.Yes && !req.PlanOnly && s.Model != settings.BuiltinModel {
 		in.missing = append(in.missing, Question{Title: "Start, and pay for the model's calls?", Proposal: []string{"yes"}, Why: "--max-calls and --max-cost set hard limits."})
 	}
 	if err := in.unanswered(in.command(), err); err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
-	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
@@ -36,12 +36,12 @@ type Inspection struct {
 
 // Inspect reads a source and proposes a fit. It calls no model and writes nothing.
 // Start the settings from NewSettings.
-func (a *App) Inspect(ctx context.Context, s run.Settings) (*Inspection, error) {
+func (a *App) Inspect(ctx context.Context, s settings.Settings) (*Inspection, error) {
 	in := &intake{App: a, interview: interview{asker: a.Asker}, settings: s}
 	defer in.close()
 	var err error
 	if in.origin, err = a.read(ctx, &in.interview, &in.settings); err != nil || len(in.missing) > 0 {
-		return nil, in.unanswered(Command("", slices.Concat([]string{"inspect"}, s.Sources, []string{"--backend", in.settings.Backend})...), err)
+		return nil, in.unanswered(settings.Command("", slices.Concat([]string{"inspect"}, s.Sources, []string{"--backend", in.settings.Backend})...), err)
 	}
 	ds, shown := in.origin.Dataset, in.origin.Labels
 	if len(s.Labels) > 0 {
@@ -62,7 +62,7 @@ func (a *App) Inspect(ctx context.Context, s run.Settings) (*Inspection, error) 
 	kind, hint := problem.Of(err)
 	switch {
 	case err == nil:
-		result.Command, result.Questions = FitCommand(in.settings, ""), in.missing
+		result.Command, result.Questions = settings.FitCommand(in.settings, ""), in.missing
 	case kind == problem.Failed && !errors.Is(err, datadog.ErrContentGone):
 		return nil, err
 	default:

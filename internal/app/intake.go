@@ -10,6 +10,7 @@ import (
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 // intake settles a fit's settings, in the order in which each makes the next askable.
@@ -17,7 +18,7 @@ import (
 type intake struct {
 	*App
 	interview
-	settings run.Settings
+	settings settings.Settings
 	dir      string
 	origin   *origin
 	// chosen are the labels as the source has them.
@@ -52,7 +53,7 @@ func (in *intake) folder() (*run.Folder, error) {
 	return in.held, nil
 }
 
-func corpusOptions(s run.Settings, labels []label.Schema) corpus.Options {
+func corpusOptions(s settings.Settings, labels []label.Schema) corpus.Options {
 	return corpus.Options{Labels: names(labels), Framing: s.Framing, Tolerance: s.Tolerance, EmptyIsNone: s.EmptyIsNone, OutputPaths: s.OutputPaths}
 }
 
@@ -163,7 +164,7 @@ func (in *intake) askFraming(ctx context.Context) error {
 func (in *intake) askMeaning(ctx context.Context) (err error) {
 	s := &in.settings
 	for _, schema := range in.chosen {
-		if lastFor(s.Questions, schema.Name, in.chosen) != "" {
+		if s.Questions.Last(schema.Name, in.chosen) != "" {
 			continue
 		}
 		q := Question{
@@ -178,7 +179,7 @@ func (in *intake) askMeaning(ctx context.Context) (err error) {
 			return err
 		}
 		if meaning != "" && meaning != schema.Description {
-			s.Questions = append(s.Questions, q.Prefix+meaning)
+			s.Questions = s.Questions.With(schema.Name, in.chosen, meaning)
 		}
 	}
 	if len(s.Notes) == 0 {

@@ -34,7 +34,7 @@ func (in *intake) chooseLabels(ctx context.Context) (err error) {
 	if in.chosen, err = pickLabels(in.origin.Dataset, s.Labels); err != nil {
 		return err
 	}
-	if err := cmp.Or(checkPrefixes("--question", s.Questions, in.chosen), checkPrefixes("--metric", s.Metrics, in.chosen), checkPrefixes("--scale", s.Scales, in.chosen)); err != nil {
+	if err := cmp.Or(s.Questions.Check("--question", in.chosen), s.Metrics.Check("--metric", in.chosen), s.Scales.Check("--scale", in.chosen)); err != nil {
 		return err
 	}
 	if err := setScales(in.origin.Dataset, in.chosen, s.Scales); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
@@ -33,13 +34,13 @@ func (j *job) chooseMetrics(ctx context.Context) error {
 	for i, schema := range j.corpus.Labels {
 		truth := j.corpus.Truths(i)
 		proposal, why := stats.Propose(schema, truth)
-		name := lastFor(s.Metrics, schema.Name, j.chosen)
+		name := s.Metrics.Last(schema.Name, j.chosen)
 		if name == "" {
 			var err error
 			if name, err = j.askMetric(ctx, schema, truth, proposal, why); err != nil {
 				return err
 			}
-			s.Metrics = append(s.Metrics, j.prefix(schema)+name)
+			s.Metrics = s.Metrics.With(schema.Name, j.chosen, name)
 		}
 		scorer, err := newScorer(*s, name, schema, truth, len(j.chosen) > 1)
 		if err != nil {
@@ -116,14 +117,14 @@ func (j *job) askCost(ctx context.Context, schema label.Schema, truth []label.Va
 
 // newScorer builds the named metric. With shared set, the other flags serve several
 // labels, and each takes those that apply to it.
-func newScorer(s run.Settings, name string, schema label.Schema, truth []label.Value, shared bool) (stats.Scorer, error) {
+func newScorer(s settings.Settings, name string, schema label.Schema, truth []label.Value, shared bool) (stats.Scorer, error) {
 	metric, err := stats.ParseMetric(name)
 	if err != nil {
 		return stats.Scorer{}, err
 	}
 	choice := stats.Choice{Metric: metric, Beta: s.Beta, Match: stats.Match(s.Match), PrecisionFloor: s.PrecisionFloor, CostlyClass: s.CostlyClass}
 	if s.GroupsFile != "" {
-		data, err := readInput("--groups", s.GroupsFile)
+		data, err := settings.ReadFile("--groups", s.GroupsFile)
 		if err != nil {
 			return stats.Scorer{}, err
 		}

@@ -15,6 +15,7 @@ import (
 	datadogmodel "github.com/judgefit/judgefit/internal/model/datadog"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/store"
 	"github.com/judgefit/judgefit/internal/wordcount"
 	"github.com/judgefit/judgefit/internal/writer"
@@ -65,7 +66,7 @@ func (e endpoint) url() string {
 type endpoints []endpoint
 
 // defaultModel fills in the model, if none was named.
-func (a *App) defaultModel(m *run.Models) (err error) {
+func (a *App) defaultModel(m *settings.Models) (err error) {
 	switch {
 	case m.Model != "":
 		return nil
@@ -82,12 +83,12 @@ func throughDatadog(name string) bool { return catalog.Of(name) == catalog.Datad
 type connector func() (*datadog.Client, error)
 
 // resolveModels checks that both models can be reached.
-func (a *App) resolveModels(ctx context.Context, s run.Settings, connect connector) (all endpoints, err error) {
+func (a *App) resolveModels(ctx context.Context, s settings.Settings, connect connector) (all endpoints, err error) {
 	writerModel := cmp.Or(s.WriterModel, s.Model)
-	if (s.Model == run.BuiltinModel) != (writerModel == run.BuiltinModel) {
+	if (s.Model == settings.BuiltinModel) != (writerModel == settings.BuiltinModel) {
 		return nil, problem.New(problem.Usage, "the built-in judge and a language model cannot read each other's rubrics").Try("leave out --writer-model")
 	}
-	if s.Model == run.BuiltinModel {
+	if s.Model == settings.BuiltinModel {
 		return nil, nil
 	}
 	wanted := []string{s.Model}
@@ -106,7 +107,7 @@ func (a *App) resolveModels(ctx context.Context, s run.Settings, connect connect
 
 // openModel opens one of a run's models. With two providers, --base-url is the
 // OpenAI-compatible one's, or else the judge's.
-func (a *App) openModel(ctx context.Context, s run.Settings, name string, connect connector) (endpoint, error) {
+func (a *App) openModel(ctx context.Context, s settings.Settings, name string, connect connector) (endpoint, error) {
 	config := model.Config{Name: name, Getenv: a.Getenv}
 	owner := catalog.Of(s.Model)
 	if writer := catalog.Of(s.WriterModel); writer.AnyServer {
@@ -122,13 +123,13 @@ func (a *App) openModel(ctx context.Context, s run.Settings, name string, connec
 }
 
 // newBudget returns a crew with its limits, and nobody in it yet.
-func newBudget(m run.Models) (*crew, error) {
+func newBudget(m settings.Models) (*crew, error) {
 	prices, err := model.ParsePrices(m.Prices)
 	return &crew{meter: model.NewMeter(model.Limits{MaxCalls: m.MaxCalls, MaxCost: m.MaxCost}, prices)}, err
 }
 
 // newCrew puts the endpoints to work over a folder's stored replies.
-func newCrew(folder run.Folder, m run.Models, all endpoints) (*crew, error) {
+func newCrew(folder run.Folder, m settings.Models, all endpoints) (*crew, error) {
 	c, err := newBudget(m)
 	if err != nil {
 		return nil, err
@@ -166,20 +167,20 @@ func (c *crew) setJudge(e endpoint, concurrency int) error {
 
 // openJudge opens a finished run's own model at its own URL, unless the flags name others.
 // The settings that it returns have the flags' limits.
-func (a *App) openJudge(ctx context.Context, c *run.Config, flags run.Models, connect connector) (m run.Models, all endpoints, err error) {
-	if err := checkModels(flags); err != nil {
+func (a *App) openJudge(ctx context.Context, c *run.Config, flags settings.Models, connect connector) (m settings.Models, all endpoints, err error) {
+	if err := flags.Check(); err != nil {
 		return m, nil, err
 	}
 	m = flags
 	m.Model, m.Prices = cmp.Or(flags.Model, c.Final.Model), slices.Concat(c.Settings.Prices, flags.Prices)
-	if (m.Model == run.BuiltinModel) != c.Builtin() {
+	if (m.Model == settings.BuiltinModel) != c.Builtin() {
 		return m, nil, problem.New(problem.Usage, "the built-in judge and a language model cannot read each other's rubrics").Try("fit again with --model %s", m.Model)
 	}
 	sameServer := flags.BaseURL == "" && model.Config{Name: m.Model}.Provider() == model.Config{Name: c.Final.Model}.Provider()
 	if sameServer {
 		m.BaseURL = c.Final.BaseURL
 	}
-	if all, err = a.resolveModels(ctx, run.Settings{Models: m}, connect); err != nil {
+	if all, err = a.resolveModels(ctx, settings.Settings{Models: m}, connect); err != nil {
 		return m, nil, err
 	}
 	// A URL from the environment is not reused: a key must not follow a URL out of a file.

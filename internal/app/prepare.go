@@ -16,6 +16,7 @@ import (
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/wordcount"
 	"github.com/judgefit/judgefit/internal/writer"
 )
@@ -104,7 +105,7 @@ func (j *job) prepare(ctx context.Context, planOnly bool) error {
 	if err := j.settleEvidence(ctx, j.given, planOnly); err != nil {
 		return err
 	}
-	if j.publishing() && j.settings.Model == run.BuiltinModel {
+	if j.publishing() && j.settings.Model == settings.BuiltinModel {
 		j.warn("The built-in judge is never published, so this fit ends with no evaluator.")
 	} else if j.publishing() {
 		if _, err := j.askPlaceholders(ctx, j.start.Evidence); err != nil || len(j.missing) > 0 {
@@ -135,7 +136,7 @@ func (j *job) setLoop() (given *evidence.Map, err error) {
 		MaxIterations: s.MaxIterations, Runs: s.Runs, Candidates: s.Candidates, Exhaustive: s.Exhaustive,
 	}
 	if s.RubricFile != "" {
-		text, err := readInput("--rubric", s.RubricFile)
+		text, err := settings.ReadFile("--rubric", s.RubricFile)
 		if err != nil {
 			return nil, err
 		}
@@ -145,14 +146,14 @@ func (j *job) setLoop() (given *evidence.Map, err error) {
 	}
 	for _, l := range j.labels {
 		j.loop.Targets = append(j.loop.Targets, fit.Target{Scorer: l.Scorer, Task: writer.Task{
-			Label: l.Schema, Framing: s.Framing, Question: lastFor(s.Questions, l.Schema.Name, j.chosen), Review: j.origin.Description,
+			Label: l.Schema, Framing: s.Framing, Question: s.Questions.Last(l.Schema.Name, j.chosen), Review: j.origin.Description,
 			Notes: s.Notes, Metric: describeScorer(l), Own: j.loop.Start.Rubric.Own,
 		}})
 	}
 	if s.EvidenceFile == "" {
 		return nil, nil
 	}
-	data, err := readInput("--evidence", s.EvidenceFile)
+	data, err := settings.ReadFile("--evidence", s.EvidenceFile)
 	if err != nil {
 		return nil, err
 	}

@@ -5,17 +5,16 @@ import (
 	"context"
 	"maps"
 
-	"github.com/spf13/pflag"
-
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 // PublishRequest is the publish command. What it leaves zero is as the run has it.
 type PublishRequest struct {
-	run.Datadog
-	run.Models
+	settings.Datadog
+	settings.Models
 	Dir string
 	// Yes confirms the evaluator, and a new measurement where one is needed.
 	Yes bool
@@ -46,7 +45,7 @@ func (a *App) Publish(ctx context.Context, req PublishRequest) (*FitResult, erro
 
 // reopen makes j the job of a finished run, with the request's flags over its settings.
 func (j *job) reopen(req PublishRequest) error {
-	if err := cmp.Or(checkModels(req.Models), checkDatadog(req.Datadog)); err != nil {
+	if err := cmp.Or(req.Models.Check(), req.Datadog.Check()); err != nil {
 		return err
 	}
 	folder, c, err := run.OpenFinished(j.dir)
@@ -69,9 +68,9 @@ func (j *job) reopen(req PublishRequest) error {
 	maps.Copy(d.Placeholders, c.Settings.Placeholders)
 	maps.Copy(d.Placeholders, req.Placeholders)
 	for _, l := range c.Labels {
-		words := forLabel(req.PassWhen, l.Schema.Name, j.chosen)
+		words := req.PassWhen.For(l.Schema.Name, j.chosen)
 		if words == nil {
-			words = forLabel(c.Settings.PassWhen, l.Schema.Name, j.chosen)
+			words = c.Settings.PassWhen.For(l.Schema.Name, j.chosen)
 		}
 		j.setSide(l.Schema, words)
 	}
@@ -140,14 +139,7 @@ func (s *shipment) command(req PublishRequest) string {
 	if s.model != s.config.Final.Model {
 		m.Model = s.model
 	}
-	bind := func(d run.Datadog, m run.Models) func(*pflag.FlagSet) {
-		return func(fs *pflag.FlagSet) {
-			BindQueue(fs, &d)
-			BindPublish(fs, &d)
-			BindModels(fs, &m)
-		}
-	}
-	return commandLine([]string{"publish"}, bind(d, m), bind(run.Datadog{}, run.Models{}), s.dir) + " --yes"
+	return settings.PublishCommand(d, m, s.dir) + " --yes"
 }
 
 func errBuiltin() error {

@@ -12,14 +12,14 @@ import (
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/publish"
-	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
 // askPublishing settles, before anything is paid for, whatever could stop the evaluator afterwards.
 func (in *intake) askPublishing(ctx context.Context, jobs []*job) (err error) {
 	s := &in.settings
-	if !in.publishing() || s.Model == run.BuiltinModel {
+	if !in.publishing() || s.Model == settings.BuiltinModel {
 		return nil
 	}
 	if s.Model != "" {

@@ -19,6 +19,7 @@ import (
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 func TestMain(m *testing.M) {
@@ -130,9 +131,9 @@ func (r *rig) fit(flags string) (*FitResult, error) {
 
 func (r *rig) fitOnly(source, flags string) (*FitResult, error) {
 	r.Helper()
-	req := FitRequest{Settings: NewSettings(), Dir: r.dir, Yes: r.Asker == nil}
+	req := FitRequest{Settings: settings.Defaults(), Dir: r.dir, Yes: r.Asker == nil}
 	fs := pflag.NewFlagSet("", pflag.ContinueOnError)
-	BindFit(fs, &req.Settings)
+	settings.BindFit(fs, &req.Settings)
 	r.must(fs.Parse(strings.Fields(flags)))
 	req.Sources = []string{source}
 	return r.Fit(r.Context(), req)
@@ -142,9 +143,9 @@ func (r *rig) publish(flags string) (*FitResult, error) {
 	r.Helper()
 	req := PublishRequest{Dir: r.dir}
 	fs := pflag.NewFlagSet("", pflag.ContinueOnError)
-	BindQueue(fs, &req.Datadog)
-	BindPublish(fs, &req.Datadog)
-	BindModels(fs, &req.Models)
+	settings.BindQueue(fs, &req.Datadog)
+	settings.BindPublish(fs, &req.Datadog)
+	settings.BindModels(fs, &req.Models)
 	fs.BoolVar(&req.Yes, "yes", false, "")
 	r.must(fs.Parse(strings.Fields(flags)))
 	return r.Publish(r.Context(), req)

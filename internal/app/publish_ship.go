@@ -15,6 +15,7 @@ import (
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 // shipment takes a measured judge to a verified evaluator.
@@ -24,10 +25,10 @@ type shipment struct {
 	judge judge.Definition
 	model string
 	// flags say how to reach the model, and what may be spent on it.
-	flags run.Models
+	flags settings.Models
 }
 
-func (j *job) newShipment(flags run.Models) *shipment {
+func (j *job) newShipment(flags settings.Models) *shipment {
 	s := &shipment{job: j, judge: *j.config.Judge, model: j.config.Final.Model, flags: flags}
 	if losses := s.judge.Evidence.Losses(); len(losses) > 0 {
 		j.notice("A Datadog template cannot express all of the evidence map, so the form that can ship is the one that counts: " + strings.Join(losses, "; ") + ".")
@@ -179,7 +180,7 @@ func (s *shipment) correct(ctx context.Context, setting string) error {
 		q.Proposal, q.Why, q.Check = []string{s.judge.Evidence.Query}, "A Datadog search filter, such as env:prod.", func(filter string) error { return rescope("", filter) }
 	case "sampling":
 		q.Proposal, q.Why = []string{fmt.Sprint(cmp.Or(d.Sampling, publish.DefaultSampling))}, "The percentage of traffic to score."
-		q.Check = percentage{&d.Sampling}.Set
+		q.Check = settings.Percentage{To: &d.Sampling}.Set
 	}
 	answer, err := s.askOne(ctx, q)
 	if err != nil {

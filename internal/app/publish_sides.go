@@ -8,15 +8,16 @@ import (
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 // passingSides returns each label's side: the one that passWhen gives, else the one that
 // the reviewers' assessments drew, else none. all holds every label that passWhen may name.
-func passingSides(labels []run.Label, passWhen []string, all []label.Schema) (sides []publish.Side, err error) {
+func passingSides(labels []run.Label, passWhen settings.ByLabel, all []label.Schema) (sides []publish.Side, err error) {
 	sides = make([]publish.Side, len(labels))
 	for i, l := range labels {
 		sides[i] = publish.SideOf(l.Schema, l.Passing)
-		if words := forLabel(passWhen, l.Schema.Name, all); words != nil {
+		if words := passWhen.For(l.Schema.Name, all); words != nil {
 			if sides[i], err = publish.ParseSide(l.Schema, words); err != nil {
 				return nil, err
 			}
@@ -32,7 +33,7 @@ func (j *job) sides() ([]publish.Side, error) {
 // askSides asks which answers pass, where the labels do not say.
 func (j *job) askSides(ctx context.Context) error {
 	for _, l := range j.labels {
-		if len(l.Passing) > 0 || forLabel(j.settings.PassWhen, l.Schema.Name, j.chosen) != nil {
+		if len(l.Passing) > 0 || j.settings.PassWhen.For(l.Schema.Name, j.chosen) != nil {
 			continue
 		}
 		q := sideQuestion(l.Schema)
@@ -86,6 +87,6 @@ func sideQuestion(schema label.Schema) Question {
 
 func (in *intake) setSide(schema label.Schema, words []string) {
 	for _, word := range words {
-		in.settings.PassWhen = append(slices.Clip(in.settings.PassWhen), in.prefix(schema)+word)
+		in.settings.PassWhen = in.settings.PassWhen.With(schema.Name, in.chosen, word)
 	}
 }

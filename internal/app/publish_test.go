@@ -12,6 +12,7 @@ import (
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 // greeting is the call that tries the provider's account before a write.
@@ -39,11 +40,11 @@ func TestBadPublishingFlags(t *testing.T) {
 	for flags, phrase := range map[string]string{"--eval-name a/b": "cannot name", "--pass-when maybe": "true or false", "--scope turn": "not a scope"} {
 		r.refused(problem.Usage, phrase)(r.fit(flags))
 	}
-	r.refused(problem.Usage, "--sampling")(r.Publish(t.Context(), PublishRequest{Datadog: run.Datadog{Sampling: 101}}))
+	r.refused(problem.Usage, "--sampling")(r.Publish(t.Context(), PublishRequest{Datadog: settings.Datadog{Sampling: 101}}))
 	r.refused(problem.Usage, "no model is configured", "datadog/openai/simulated")(r.fit("--model="))
 	r.refused(problem.Usage, "no fitted judge")(r.publish(""))
 	for _, text := range []string{"0", "-1", "100.5", "NaN", "ten"} {
-		if (percentage{new(0.0)}).Set(text) == nil {
+		if (settings.Percentage{To: new(0.0)}).Set(text) == nil {
 			t.Errorf("--sampling %s is accepted", text)
 		}
 	}

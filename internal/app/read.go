@@ -14,6 +14,7 @@ import (
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/source"
 	"github.com/judgefit/judgefit/internal/trace"
 )
@@ -43,7 +44,7 @@ var fileLike = regexp.MustCompile(`^\.[a-zA-Z]{2,7}$`)
 
 // isQueue tells a queue's name from a file's. A name that looks like a path is a
 // missing file, unless --backend says otherwise.
-func isQueue(s run.Settings) bool {
+func isQueue(s settings.Settings) bool {
 	if len(s.Sources) != 1 || s.Sources[0] == "-" {
 		return false
 	}
@@ -55,7 +56,7 @@ func isQueue(s run.Settings) bool {
 }
 
 // read reads the labels of files or a queue. A queue's content waits for fetch.
-func (a *App) read(ctx context.Context, v *interview, s *run.Settings) (*origin, error) {
+func (a *App) read(ctx context.Context, v *interview, s *settings.Settings) (*origin, error) {
 	if len(s.Sources) == 0 {
 		return nil, problem.New(problem.Usage, "no source was given").Try("name a file of labelled rows, or a Datadog annotation queue")
 	}
@@ -79,7 +80,7 @@ func (a *App) read(ctx context.Context, v *interview, s *run.Settings) (*origin,
 	return o, nil
 }
 
-func (a *App) connect(ctx context.Context, d run.Datadog) (*datadog.Client, error) {
+func (a *App) connect(ctx context.Context, d settings.Datadog) (*datadog.Client, error) {
 	timeout, err := model.Timeout(a.Getenv)
 	if err != nil {
 		return nil, err
@@ -114,7 +115,7 @@ func (a *App) likelyBackend() (backend, why string) {
 	return datadog.API, "It is the fastest, and needs DD_API_KEY with DD_APP_KEY, or DD_ACCESS_TOKEN."
 }
 
-func (a *App) askBackend(ctx context.Context, v *interview, d *run.Datadog, lead string) (err error) {
+func (a *App) askBackend(ctx context.Context, v *interview, d *settings.Datadog, lead string) (err error) {
 	if d.Backend != "" {
 		return nil
 	}
@@ -131,7 +132,7 @@ func (a *App) askBackend(ctx context.Context, v *interview, d *run.Datadog, lead
 }
 
 // readFiles asks about each rare spelling that the reader will not guess at.
-func (a *App) readFiles(ctx context.Context, v *interview, s *run.Settings) (*trace.Dataset, error) {
+func (a *App) readFiles(ctx context.Context, v *interview, s *settings.Settings) (*trace.Dataset, error) {
 	for {
 		opts := s.Options
 		opts.Stdin = a.Stdin

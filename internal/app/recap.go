@@ -11,76 +11,46 @@ import (
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
-// Recap is everything that a fit is about to do.
-type Recap struct {
-	Settings []Setting `json:"settings"`
-	Warnings []string  `json:"warnings,omitempty"`
-	// Row is one train row, exactly as the judge will get it.
-	Row string `json:"row"`
-	// Expected and Highest count judge and writer calls together; both are 0 for the built-in judge.
-	Expected Spend `json:"expected"`
-	Highest  Spend `json:"highest"`
-}
-
-// Setting is one resolved setting, in words.
-type Setting struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-}
-
-// Spend is a forecast. Cost is in US dollars, and nil where a price is unknown.
-type Spend struct {
-	Calls       int      `json:"calls"`
-	InputTokens int      `json:"input_tokens"`
-	Cost        *float64 `json:"cost"`
-}
-
-func (r *Recap) add(name, value string) {
-	if value != "" {
-		r.Settings = append(r.Settings, Setting{name, value})
-	}
-}
-
 func (j *job) recap() *Recap {
 	s, c := j.settings, j.config
 	r := &Recap{Warnings: c.Warnings, Row: j.typicalPayload()}
-	r.add("Source", c.Source.Name)
+	r.Add("Source", c.Source.Name)
 	if client := j.origin.client; client != nil {
-		r.add("Backend", client.Backend())
-		r.add("Project", cmp.Or(client.ProjectName(j.origin.Dataset), c.Source.ProjectID))
+		r.Add("Backend", client.Backend())
+		r.Add("Project", cmp.Or(client.ProjectName(j.origin.Dataset), c.Source.ProjectID))
 	}
-	r.add("Columns", describeColumns(c.Source.Columns))
-	r.add("Not human labels", phrase.Causes(c.Source.Skipped))
+	r.Add("Columns", describeColumns(c.Source.Columns))
+	r.Add("Not human labels", phrase.Causes(c.Source.Skipped))
 	for i, l := range c.Labels {
-		r.add("Label", fmt.Sprintf("%s (%s): %s", l.Schema.Name, l.Schema.Type, l.Balance))
-		r.add("Question", cmp.Or(j.loop.Targets[i].Task.Question, l.Schema.Description))
-		r.add("Metric", describeScorer(l))
+		r.Add("Label", fmt.Sprintf("%s (%s): %s", l.Schema.Name, l.Schema.Type, l.Balance))
+		r.Add("Question", cmp.Or(j.loop.Targets[i].Task.Question, l.Schema.Description))
+		r.Add("Metric", describeScorer(l))
 	}
-	r.add("Left out", phrase.Causes(c.Rows.Excluded))
-	r.add("Framing", string(s.Framing))
-	r.add("Notes", strings.Join(s.Notes, "\n"))
-	r.add("Rubric", s.RubricFile)
+	r.Add("Left out", phrase.Causes(c.Rows.Excluded))
+	r.Add("Framing", string(s.Framing))
+	r.Add("Notes", strings.Join(s.Notes, "\n"))
+	r.Add("Rubric", s.RubricFile)
 	if c.InSample() {
-		r.add("Split", "none. "+phrase.Sentence(c.SplitWhy))
+		r.Add("Split", "none. "+phrase.Sentence(c.SplitWhy))
 	} else {
-		r.add("Split", fmt.Sprintf("%d rows to fit on, %d held out for the final score", c.Rows.Train, c.Rows.Holdout))
+		r.Add("Split", fmt.Sprintf("%d rows to fit on, %d held out for the final score", c.Rows.Train, c.Rows.Holdout))
 	}
-	r.add("Evidence", strings.Join(j.start.Evidence.Describe(), "\n"))
+	r.Add("Evidence", strings.Join(j.start.Evidence.Describe(), "\n"))
 	if c.Source.QueueID != "" {
-		r.add("Scope", strings.TrimSpace(j.start.Evidence.Scope+" "+j.start.Evidence.Filter()))
+		r.Add("Scope", strings.TrimSpace(j.start.Evidence.Scope+" "+j.start.Evidence.Filter()))
 	}
 	if c.Builtin() {
-		r.add("Judge", "the built-in word counter, which is not a language model")
+		r.Add("Judge", "the built-in word counter, which is not a language model")
 	} else {
-		r.add("Judge", strings.TrimSpace(s.Model+" "+j.crew.model.BaseURL))
-		r.add("Writer", cmp.Or(s.WriterModel, s.Model))
+		r.Add("Judge", strings.TrimSpace(s.Model+" "+j.crew.model.BaseURL))
+		r.Add("Writer", cmp.Or(s.WriterModel, s.Model))
 	}
-	r.add("Loop", fmt.Sprintf("up to %s of %s, %s a vote",
+	r.Add("Loop", fmt.Sprintf("up to %s of %s, %s a vote",
 		phrase.Count(s.MaxIterations, "iteration"), phrase.Count(s.Candidates, "change"), phrase.Count(s.Runs, "pass")))
 	if j.publishing() && !c.Builtin() {
 		j.recapEvaluator(r)
 	}
-	r.add("Run folder", j.folder.Path(""))
+	r.Add("Run folder", j.folder.Path(""))
 	if !c.Builtin() {
 		calls := j.forecast()
 		r.Expected, r.Highest = j.spend(calls.Expected, 3), j.spend(calls.Highest, 7)
@@ -125,15 +95,15 @@ func describeColumns(columns []trace.Column) string {
 
 // recapEvaluator adds the evaluator's settings to a recap.
 func (j *job) recapEvaluator(r *Recap) {
-	r.add("Evaluator", cmp.Or(j.evalName(), "named once the score is known")+", created disabled")
-	r.add("Application", j.settings.MLApp)
-	r.add("Sampling", fmt.Sprintf("%v%% of its traffic, once you enable it", cmp.Or(j.settings.Sampling, publish.DefaultSampling)))
+	r.Add("Evaluator", cmp.Or(j.evalName(), "named once the score is known")+", created disabled")
+	r.Add("Application", j.settings.MLApp)
+	r.Add("Sampling", fmt.Sprintf("%v%% of its traffic, once you enable it", cmp.Or(j.settings.Sampling, publish.DefaultSampling)))
 	sides, _ := j.sides() // checked at intake
 	for i, side := range sides {
 		words := strings.Join(side.Words(), ", ")
 		if side.IsZero() {
 			words = "no passing side"
 		}
-		r.add("Passes when", j.labels[i].Schema.Name+": "+words)
+		r.Add("Passes when", j.labels[i].Schema.Name+": "+words)
 	}
 }

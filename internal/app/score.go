@@ -16,13 +16,14 @@ import (
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/source"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
 // ScoreRequest is the score command. Of its Settings it uses the metric and its flags.
 type ScoreRequest struct {
-	run.Settings
+	settings.Settings
 	// Corpus, Predictions and Baseline are JSON Lines files; Baseline may be empty.
 	Corpus, Predictions, Baseline string
 	// LabelField picks one label of a joint judge's files, or a field other than "label".
@@ -60,7 +61,7 @@ func (a *App) Score(ctx context.Context, req ScoreRequest) (*ScoreResult, error)
 		return nil, err
 	}
 	proposal, _ := stats.Propose(key.schema, key.all)
-	scorer, err := newScorer(req.Settings, cmp.Or(lastFor(req.Metrics, req.LabelField, nil), string(proposal)), key.schema, key.all, false)
+	scorer, err := newScorer(req.Settings, cmp.Or(req.Metrics.Last(req.LabelField, nil), string(proposal)), key.schema, key.all, false)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 // scoreLine is a line of a corpus or a predictions file, which other tools may have written.
@@ -55,7 +56,7 @@ func eachLine(ctx context.Context, flag, path string, visit func(scoreLine) erro
 		return problem.New(problem.Usage, "%s: %w", flag, err).Try("check the path")
 	}
 	defer file.Close()
-	lines := bufio.NewScanner(filling{asText(file)})
+	lines := bufio.NewScanner(filling{settings.AsText(file)})
 	lines.Buffer(nil, mostLineBytes)
 	n := 1
 	for ; lines.Scan(); n++ {

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 func TestScoreNamesTheLineThatItCannotRead(t *testing.T) {
@@ -35,7 +37,7 @@ func TestScoreTakesSpellingsAsOneClass(t *testing.T) {
 		}
 	}
 	req := ScoreRequest{Corpus: "rows", Predictions: "pred"}
-	req.Metrics = []string{"balanced_accuracy"}
+	req.Metrics = settings.Typed("balanced_accuracy")
 	got, err := new(App).Score(t.Context(), req)
 	if err != nil || got.RowsScored != 3 || got.RowsUnanswered != 0 || *got.Headline != 0.5 {
 		t.Errorf("%+v, %v", got, err)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/rank"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/source"
 	"github.com/judgefit/judgefit/internal/trace"
 )
@@ -103,7 +104,7 @@ func (s *suggesting) deliver(req SuggestRequest, f form, pool []*pooled, picks [
 		if !r.Queue && !slices.Contains(refit.Sources, r.Output) {
 			refit.Sources = append(slices.Clip(refit.Sources), r.Output)
 		}
-		r.Refit = FitCommand(refit, req.Dir)
+		r.Refit = settings.FitCommand(refit, req.Dir)
 	}
 	if !r.Queue {
 		return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/rank"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/trace"
 )
@@ -33,7 +34,7 @@ func TestSuggestedRowsGoBackIntoTrain(t *testing.T) {
 
 	req := FitRequest{Settings: r.config().Settings, Dir: r.dir, Yes: true}
 	req.Sources = []string{labels, form}
-	r.want("the command", result.Refit, FitCommand(req.Settings, r.dir))
+	r.want("the command", result.Refit, settings.FitCommand(req.Settings, r.dir))
 	_, err = r.Fit(t.Context(), req)
 	r.must(err)
 	found := 0

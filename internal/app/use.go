@@ -15,13 +15,14 @@ import (
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 // UseRequest is what apply, suggest and check have in common.
 type UseRequest struct {
 	// Settings holds the source, and those flags of columns, models and queues that
 	// override the run's. Limits count this command's calls alone.
-	run.Settings
+	settings.Settings
 	Dir string
 	// Yes agrees to the cost.
 	Yes bool
@@ -29,9 +30,9 @@ type UseRequest struct {
 
 // command writes the command that repeats the request with no question asked.
 func (r UseRequest) command(name string, more ...string) string {
-	s := NewSettings()
+	s := settings.Defaults()
 	s.Sources, s.Options, s.Models, s.Datadog = r.Sources, r.Options, r.Models, r.Datadog
-	return settingsCommand(name, s, r.Dir) + " " + phrase.Shell(append(more, "--yes")...)
+	return settings.CommandWith(name, s, r.Dir) + " " + phrase.Shell(append(more, "--yes")...)
 }
 
 // use is a finished run's judge, put to work on a source.
@@ -44,7 +45,7 @@ type use struct {
 	config  *run.Config
 	prompt  *judge.Prompt
 	// settings say how to read the source: the run's, under the request's.
-	settings run.Settings
+	settings settings.Settings
 	origin   *origin
 
 	crew  *crew
@@ -75,12 +76,12 @@ func (a *App) useJudge(ctx context.Context, req UseRequest, command string) (*us
 }
 
 // hire lets the present crew go first, since the reply log takes one writer.
-func (u *use) hire(ctx context.Context, flags run.Models) error {
+func (u *use) hire(ctx context.Context, flags settings.Models) error {
 	_ = u.crew.close() // each reply was written when it came
 	u.crew = nil
 	m, all, err := u.openJudge(ctx, u.config, flags, func() (_ *datadog.Client, err error) {
 		if likely, _ := u.likelyBackend(); u.modelLink == nil {
-			u.modelLink, err = u.connect(ctx, run.Datadog{Backend: cmp.Or(u.req.Backend, u.config.BackendUsed, likely)})
+			u.modelLink, err = u.connect(ctx, settings.Datadog{Backend: cmp.Or(u.req.Backend, u.config.BackendUsed, likely)})
 		}
 		return u.modelLink, err
 	})
@@ -112,7 +113,7 @@ func (u *use) version() string {
 }
 
 // readingSettings lays the flags over the run's own settings.
-func readingSettings(c *run.Config, flags run.Settings) run.Settings {
+func readingSettings(c *run.Config, flags settings.Settings) settings.Settings {
 	s := c.Settings
 	// A sheet and a content file belong to the fit's source, and say nothing of another.
 	same := slices.ContainsFunc(flags.Sources, func(name string) bool { return slices.Contains(s.Sources, name) })

@@ -8,6 +8,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/phrase"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 func applyCommand(in *invocation) *cobra.Command {
@@ -36,11 +37,11 @@ judgefit apply "Support review" -o judged.xlsx`,
 
 // bindJudgeFlags defines the flags of the commands that put a fitted judge to work. Each overrides the run's own setting.
 func bindJudgeFlags(cmd *cobra.Command, req *app.UseRequest) {
-	app.BindModels(cmd.Flags(), &req.Models)
+	settings.BindModels(cmd.Flags(), &req.Models)
 	cmd.Flags().Lookup("model").Usage = "another model than the one that the judge was fitted with"
-	app.BindColumns(cmd.Flags(), &req.Options)
+	settings.BindColumns(cmd.Flags(), &req.Options)
 	takeFitFlags(cmd, &req.Settings, "spelling")
-	app.BindQueue(cmd.Flags(), &req.Datadog)
+	settings.BindQueue(cmd.Flags(), &req.Datadog)
 }
 
 func (in *invocation) addCommonFlags(req *app.UseRequest, sources []string) {

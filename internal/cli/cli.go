@@ -24,6 +24,7 @@ import (
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 // commands are listed in the help in this order.
@@ -82,7 +83,7 @@ func Run(ctx context.Context, args []string, config Config) int {
 	if in.err != nil && ctx.Err() != nil {
 		in.err = context.Canceled
 	}
-	in.output.resume = cmp.Or(in.output.resume, app.Command(run.DefaultDir, args...))
+	in.output.resume = cmp.Or(in.output.resume, settings.Command(run.DefaultDir, args...))
 	return in.finish()
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model/catalog"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
@@ -27,7 +28,7 @@ var flagValues = map[string][]string{
 	"writer-model": modelPrefixes,
 }
 
-var modelPrefixes = append(catalog.Prefixes(), run.BuiltinModel)
+var modelPrefixes = append(catalog.Prefixes(), settings.BuiltinModel)
 
 func texts[T ~string](values ...T) []string {
 	all := make([]string, len(values))

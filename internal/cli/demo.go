@@ -6,10 +6,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 func demoCommand(in *invocation) *cobra.Command {
-	req := app.FitRequest{Settings: app.NewSettings()}
+	req := app.FitRequest{Settings: settings.Defaults()}
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Fit a judge to a bundled example",
@@ -31,7 +32,7 @@ judgefit demo --model builtin`,
 			}}, err
 		}),
 	}
-	app.BindModels(cmd.Flags(), &req.Models)
+	settings.BindModels(cmd.Flags(), &req.Models)
 	takeFitFlags(cmd, &req.Settings, "writer-model", "max-iterations", "runs", "candidates", "exhaustive")
 	return cmd
 }

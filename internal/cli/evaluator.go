@@ -9,6 +9,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 // printEvaluators closes a run that was bound for Datadog: with each evaluator's three
@@ -32,7 +33,7 @@ func printEvaluators(p *printer, runs []*app.FitResult, err error) {
 			p.item(caution, "note: ", note)
 		}
 		p.suggest("Once it has run on live traffic, compare it with your reviewers:",
-			app.Command(filepath.Clean(r.Dir), slices.Concat([]string{"check"}, r.Config.Settings.Sources, []string{"--deployed"})...))
+			settings.Command(filepath.Clean(r.Dir), slices.Concat([]string{"check"}, r.Config.Settings.Sources, []string{"--deployed"})...))
 	}
 	for _, reason := range reasons {
 		p.blank()

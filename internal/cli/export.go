@@ -8,12 +8,12 @@ import (
 
 	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/export"
-	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 func exportCommand(in *invocation) *cobra.Command {
 	var req app.ExportRequest
-	var settings run.Settings
+	var settings settings.Settings
 	cmd := &cobra.Command{
 		Use:   "export --format FORMAT -o DIR",
 		Short: "Write the judge for another tool",

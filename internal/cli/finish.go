@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
@@ -30,7 +31,7 @@ type ending struct {
 	Status run.Status `json:"status"`
 	Reason string     `json:"reason"`
 	Hint   string     `json:"hint"`
-	*app.MissingError
+	*ask.MissingError
 	code int
 }
 
@@ -38,11 +39,11 @@ func endingOf(err error, resume string) ending {
 	kind, hint := problem.Of(err)
 	e := ending{Hint: hint, code: int(kind)}
 	e.Status, e.Reason = app.StatusOf(err)
-	e.MissingError, _ = errors.AsType[*app.MissingError](err)
+	e.MissingError, _ = errors.AsType[*ask.MissingError](err)
 	switch {
 	case errors.Is(err, context.Canceled):
 		e.Hint, e.MissingError, e.code = "no call is paid for twice. To resume, run:\n  "+resume, nil, exitInterrupted
-	case errors.Is(err, app.ErrDeclined):
+	case errors.Is(err, ask.ErrDeclined):
 		e.code = 0
 	}
 	return e

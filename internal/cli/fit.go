@@ -15,10 +15,11 @@ import (
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/report"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 func fitCommand(in *invocation) *cobra.Command {
-	req := app.FitRequest{Settings: app.NewSettings()}
+	req := app.FitRequest{Settings: settings.Defaults()}
 	cmd := &cobra.Command{
 		Use:   "fit SOURCE",
 		Short: "Fit a judge, measure it and report",
@@ -37,7 +38,7 @@ judgefit fit "Support review" --backend api`,
 		Run: in.action(func(ctx context.Context, args []string) (output, error) {
 			req.Sources, req.Dir, req.Yes = args, in.dir, in.yes
 			result, err := in.app.Fit(ctx, req)
-			out := output{result: result, resume: cmp.Or(result.Command, app.FitCommand(in.withAnswers(req.Settings), req.Dir))}
+			out := output{result: result, resume: cmp.Or(result.Command, settings.FitCommand(in.withAnswers(req.Settings), req.Dir))}
 			out.text = func(p *printer) {
 				printFit(p, result)
 				if in.forms != nil && result.Command != "" && !errors.Is(in.err, context.Canceled) {
@@ -54,17 +55,17 @@ judgefit fit "Support review" --backend api`,
 			return out, err
 		}),
 	}
-	app.BindFit(cmd.Flags(), &req.Settings)
+	settings.BindFit(cmd.Flags(), &req.Settings)
 	return cmd
 }
 
 // withAnswers adds the forms' answers to the settings, so that they outlast an interruption.
-func (in *invocation) withAnswers(s run.Settings) run.Settings {
+func (in *invocation) withAnswers(s settings.Settings) settings.Settings {
 	if in.forms == nil {
 		return s
 	}
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	app.BindFit(flags, &s)
+	settings.BindFit(flags, &s)
 	for _, q := range in.forms.answered {
 		if q.Flag != "" || !q.Optional {
 			_ = flags.Parse(q.Args()) // an answer that is no flag is asked again
@@ -120,12 +121,12 @@ func printVerdict(p *printer, c *run.Config) {
 func printNextSteps(p *printer, r *app.FitResult) {
 	dir := filepath.Clean(r.Dir)
 	p.heading("Next")
-	p.suggest("  Read the report, and the rows that it gets wrong:", app.Command(dir, "report", "--open"))
+	p.suggest("  Read the report, and the rows that it gets wrong:", settings.Command(dir, "report", "--open"))
 	if sources := r.Config.Settings.Sources; r.Rows.Excluded[corpus.Pending] > 0 && !slices.Contains(sources, "-") {
-		p.suggest("  Have it label the rows that are still unlabelled:", app.Command(dir, slices.Concat([]string{"apply"}, sources, []string{"-o", "judged.csv"})...))
+		p.suggest("  Have it label the rows that are still unlabelled:", settings.Command(dir, slices.Concat([]string{"apply"}, sources, []string{"-o", "judged.csv"})...))
 	}
 	if !r.Config.Builtin() {
-		p.suggest("  Create it in Datadog, as a disabled evaluator:", app.Command(dir, "publish"))
+		p.suggest("  Create it in Datadog, as a disabled evaluator:", settings.Command(dir, "publish"))
 	}
 }
 

@@ -6,14 +6,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/judgefit/judgefit/internal/app"
-	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 // takeFitFlags gives a command the named flags of fit, with the same meaning and help.
-func takeFitFlags(cmd *cobra.Command, s *run.Settings, names ...string) {
+func takeFitFlags(cmd *cobra.Command, s *settings.Settings, names ...string) {
 	all := pflag.NewFlagSet("", pflag.ContinueOnError)
-	app.BindFit(all, s)
+	settings.BindFit(all, s)
 	for _, name := range names {
 		cmd.Flags().AddFlag(all.Lookup(name))
 	}

@@ -13,20 +13,20 @@ import (
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/ask"
 )
 
-// forms is the app.Asker of a terminal.
+// forms is the ask.Asker of a terminal.
 type forms struct {
 	in       io.Reader
 	out      *printer
 	progress *progress
 	// answered holds each question so far, with the answer as its proposal.
-	answered []app.Question
+	answered []ask.Question
 }
 
-// Ask implements app.Asker. The form goes when it is answered, and leaves a line behind.
-func (f *forms) Ask(ctx context.Context, q app.Question) ([]string, error) {
+// Ask implements ask.Asker. The form goes when it is answered, and leaves a line behind.
+func (f *forms) Ask(ctx context.Context, q ask.Question) ([]string, error) {
 	f.progress.pause()
 	// A typed answer's proposal is already in its field, except at a plain prompt.
 	if len(q.Proposal) > 0 && (!f.out.live || len(q.Choices) > 0 && !strings.Contains(q.Why, "\n")) {
@@ -53,8 +53,8 @@ func (f *forms) Ask(ctx context.Context, q app.Question) ([]string, error) {
 	return q.Proposal, nil
 }
 
-// Confirm implements app.Asker.
-func (f *forms) Confirm(ctx context.Context, recaps []*app.Recap) (bool, error) {
+// Confirm implements ask.Asker.
+func (f *forms) Confirm(ctx context.Context, recaps []*ask.Recap) (bool, error) {
 	f.progress.pause()
 	for _, recap := range recaps {
 		printRecap(f.out, recap)
@@ -69,7 +69,7 @@ func (f *forms) paragraph(text string) string {
 	return strings.Join(wrap(visible(text), f.out.width()-3), "\n")
 }
 
-func (f *forms) choice(q app.Question) (huh.Field, func() []string) {
+func (f *forms) choice(q ask.Question) (huh.Field, func() []string) {
 	options := f.options(q)
 	title, why := f.paragraph(q.Title), f.paragraph(q.Why)
 	if !q.Many {
@@ -97,7 +97,7 @@ func (f *forms) choice(q app.Question) (huh.Field, func() []string) {
 }
 
 // options puts what each choice means beside it, or under it in a narrow window.
-func (f *forms) options(q app.Question) []huh.Option[string] {
+func (f *forms) options(q ask.Question) []huh.Option[string] {
 	room, column := f.out.width()-5, 0
 	if q.Many {
 		room -= len("[x] ")
@@ -123,7 +123,7 @@ func (f *forms) options(q app.Question) []huh.Option[string] {
 	return options
 }
 
-func (f *forms) typed(q app.Question) (huh.Field, func() []string) {
+func (f *forms) typed(q ask.Question) (huh.Field, func() []string) {
 	offered := visible(strings.Join(q.Proposal, "\n"))
 	text := offered
 	read := func(text string) (values []string) {
@@ -213,7 +213,7 @@ func (f *forms) theme(isDark bool) *huh.Styles {
 }
 
 // printAnswer leaves one line for an answered question. In a narrow window the flag stands for the question.
-func (f *forms) printAnswer(q app.Question) {
+func (f *forms) printAnswer(q ask.Question) {
 	if !f.out.live {
 		return // a plain prompt stays on the screen
 	}

@@ -10,10 +10,11 @@ import (
 	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/phrase"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 func inspectCommand(in *invocation) *cobra.Command {
-	settings := app.NewSettings()
+	given := settings.Defaults()
 	cmd := &cobra.Command{
 		Use:   "inspect SOURCE",
 		Short: "Show what a source's labels offer",
@@ -22,18 +23,18 @@ func inspectCommand(in *invocation) *cobra.Command {
 		Example: `judgefit inspect labels.csv
 judgefit inspect "Support review" --backend api`,
 		Run: in.action(func(ctx context.Context, args []string) (output, error) {
-			settings.Sources = args
-			found, err := in.app.Inspect(ctx, settings)
+			given.Sources = args
+			found, err := in.app.Inspect(ctx, given)
 			if err != nil {
 				return output{}, err
 			}
 			return output{result: found, text: func(p *printer) { printInspection(p, found) }}, nil
 		}),
 	}
-	app.BindLabels(cmd.Flags(), &settings)
-	takeFitFlags(cmd, &settings, "framing", "output-path")
-	app.BindColumns(cmd.Flags(), &settings.Options)
-	app.BindQueue(cmd.Flags(), &settings.Datadog)
+	settings.BindLabels(cmd.Flags(), &given)
+	takeFitFlags(cmd, &given, "framing", "output-path")
+	settings.BindColumns(cmd.Flags(), &given.Options)
+	settings.BindQueue(cmd.Flags(), &given.Datadog)
 	return cmd
 }
 

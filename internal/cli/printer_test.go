@@ -11,7 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
-	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/event"
 	"github.com/judgefit/judgefit/internal/model"
 	_ "github.com/judgefit/judgefit/internal/seeded"
 )
@@ -64,7 +64,7 @@ func TestPipedProgressCountsNowAndThen(t *testing.T) {
 	var out strings.Builder
 	p := &progress{out: newPrinter(&out)}
 	for done := range 1001 {
-		p.handle(app.Event{Phase: "Scoring", Done: done, Total: 2000})
+		p.handle(event.Event{Phase: "Scoring", Done: done, Total: 2000})
 	}
 	for _, after := range []time.Duration{time.Second, countTime, countTime + time.Second} {
 		p.draw(p.status.started.Add(after))
@@ -78,6 +78,6 @@ func BenchmarkProgressEvent(b *testing.B) {
 	p := startProgress(&printer{w: io.Discard, live: true}, false)
 	defer p.stop()
 	for done := 0; b.Loop(); done++ {
-		p.handle(app.Event{Phase: "Scoring", Done: done, Total: 1 << 26, Spent: model.Totals{Judge: done}})
+		p.handle(event.Event{Phase: "Scoring", Done: done, Total: 1 << 26, Spent: model.Totals{Judge: done}})
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/event"
 	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/phrase"
@@ -89,7 +89,7 @@ func (p *progress) erase() {
 	}
 }
 
-func (p *progress) handle(e app.Event) {
+func (p *progress) handle(e event.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.quiet {
@@ -113,7 +113,7 @@ func (p *progress) handle(e app.Event) {
 	}
 }
 
-func (p *progress) advance(e app.Event) {
+func (p *progress) advance(e event.Event) {
 	s := &p.status
 	if e.Phase != s.phase {
 		s.phase, s.started, s.first = e.Phase, time.Now(), e.Done

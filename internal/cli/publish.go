@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 func publishCommand(in *invocation) *cobra.Command {
@@ -35,8 +36,8 @@ judgefit publish --backend api --ml-app support-bot --eval-name reply_is_correct
 			}, err
 		}),
 	}
-	app.BindQueue(cmd.Flags(), &req.Datadog)
-	app.BindPublish(cmd.Flags(), &req.Datadog)
-	app.BindModels(cmd.Flags(), &req.Models)
+	settings.BindQueue(cmd.Flags(), &req.Datadog)
+	settings.BindPublish(cmd.Flags(), &req.Datadog)
+	settings.BindModels(cmd.Flags(), &req.Models)
 	return cmd
 }

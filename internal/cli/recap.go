@@ -6,12 +6,12 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/phrase"
 )
 
 // printRecap shows what a fit is about to do. The cost comes last, next to the question.
-func printRecap(p *printer, r *app.Recap) {
+func printRecap(p *printer, r *ask.Recap) {
 	p.heading("The plan")
 	settings := make([]field, len(r.Settings))
 	for i, s := range r.Settings {
@@ -47,7 +47,7 @@ func printRow(p *printer, row string) {
 	}
 }
 
-func forecast(s app.Spend) string {
+func forecast(s ask.Spend) string {
 	text := fmt.Sprintf("%s, %s", phrase.Count(s.Calls, "call"), price(s.Cost, s.InputTokens))
 	if s.Cost == nil {
 		text += " of input"

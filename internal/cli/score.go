@@ -10,6 +10,7 @@ import (
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
@@ -41,8 +42,8 @@ judgefit score --corpus corpus/rows.jsonl --pred predictions/v2.jsonl --baseline
 	flags.StringVar(&req.Baseline, "baseline-pred", "", "a second `FILE` of predictions, to compare with")
 	flags.StringVar(&req.LabelField, "label-field", "", "one label of a joint judge, or a field other than label")
 	flags.StringVar(&req.Split, "split", run.TrainSide, "the rows to score: train, holdout or all")
-	flags.StringArrayVar(&req.Metrics, "metric", nil, "the score to compute (default: the one that fit would propose)")
-	app.BindScoring(flags, &req.Settings)
+	flags.Var(&req.Metrics, "metric", "the score to compute (default: the one that fit would propose)")
+	settings.BindScoring(flags, &req.Settings)
 	return cmd
 }
 

@@ -219,3 +219,12 @@ func scalarText(raw any) (string, bool) {
 	}
 	return "", false
 }
+
+// Names lists the labels' names.
+func Names(labels []Schema) []string {
+	names := make([]string, len(labels))
+	for i, schema := range labels {
+		names[i] = schema.Name
+	}
+	return names
+}

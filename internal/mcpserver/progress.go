@@ -9,7 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/time/rate"
 
-	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/event"
 )
 
 // progress turns a call's events into notifications, and keeps its notices for the reply.
@@ -36,7 +36,7 @@ func newProgress(ctx context.Context, req *mcp.CallToolRequest) *progress {
 	return p
 }
 
-func (p *progress) handle(e app.Event) {
+func (p *progress) handle(e event.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {

@@ -6,15 +6,17 @@ import (
 	"slices"
 
 	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/ask"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 func bindPublish(c *call) {
 	var req app.PublishRequest
 	var agreed bool
 	c.takeDir()
-	app.BindQueue(c.flags, &req.Datadog)
-	app.BindPublish(c.flags, &req.Datadog)
-	app.BindModels(c.flags, &req.Models)
+	settings.BindQueue(c.flags, &req.Datadog)
+	settings.BindPublish(c.flags, &req.Datadog)
+	settings.BindModels(c.flags, &req.Models)
 	c.takeConfirm(publishFlag, &agreed, "create the evaluator in their Datadog organisation")
 	c.takeConfirm(costFlag, &req.Yes, "pay for a new measurement, which is asked for when what would ship is not what was measured")
 	c.act = func(ctx context.Context, a *app.App, r *reply) error {
@@ -37,7 +39,7 @@ func dryRun(ctx context.Context, a *app.App, req app.PublishRequest, c *call, r 
 	recorder := &questionRecorder{}
 	a.Asker, req.Yes = recorder, false
 	_, err := a.Publish(ctx, req)
-	if ctx.Err() != nil || recorder.open == nil && !errors.Is(err, app.ErrDeclined) {
+	if ctx.Err() != nil || recorder.open == nil && !errors.Is(err, ask.ErrDeclined) {
 		return err
 	}
 	questions := c.questions(recorder.open)
@@ -45,31 +47,31 @@ func dryRun(ctx context.Context, a *app.App, req app.PublishRequest, c *call, r 
 		questions = append(questions, question{Argument: argumentOf(publishFlag), Question: review.Title, Why: review.Why})
 		// Between creating it and stopping, the choices are the settings to correct.
 		for _, setting := range review.Choices[1 : len(review.Choices)-1] {
-			r.Proposed = append(r.Proposed, app.Setting{Name: setting.Value, Value: setting.About})
+			r.Proposed = append(r.Proposed, ask.Setting{Name: setting.Value, Value: setting.About})
 		}
 	}
 	r.ask(questions)
 	return nil
 }
 
-// questionRecorder is an app.Asker that notes each question, goes on with its proposal, and agrees to nothing.
+// questionRecorder is an ask.Asker that notes each question, goes on with its proposal, and agrees to nothing.
 type questionRecorder struct {
-	open   []app.Question
-	review *app.Question
+	open   []ask.Question
+	review *ask.Question
 }
 
-func (s *questionRecorder) Ask(_ context.Context, q app.Question) ([]string, error) {
+func (s *questionRecorder) Ask(_ context.Context, q ask.Question) ([]string, error) {
 	if q.Optional {
 		s.review = &q
-		return nil, app.ErrDeclined
+		return nil, ask.ErrDeclined
 	}
 	// A question comes again when its proposal will not do, as with a name that is taken.
-	if i := slices.IndexFunc(s.open, func(earlier app.Question) bool { return earlier.Title == q.Title }); i >= 0 {
+	if i := slices.IndexFunc(s.open, func(earlier ask.Question) bool { return earlier.Title == q.Title }); i >= 0 {
 		s.open[i] = q
-		return nil, app.ErrDeclined
+		return nil, ask.ErrDeclined
 	}
 	s.open = append(s.open, q)
 	return q.Proposal, nil
 }
 
-func (*questionRecorder) Confirm(context.Context, []*app.Recap) (bool, error) { return false, nil }
+func (*questionRecorder) Confirm(context.Context, []*ask.Recap) (bool, error) { return false, nil }

@@ -1,10 +1,8 @@
 package mcpserver
 
-import (
-	"github.com/judgefit/judgefit/internal/app"
-)
+import "github.com/judgefit/judgefit/internal/ask"
 
-// question is an app.Question in the tool's own terms.
+// question is an ask.Question in the tool's own terms.
 type question struct {
 	Argument string `json:"argument"`
 	Question string `json:"question"`
@@ -21,7 +19,7 @@ type choice struct {
 	About    string `json:"about,omitempty"`
 }
 
-func (c *call) questions(all []app.Question) []question {
+func (c *call) questions(all []ask.Question) []question {
 	var questions []question
 	for _, q := range all {
 		asked := question{Question: c.reword(q.Title), Why: c.reword(q.Why)}
@@ -42,7 +40,7 @@ func (c *call) questions(all []app.Question) []question {
 }
 
 // answer returns the argument, and the value of its type, that answer q in this way.
-func (c *call) answer(q app.Question, values ...string) (argument string, value any) {
+func (c *call) answer(q ask.Question, values ...string) (argument string, value any) {
 	if len(values) == 0 {
 		return argumentOf(q.Flag), nil
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/report"
@@ -31,7 +32,7 @@ type reply struct {
 
 	Inspection *app.Inspection `json:"inspection,omitempty"`
 	// Proposed is the evaluator that publish would create, with every open question's proposal in it.
-	Proposed []app.Setting `json:"proposed_evaluator,omitempty"`
+	Proposed []ask.Setting `json:"proposed_evaluator,omitempty"`
 	// Plans and Judges have an entry for each judge: several with per_label, else one.
 	Plans  []plan        `json:"plans,omitempty"`
 	Judges []fitted      `json:"judges,omitempty"`
@@ -40,7 +41,7 @@ type reply struct {
 
 // ended records how the call ended, and puts every message in the tool's terms.
 func (r *reply) ended(c *call, err error) *reply {
-	missing, asks := errors.AsType[*app.MissingError](err)
+	missing, asks := errors.AsType[*ask.MissingError](err)
 	switch {
 	case err == nil:
 	case asks:
@@ -62,10 +63,10 @@ func (r *reply) ask(questions []question) {
 
 // plan is a recap whose row is marked as data.
 type plan struct {
-	Settings []app.Setting `json:"settings"`
+	Settings []ask.Setting `json:"settings"`
 	Warnings []string      `json:"warnings,omitempty"`
-	Expected app.Spend     `json:"expected"`
-	Highest  app.Spend     `json:"highest"`
+	Expected ask.Spend     `json:"expected"`
+	Highest  ask.Spend     `json:"highest"`
 	Row      rowText       `json:"sample_row"`
 }
 
@@ -76,7 +77,7 @@ type rowText struct {
 	Clipped bool   `json:"clipped,omitempty"`
 }
 
-func planOf(recap *app.Recap) plan {
+func planOf(recap *ask.Recap) plan {
 	const longestRow = 2000
 	text := []rune(recap.Row)
 	return plan{recap.Settings, recap.Warnings, recap.Expected, recap.Highest, rowText{

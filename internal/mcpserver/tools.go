@@ -8,6 +8,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 type tool struct {
@@ -51,12 +52,12 @@ var tools = []tool{
 }
 
 func bindInspect(c *call) {
-	s := app.NewSettings()
+	s := settings.Defaults()
 	s.NoPublish = true // the evaluator's questions are publish's to ask
 	c.takeSource(&s.Sources)
-	app.BindLabels(c.flags, &s)
-	app.BindColumns(c.flags, &s.Options)
-	app.BindQueue(c.flags, &s.Datadog)
+	settings.BindLabels(c.flags, &s)
+	settings.BindColumns(c.flags, &s.Options)
+	settings.BindQueue(c.flags, &s.Datadog)
 	c.act = func(ctx context.Context, a *app.App, r *reply) error {
 		found, err := a.Inspect(ctx, s)
 		if err != nil {
@@ -76,10 +77,10 @@ func bindInspect(c *call) {
 // takeFit defines what plan and fit share. A fit here never publishes, so that the person
 // knows the score before agreeing to an evaluator.
 func (c *call) takeFit() *app.FitRequest {
-	req := &app.FitRequest{Settings: app.NewSettings()}
+	req := &app.FitRequest{Settings: settings.Defaults()}
 	c.takeSource(&req.Sources)
 	c.takeDir()
-	c.take(func(fs *pflag.FlagSet) { app.BindFit(fs, &req.Settings) },
+	c.take(func(fs *pflag.FlagSet) { settings.BindFit(fs, &req.Settings) },
 		"no-publish", "ml-app", "eval-name", "sampling", "pass-when", "placeholder", "replace")
 	req.NoPublish = true
 	return req

@@ -17,6 +17,7 @@ import (
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/trace"
 	"github.com/judgefit/judgefit/internal/writer"
@@ -76,7 +77,7 @@ func newRun(tb testing.TB, rows int, kinds ...kind) *run.Run {
 	train := rows * 7 / 10
 	r := &run.Run{Config: &run.Config{
 		ID: "0123abcd", Status: run.Fitted, Started: time.Date(2026, 3, 4, 0, 0, 0, 0, time.UTC),
-		Settings: run.Settings{Runs: 3, Models: run.Models{Model: "fake/judge"}},
+		Settings: settings.Settings{Runs: 3, Models: settings.Models{Model: "fake/judge"}},
 		Source:   run.Source{Name: "labels.csv", Format: "csv"}, Rows: run.Counts{Train: train, Holdout: rows - train},
 		BestVersion: "v1", StopReason: fit.StopIterations, Iterations: iterations(kinds[0].schema.Name),
 		Final: &run.Final{Model: "fake/judge", Temperature: new(0.0)},

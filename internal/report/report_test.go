@@ -15,6 +15,7 @@ import (
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/run"
 	_ "github.com/judgefit/judgefit/internal/seeded"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
@@ -77,7 +78,7 @@ func TestWhatTheRecordSays(t *testing.T) {
 		{"unknown price", func(r *run.Run) { r.Calls.Cost = nil }, []string{"price is not known", "500,000 in", "!$"}},
 		{"tiny price", func(r *run.Run) { r.Calls.Cost = new(0.001) }, []string{"Under $0.01", "!$0.00"}},
 		{"no temperature", func(r *run.Run) { r.Final.Temperature = nil }, []string{"None was sent"}},
-		{"built-in", func(r *run.Run) { r.Settings.Model, r.Calls = run.BuiltinModel, model.Totals{} }, []string{"No model was called", "is never published", "!Temperature"}},
+		{"built-in", func(r *run.Run) { r.Settings.Model, r.Calls = settings.BuiltinModel, model.Totals{} }, []string{"No model was called", "is never published", "!Temperature"}},
 		{"a file", func(*run.Run) {}, []string{"No evaluator was created, because the labels came from a file"}},
 		{"refused", func(r *run.Run) { r.Reason = "the site refuses writes" }, []string{"No evaluator was created, because the site refuses writes."}},
 		{"published", func(r *run.Run) { r.Evaluator, r.FidelityGap = published, []string{"Datadog clips long fields"} }, []string{

@@ -9,6 +9,7 @@ import (
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
@@ -58,7 +59,7 @@ func TestVerdict(t *testing.T) {
 		{"less error than train", mae, trainAhead(6), []string{"!worse than train"}},
 		{"in-sample", boolean("ok"), func(r *run.Run, _ *run.Label) { r.Config.Rows.Holdout = 0 }, []string{"only on the rows it was fitted on", "in-sample and optimistic", "!held-out"}},
 		{"reused", boolean("ok"), func(r *run.Run, _ *run.Label) { r.Final.Reused = 2 }, []string{"Holdout reused 2 times"}},
-		{"built-in", boolean("ok"), func(r *run.Run, _ *run.Label) { r.Settings.Model = run.BuiltinModel }, []string{"is not a language model", "!vote"}},
+		{"built-in", boolean("ok"), func(r *run.Run, _ *run.Label) { r.Settings.Model = settings.BuiltinModel }, []string{"is not a language model", "!vote"}},
 		{"unanswered", boolean("ok"), func(r *run.Run, l *run.Label) {
 			r.Rows[199].Passes = []judge.Pass{{Failure: judge.Refused}}
 			l.Score = summarize(l.Scorer, r.Rows[140:], 0)

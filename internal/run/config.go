@@ -13,6 +13,7 @@ import (
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/trace"
 )
@@ -21,7 +22,7 @@ import (
 const Format = 1
 
 // DefaultDir is the run folder unless --dir names another.
-const DefaultDir = ".build_eval_from_annotations"
+const DefaultDir = settings.DefaultDir
 
 // Status is how far a run got.
 type Status string
@@ -47,8 +48,8 @@ type Config struct {
 	DataNote string    `json:"data_note"`
 	Started  time.Time `json:"started"`
 
-	Settings Settings `json:"settings"`
-	Source   Source   `json:"source"`
+	Settings settings.Settings `json:"settings"`
+	Source   Source            `json:"source"`
 	// Labels is parallel to the judge's labels and to each row's truth.
 	Labels []Label `json:"labels"`
 
@@ -177,4 +178,4 @@ func (c *Config) Finished() bool { return c.Judge != nil && c.Final != nil }
 func (c *Config) InSample() bool { return c.Rows.Holdout == 0 }
 
 // Builtin reports whether the judge is the word counter, and not a language model.
-func (c *Config) Builtin() bool { return c.Settings.Model == BuiltinModel }
+func (c *Config) Builtin() bool { return c.Settings.Model == settings.BuiltinModel }

@@ -12,6 +12,7 @@ import (
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/store"
@@ -73,26 +74,13 @@ func checkFormat(dir string) error {
 	return nil
 }
 
-// OpenFinished holds the folder of a finished fit, and reads its config.
+// OpenFinished is Load, in parts.
 func OpenFinished(dir string) (Folder, *Config, error) {
-	if _, err := os.Stat(filepath.Join(dir, ConfigFile)); errors.Is(err, fs.ErrNotExist) {
-		if inner, _ := fs.Glob(os.DirFS(dir), "*/"+ConfigFile); len(inner) > 0 {
-			return Folder{}, nil, problem.New(problem.Usage, "%s holds one judge for each label", dir).Try("pick one, as in --dir %s", filepath.Join(dir, filepath.Dir(inner[0])))
-		}
-		return Folder{}, nil, problem.New(problem.Usage, "there is no fitted judge in %s", dir).Try("run judgefit fit first, or name its run folder with --dir")
-	}
-	f, err := Open(dir)
+	r, err := Load(dir)
 	if err != nil {
-		return f, nil, err
+		return Folder{}, nil, err
 	}
-	c, err := f.Config()
-	if err == nil && (c == nil || !c.Finished()) {
-		err = problem.New(problem.Usage, "the fit in %s has not finished", dir).Try("run the same judgefit fit command again to resume it")
-	}
-	if err != nil {
-		return Folder{}, nil, errors.Join(err, f.Close())
-	}
-	return f, c, nil
+	return r.Folder, r.Config, nil
 }
 
 // Config reads config.json. It is nil in a new folder.
@@ -211,12 +199,21 @@ func (f Folder) SavePrompt(version string, prompt *judge.Prompt) error {
 	return f.WriteFile(promptFile(version), []byte(prompt.Markdown()))
 }
 
-// SavePasses writes a finished scoring's predictions, and its entry in scores.json.
+// SavePasses is SaveVerdicts for a version.
 func (f Folder) SavePasses(c *Config, name string, v *fit.Version) error {
+	var verdicts measure.Verdicts
+	for r, row := range v.Rows {
+		verdicts = append(verdicts, measure.Verdict{Row: row, Passes: v.Passes[r]})
+	}
+	return f.SaveVerdicts(c, name, verdicts, v.Scores)
+}
+
+// SaveVerdicts writes a finished scoring's predictions, and its entry in scores.json.
+func (f Folder) SaveVerdicts(c *Config, name string, verdicts measure.Verdicts, summaries measure.Scores) error {
 	lines := func(yield func(PassLine) bool) {
-		for r, passes := range v.Passes {
-			for n, pass := range passes {
-				if !yield(passLine(c.Labels, v.Rows[r].ID, n, pass)) {
+		for _, v := range verdicts {
+			for n, pass := range v.Passes {
+				if !yield(passLine(c.Labels, v.Row.ID, n, pass)) {
 					return
 				}
 			}
@@ -229,9 +226,9 @@ func (f Folder) SavePasses(c *Config, name string, v *fit.Version) error {
 	if err := f.readIfPresent(ScoresFile, &scores); err != nil {
 		return err
 	}
-	var entry any = v.Scores[0]
+	var entry any = summaries[0]
 	if len(c.Labels) > 1 {
-		entry = perLabel(c.Labels, func(i int) stats.Summary { return v.Scores[i] })
+		entry = perLabel(c.Labels, func(i int) stats.Summary { return summaries[i] })
 	}
 	var err error
 	if scores[name], err = json.Marshal(entry); err != nil {

@@ -1,4 +1,4 @@
-package app
+package settings
 
 import (
 	"fmt"
@@ -75,18 +75,18 @@ func (o optionalFloat) String() string {
 
 func (o optionalFloat) Type() string { return "float" }
 
-// percentage is a number above 0 and at most 100, so that 0 can stand for no answer.
-type percentage struct{ to *float64 }
+// Percentage is a number above 0 and at most 100, so that 0 can stand for no answer.
+type Percentage struct{ To *float64 }
 
-func (p percentage) Set(text string) error {
+func (p Percentage) Set(text string) error {
 	n, err := strconv.ParseFloat(strings.TrimSuffix(strings.TrimSpace(text), "%"), 64)
 	if err != nil || !(n > 0 && n <= 100) {
 		return fmt.Errorf("it takes a percentage above 0 and at most 100")
 	}
-	*p.to = n
+	*p.To = n
 	return nil
 }
 
-func (p percentage) String() string { return label.Number(*p.to).String() }
+func (p Percentage) String() string { return label.Number(*p.To).String() }
 
-func (p percentage) Type() string { return "float" }
+func (p Percentage) Type() string { return "float" }

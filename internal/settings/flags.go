@@ -1,42 +1,32 @@
-package app
+package settings
 
 import (
-	"cmp"
-	"math"
-	"slices"
-
 	"github.com/spf13/pflag"
 
-	"github.com/judgefit/judgefit/internal/datadog"
-	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/label"
-	"github.com/judgefit/judgefit/internal/problem"
-	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/source"
 )
 
-// The flags of the settings are defined here, and not with the commands, because a use
-// case must be able to write the command that repeats it. Each Bind function takes the
-// settings' present values as the defaults.
+// Each Bind function takes the settings' present values as the defaults.
 
-// NewSettings returns the defaults of a fit.
-func NewSettings() run.Settings {
-	return run.Settings{MaxIterations: 10, Runs: 3, Candidates: 1}
+// Defaults returns the defaults of a fit.
+func Defaults() Settings {
+	return Settings{MaxIterations: 10, Runs: 3, Candidates: 1}
 }
 
 // BindFit defines every flag of fit.
-func BindFit(fs *pflag.FlagSet, s *run.Settings) {
+func BindFit(fs *pflag.FlagSet, s *Settings) {
 	BindLabels(fs, s)
 	BindColumns(fs, &s.Options)
 	fs.BoolVar(&s.Joint, "joint", s.Joint, "fit one judge that answers all chosen labels in one call")
 	fs.BoolVar(&s.PerLabel, "per-label", s.PerLabel, "fit one judge for each chosen label")
 	fs.StringVar((*string)(&s.Framing), "framing", string(s.Framing), "what the judge sees and predicts: replicator, grader or corrector")
-	fs.StringArrayVar(&s.Scales, "scale", s.Scales, "the ends of a numeric label's scale where the guess is wrong, as `MIN..MAX`; LABEL=MIN..MAX with several labels")
-	fs.StringArrayVar(&s.Questions, "question", s.Questions, "what the label means, in your words; LABEL=TEXT with several labels")
+	fs.Var(&s.Scales, "scale", "the ends of a numeric label's scale where the guess is wrong, as `MIN..MAX`; LABEL=MIN..MAX with several labels")
+	fs.Var(&s.Questions, "question", "what the label means, in your words; LABEL=TEXT with several labels")
 	fs.StringArrayVar(&s.Notes, "note", s.Notes, "a fact about the product that the rows do not show (repeatable)")
 	fs.Var(pairs[string]{to: &s.OutputPaths}, "output-path", "where a corrector finds the app's own label in its JSON output, as `LABEL=PATH`")
 
-	fs.StringArrayVar(&s.Metrics, "metric", s.Metrics, "the score to climb; LABEL=METRIC with several labels")
+	fs.Var(&s.Metrics, "metric", "the score to climb; LABEL=METRIC with several labels")
 	BindScoring(fs, s)
 	fs.Float64Var(&s.PrecisionFloor, "precision-floor", s.PrecisionFloor, "the precision on the costly class that a kept change may not breach")
 
@@ -56,7 +46,7 @@ func BindFit(fs *pflag.FlagSet, s *run.Settings) {
 }
 
 // BindLabels defines the flags that choose labels and settle their truth.
-func BindLabels(fs *pflag.FlagSet, s *run.Settings) {
+func BindLabels(fs *pflag.FlagSet, s *Settings) {
 	fs.StringArrayVar(&s.Labels, "label", s.Labels, "the label to use (repeatable)")
 	fs.Var(pairs[label.Type]{to: &s.Types, bare: true, parse: label.ParseType}, "type", "the label's `TYPE` where the guess is wrong: boolean, categorical, multi_select or numeric; LABEL=TYPE with several")
 	fs.Var(pairs[string]{to: &s.Aliases}, "spelling", "what a rare spelling of a value means, as `WRITTEN=MEANT`")
@@ -79,7 +69,7 @@ func BindColumns(fs *pflag.FlagSet, o *source.Options) {
 }
 
 // BindScoring defines the flags that qualify a metric.
-func BindScoring(fs *pflag.FlagSet, s *run.Settings) {
+func BindScoring(fs *pflag.FlagSet, s *Settings) {
 	fs.Float64Var(&s.Beta, "beta", s.Beta, "for fbeta_minority, how many times more recall matters than precision")
 	fs.StringVar(&s.CostlyClass, "costly-class", s.CostlyClass, "the class that F-beta and the precision floor are about (default: the rarer)")
 	fs.StringVar(&s.Match, "match", s.Match, "what a near miss earns under mean_credit: exact, jaccard or groups")
@@ -87,7 +77,7 @@ func BindScoring(fs *pflag.FlagSet, s *run.Settings) {
 }
 
 // BindModels defines the flags that choose the judge's model and limit spending.
-func BindModels(fs *pflag.FlagSet, m *run.Models) {
+func BindModels(fs *pflag.FlagSet, m *Models) {
 	fs.StringVar(&m.Model, "model", m.Model, "anthropic/ID, openai/ID, ollama/ID, claude-cli/ID, datadog/PROVIDER/ID or builtin")
 	fs.StringVar(&m.BaseURL, "base-url", m.BaseURL, "the `URL` of an OpenAI-compatible server, for openai/ID")
 	fs.IntVar(&m.Concurrency, "concurrency", m.Concurrency, "the most calls at once (default: the provider's limit, found as it goes)")
@@ -97,62 +87,19 @@ func BindModels(fs *pflag.FlagSet, m *run.Models) {
 }
 
 // BindQueue defines the flags that say how to reach Datadog.
-func BindQueue(fs *pflag.FlagSet, d *run.Datadog) {
+func BindQueue(fs *pflag.FlagSet, d *Datadog) {
 	fs.StringVar(&d.Backend, "backend", d.Backend, "how to reach Datadog: api, pup or mcp")
 	fs.StringVar(&d.ProjectID, "project-id", d.ProjectID, "the Datadog project, where the queue's own is not set")
 }
 
 // BindPublish defines the flags that describe the evaluator.
-func BindPublish(fs *pflag.FlagSet, d *run.Datadog) {
+func BindPublish(fs *pflag.FlagSet, d *Datadog) {
 	fs.StringVar(&d.MLApp, "ml-app", d.MLApp, "the application that the evaluator scores")
 	fs.StringVar(&d.EvalName, "eval-name", d.EvalName, "the evaluator's name")
 	fs.StringVar(&d.Scope, "scope", d.Scope, "what the evaluator reads: span, trace or session (default: derived from the evidence)")
 	fs.StringVar(&d.Filter, "filter", d.Filter, "a Datadog search filter that narrows what the evaluator scores")
-	fs.Var(percentage{&d.Sampling}, "sampling", "the percentage of traffic to score once enabled (default 10)")
-	fs.StringArrayVar(&d.PassWhen, "pass-when", d.PassWhen, "the passing side: a value, >=N, <=N or none; LABEL=SIDE with several labels (repeatable)")
+	fs.Var(Percentage{&d.Sampling}, "sampling", "the percentage of traffic to score once enabled (default 10)")
+	fs.Var(&d.PassWhen, "pass-when", "the passing side: a value, >=N, <=N or none; LABEL=SIDE with several labels (repeatable)")
 	fs.Var(pairs[string]{to: &d.Placeholders}, "placeholder", "where the evaluator finds a file's column, as `COLUMN=PATH`")
 	fs.BoolVar(&d.Replace, "replace", d.Replace, "replace a disabled evaluator of the same name")
-}
-
-// checkFit refuses values outside their ranges, before anything is read.
-func checkFit(s run.Settings) error {
-	switch {
-	case s.MaxIterations < 1 || s.MaxIterations > 20:
-		return problem.New(problem.Usage, "--max-iterations is %d", s.MaxIterations).Try("give a number from 1 to 20")
-	case s.Candidates < 1 || s.Candidates > 5:
-		return problem.New(problem.Usage, "--candidates is %d", s.Candidates).Try("give a number from 1 to 5")
-	case s.Joint && s.PerLabel:
-		return problem.New(problem.Usage, "--joint and --per-label contradict each other").Try("keep one")
-	case !slices.Contains([]label.Framing{"", label.Replicator, label.Grader, label.Corrector}, s.Framing):
-		return problem.New(problem.Usage, "%q is not a framing", s.Framing).Try("use replicator, grader or corrector")
-	}
-	return cmp.Or(checkRuns(s.Runs), checkModels(s.Models), checkDatadog(s.Datadog))
-}
-
-func checkRuns(runs int) error {
-	if runs < 1 || runs > 7 || runs%2 == 0 {
-		return problem.New(problem.Usage, "--runs is %d", runs).Try("a vote needs an odd number of passes: 1, 3, 5 or 7")
-	}
-	return nil
-}
-
-func checkModels(m run.Models) error {
-	if m.Concurrency < 0 || m.MaxCalls < 0 || m.MaxCost < 0 || math.IsNaN(m.MaxCost) || math.IsInf(m.MaxCost, 0) {
-		return problem.New(problem.Usage, "--concurrency, --max-calls and --max-cost take a number above 0").Try("leave a limit out to have none")
-	}
-	return nil
-}
-
-// checkDatadog refuses publishing flags that cannot be right, before anything is read.
-func checkDatadog(d run.Datadog) error {
-	if !(d.Sampling >= 0 && d.Sampling <= 100) {
-		return problem.New(problem.Usage, "--sampling is %v", d.Sampling).Try("give a percentage above 0 and at most 100")
-	}
-	if !slices.Contains([]string{"", evidence.SpanScope, evidence.TraceScope, evidence.SessionScope}, d.Scope) {
-		return problem.New(problem.Usage, "%q is not a scope", d.Scope).Try("use span, trace or session")
-	}
-	if d.EvalName != "" {
-		return datadog.CheckEvaluatorName(d.EvalName)
-	}
-	return nil
 }

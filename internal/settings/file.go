@@ -1,4 +1,4 @@
-package app
+package settings
 
 import (
 	"io"
@@ -14,18 +14,19 @@ import (
 // mostInputBytes is far above any rubric, evidence map or groups file.
 const mostInputBytes = 1 << 20
 
-func asText(r io.Reader) io.Reader {
+// AsText reads UTF-8, or UTF-16 with a byte order mark.
+func AsText(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(encoding.UTF8Validator))
 }
 
-// readInput reads a small text file that a flag names.
-func readInput(flag, path string) ([]byte, error) {
+// ReadFile reads a small text file that a flag names.
+func ReadFile(flag, path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, problem.New(problem.Usage, "%s: %w", flag, err).Try("check the path")
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(asText(file), mostInputBytes+1))
+	data, err := io.ReadAll(io.LimitReader(AsText(file), mostInputBytes+1))
 	switch {
 	case err != nil:
 		return nil, problem.New(problem.Usage, "%s %s: %w", flag, path, err).Try("give a text file, saved as UTF-8")

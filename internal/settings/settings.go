@@ -1,9 +1,14 @@
-package run
+// Package settings holds what a user can set: the values, the flags that set them, their
+// limits, and the command line that repeats them. Start at Settings.
+package settings
 
 import (
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/source"
 )
+
+// DefaultDir is the run folder unless --dir names another.
+const DefaultDir = ".build_eval_from_annotations"
 
 // BuiltinModel is the --model of the word-count judge.
 const BuiltinModel = "builtin"
@@ -20,17 +25,16 @@ type Settings struct {
 	Framing     label.Framing     `json:"framing,omitempty"`
 	Tolerance   *float64          `json:"tolerance,omitempty"`
 	OutputPaths map[string]string `json:"output_paths,omitempty"`
-	// Scales, Questions and Metrics each hold one value for all labels, or values of the form LABEL=VALUE.
-	Scales    []string `json:"scales,omitempty"`
-	Questions []string `json:"questions,omitempty"`
-	Notes     []string `json:"notes,omitempty"`
+	Scales      ByLabel           `json:"scales,omitempty"`
+	Questions   ByLabel           `json:"questions,omitempty"`
+	Notes       []string          `json:"notes,omitempty"`
 
-	Metrics        []string `json:"metrics,omitempty"`
-	Beta           float64  `json:"beta,omitempty"`
-	PrecisionFloor float64  `json:"precision_floor,omitempty"`
-	CostlyClass    string   `json:"costly_class,omitempty"`
-	Match          string   `json:"match,omitempty"`
-	GroupsFile     string   `json:"groups_file,omitempty"`
+	Metrics        ByLabel `json:"metrics,omitempty"`
+	Beta           float64 `json:"beta,omitempty"`
+	PrecisionFloor float64 `json:"precision_floor,omitempty"`
+	CostlyClass    string  `json:"costly_class,omitempty"`
+	Match          string  `json:"match,omitempty"`
+	GroupsFile     string  `json:"groups_file,omitempty"`
 
 	MaxIterations int    `json:"max_iterations,omitempty"`
 	Runs          int    `json:"runs,omitempty"`
@@ -66,8 +70,8 @@ type Datadog struct {
 	Scope     string  `json:"scope,omitempty"`
 	Filter    string  `json:"filter,omitempty"`
 	Sampling  float64 `json:"sampling,omitempty"`
-	// PassWhen holds the passing side, for all labels or as LABEL=VALUE.
-	PassWhen []string `json:"pass_when,omitempty"`
+	// PassWhen holds the passing side.
+	PassWhen ByLabel `json:"pass_when,omitempty"`
 	// Placeholders gives the template path of each file column that is neither input nor output.
 	Placeholders map[string]string `json:"placeholders,omitempty"`
 	Replace      bool              `json:"replace,omitempty"`
