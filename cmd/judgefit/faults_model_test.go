@@ -15,7 +15,7 @@ import (
 	"github.com/judgefit/judgefit/internal/model/modeltest"
 )
 
-// shortTimeout makes hangs and back-off brief, and still lets a busy machine answer.
+// shortTimeout makes hangs brief, and still lets a busy machine answer.
 const shortTimeout = "JUDGEFIT_TIMEOUT=400ms"
 
 func onEachProvider(t *testing.T, test func(t *testing.T, provider string)) {

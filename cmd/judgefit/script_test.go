@@ -9,13 +9,16 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
+	"github.com/judgefit/judgefit/internal/retry"
 )
 
 func TestMain(m *testing.M) {
+	retry.FirstWait = 2 * time.Millisecond // in the command too, which is this binary
 	testscript.Main(m, map[string]func(){"judgefit": main, "pup": datadogtest.PupMain})
 }
 

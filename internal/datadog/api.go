@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/judgefit/judgefit/internal/retry"
 )
 
 // maxReply is five times the largest page that Datadog documents.
@@ -70,7 +72,7 @@ func (d *direct) send(ctx context.Context, method, target string, body []byte) (
 	if resp.StatusCode/100 != 2 {
 		return nil, refusal(resp, d.keys)
 	}
-	if reset := resetAfter(resp.Header); resp.Header.Get("X-RateLimit-Remaining") == "0" && reset <= longestPause {
+	if reset := resetAfter(resp.Header); resp.Header.Get("X-RateLimit-Remaining") == "0" && reset <= retry.LongestWait {
 		d.pacer.pause(reset)
 	}
 	reply, err := io.ReadAll(io.LimitReader(resp.Body, maxReply+1))

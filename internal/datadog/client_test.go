@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
+	"github.com/judgefit/judgefit/internal/retry"
 )
 
 func noEnv(string) string { return "" }
@@ -178,7 +179,7 @@ func TestPacer(t *testing.T) {
 		if waited := time.Since(start); waited != 40*time.Second || len(told.heard) != 1 {
 			t.Errorf("waited %s, and said %q", waited, told.heard)
 		}
-		for status, want := range map[int]int{400: 1, 404: 1, 503: outageAttempts, 429: limitedAttempts} {
+		for status, want := range map[int]int{400: 1, 404: 1, 503: retry.Fault, 429: retry.RateLimit} {
 			attempts = 0
 			if err := p.retry(t.Context(), func() error { attempts++; return &StatusError{Status: status} }); err == nil || attempts != want {
 				t.Errorf("%d: %d attempts, %v", status, attempts, err)

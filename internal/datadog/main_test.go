@@ -10,12 +10,14 @@ import (
 
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/retry"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
 func TestMain(m *testing.M) {
 	datadogtest.RunAsPup()
 	os.Setenv("GORACE", "atexit_sleep_ms=0") // or each run of the fake pup lasts a second under -race
+	retry.FirstWait = 100 * time.Microsecond
 	os.Exit(m.Run())
 }
 
@@ -49,12 +51,6 @@ func open(t testing.TB, config Config) *Client {
 	c, err := Open(t.Context(), config)
 	must(t, err)
 	t.Cleanup(func() { c.Close() })
-	switch s := c.link.service.(type) {
-	case *rest:
-		s.pacer.backoff = time.Millisecond
-	case *toolbox:
-		s.pacer.backoff = time.Millisecond
-	}
 	return c
 }
 

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/retry"
 	"github.com/judgefit/judgefit/internal/store"
 )
 
@@ -327,7 +329,7 @@ func (b *batchRun) submit(ctx context.Context) error {
 func (b *batchRun) persist(ctx context.Context, op func(context.Context) error) error {
 	var s streak
 	for {
-		timed, cancel := context.WithTimeout(ctx, b.clock.longest)
+		timed, cancel := context.WithTimeout(ctx, cmp.Or(b.fixedTimeout, longestTimeout))
 		err := op(timed)
 		cancel()
 		if err == nil || ctx.Err() != nil {
@@ -337,11 +339,10 @@ func (b *batchRun) persist(ctx context.Context, op func(context.Context) error) 
 		if failure.Kind == Fatal || failure.Kind == Rejected {
 			return fmt.Errorf("the batch service of %s: %w", b.name, failure.Err)
 		}
-		s.add(failure)
-		if b.isDown(s) {
+		if s.exhausted(retry.Fault) {
 			return b.down(failure)
 		}
-		if err := b.backOff(ctx, s); err != nil {
+		if err := b.backOff(ctx, &s, failure); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,9 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/store"
@@ -38,19 +41,19 @@ type Client struct {
 	replies  *store.Log
 	meter    *Meter
 
-	limiter   *limiter
-	clock     *clock
-	health    *health
-	prefixes  prefixes
-	outputs   outputSizes
+	limiter      *limiter
+	fixedTimeout time.Duration // the user's, or 0
+	history      history
+	probing      *semaphore.Weighted // admits one call at a time to ask whether the model is up
+
+	asking    sync.Map // by key, a channel that is closed when the call has ended
+	prefixes  sync.Map // by hash, a *prefix
 	overflows sync.Map // keys of the requests that did not fit in this process
+	lostRows  sync.Map // hashes of the user messages that ended as Unreachable
 
 	// alive ends, with the reason as its cause, when further calls are pointless.
 	alive context.Context
 	halt  context.CancelCauseFunc
-
-	mu     sync.Mutex
-	asking map[string]chan struct{} // by key; closed when the call has ended
 }
 
 // NewClient returns a client of the provider.
@@ -61,8 +64,8 @@ func NewClient(provider Provider, opts Options) (*Client, error) {
 		price:    opts.Meter.prices.lookup(opts.Name),
 		replies:  opts.Replies,
 		meter:    opts.Meter,
-		health:   newHealth(),
-		asking:   map[string]chan struct{}{},
+		history:  history{kinds: map[int]kind{}},
+		probing:  semaphore.NewWeighted(1),
 	}
 	if c.price == nil && opts.Meter.limits.MaxCost > 0 {
 		return nil, problem.New(problem.Usage, "--max-cost needs the price of %s, which is not known", c.name).
@@ -72,7 +75,7 @@ func NewClient(provider Provider, opts Options) (*Client, error) {
 		c.traits = p.Traits()
 	}
 	var err error
-	if c.clock, err = newClock(opts.Getenv, c.traits); err != nil {
+	if c.fixedTimeout, err = Timeout(opts.Getenv); err != nil {
 		return nil, err
 	}
 	c.url = strings.TrimRight(cmp.Or(c.traits.URL, opts.BaseURL), "/")
@@ -86,7 +89,10 @@ func (c *Client) As(role Role) Caller { return caller{c, role} }
 
 // Width is how many calls may be in flight just now. It grows only while it is being
 // used, so keep at least that many calls going.
-func (c *Client) Width() int { return c.limiter.width() }
+func (c *Client) Width() int {
+	_, limit := c.limiter.load()
+	return limit
+}
 
 type caller struct {
 	client *Client
@@ -98,8 +104,8 @@ type call struct {
 	Request
 	role Role
 	key  string
-	// check marks a call made to see whether the model is up, which goes ahead of those who wait.
-	check bool
+	// probe marks a call made to see whether the model is up, which goes ahead of those who wait.
+	probe bool
 	// again marks a request that is stored as too long, and is being tried once more.
 	again bool
 }
@@ -144,23 +150,16 @@ func (c *Client) mayFitNow(key string, stored Reply) bool {
 // reply stored, and one that is cancelled takes no other with it.
 func (c *Client) takeTurn(ctx context.Context, key string) (done func(), err error) {
 	for ctx.Err() == nil {
-		c.mu.Lock()
-		ended, taken := c.asking[key]
-		if !taken {
-			ended = make(chan struct{})
-			c.asking[key] = ended
-		}
-		c.mu.Unlock()
+		ours := make(chan struct{})
+		ended, taken := c.asking.LoadOrStore(key, ours)
 		if !taken {
 			return func() {
-				c.mu.Lock()
-				defer c.mu.Unlock()
-				delete(c.asking, key)
-				close(ended)
+				c.asking.Delete(key)
+				close(ours)
 			}, nil
 		}
 		select {
-		case <-ended:
+		case <-ended.(chan struct{}):
 		case <-ctx.Done():
 		}
 	}
@@ -189,7 +188,6 @@ func (c *Client) record(key string, role Role, reply Reply, cost *float64) error
 
 // noteAnswer learns from a request that the model has answered, now or earlier.
 func (c *Client) noteAnswer(req Request, reply Reply) {
-	c.outputs.add(req.MaxTokens, reply.Usage.Output)
-	c.health.answered(req)
-	c.prefixes.of(req).answered.Store(true)
+	c.history.answered(req, reply)
+	c.prefixOf(req).answered.Store(true)
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/judgefit/judgefit/internal/retry"
 )
 
 func TestKeyNeverChanges(t *testing.T) {
@@ -54,9 +56,11 @@ func TestEqualCallsArePaidOnceAndCancelledApart(t *testing.T) {
 			group.Go(func() { callRows(c, 0, 1).want(t, 1, 0, 0) })
 		}
 		group.Wait()
-		if got := c.meter.Process(); p.attempts != 2 || got.Judge != 1 || got.Writer != 1 || got.Cached != 9 {
-			t.Errorf("%d attempts, %+v", p.attempts, got)
-		}
+		got := c.meter.Process()
+		equal(t, "attempts", p.attempts, 2)
+		equal(t, "judge calls", got.Judge, 1)
+		equal(t, "writer calls", got.Writer, 1)
+		equal(t, "stored replies used", got.Cached, 9)
 	})
 }
 
@@ -68,7 +72,8 @@ func TestFirstCallWithALongSystemGoesAhead(t *testing.T) {
 			for sample := range 5 {
 				group.Go(func() { _, _ = c.As(Judge).Call(t.Context(), Request{System: system}, sample) })
 			}
-			if group.Wait(); time.Since(began) != want {
+			group.Wait()
+			if time.Since(began) != want {
 				t.Errorf("took %s, want %s", time.Since(began), want)
 			}
 		})
@@ -131,10 +136,11 @@ type slowReader struct{ attempts int }
 func (*slowReader) Traits() Traits { return Traits{Slots: 4} }
 
 func (p *slowReader) Complete(ctx context.Context, req Request) (Reply, error) {
-	if p.attempts++; len(req.User) > 100 {
+	p.attempts++
+	if len(req.User) > 100 {
 		return Reply{Stop: TooLong}, nil
 	}
-	return Reply{Stop: Done}, sleep(ctx, 5*time.Minute)
+	return Reply{Stop: Done}, retry.Sleep(ctx, 5*time.Minute)
 }
 
 func TestAnOverflowTeachesNoTimeout(t *testing.T) {
@@ -143,8 +149,9 @@ func TestAnOverflowTeachesNoTimeout(t *testing.T) {
 		writer := newClient(t, p, Options{}).As(Writer)
 		_, err := writer.Call(t.Context(), Request{User: strings.Repeat("long", 50)}, 0)
 		must(t, err)
-		if reply, err := writer.Call(t.Context(), Request{User: "half"}, 0); err != nil || reply.Stop != Done || p.attempts != 2 {
-			t.Errorf("got %+v, %v, after %d attempts", reply, err, p.attempts)
-		}
+		reply, err := writer.Call(t.Context(), Request{User: "half"}, 0)
+		must(t, err)
+		equal(t, "stop", reply.Stop, Done)
+		equal(t, "attempts", p.attempts, 2)
 	})
 }

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"sync"
 	"unicode/utf8"
 
 	"github.com/judgefit/judgefit/internal/problem"
@@ -65,9 +64,9 @@ func (c *Client) worstCase(req Request) charge {
 }
 
 func (c *Client) likelyUsage(req Request) Usage {
-	output, ok := c.outputs.mean(req.MaxTokens)
-	if !ok {
-		output = req.MaxTokens/4 + c.traits.Thinking/32
+	output := req.MaxTokens/4 + c.traits.Thinking/32
+	if like := c.history.like(req); like.replies > 0 {
+		output = like.outputTokens / like.replies
 	}
 	return Usage{Input: Tokens(req.System) + Tokens(req.User) + len(req.Schema)/4, Output: output}
 }
@@ -86,29 +85,4 @@ func Tokens(text string) int {
 		}
 	}
 	return quarters / 4
-}
-
-// outputSizes learns how long replies are. Requests with the same MaxTokens are taken to be alike.
-type outputSizes struct {
-	mu   sync.Mutex
-	seen map[int]struct{ replies, tokens int }
-}
-
-func (o *outputSizes) add(maxTokens, tokens int) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.seen == nil {
-		o.seen = map[int]struct{ replies, tokens int }{}
-	}
-	s := o.seen[maxTokens]
-	s.replies++
-	s.tokens += tokens
-	o.seen[maxTokens] = s
-}
-
-func (o *outputSizes) mean(maxTokens int) (int, bool) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	s, ok := o.seen[maxTokens]
-	return s.tokens / max(s.replies, 1), ok
 }

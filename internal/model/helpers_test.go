@@ -1,12 +1,14 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/judgefit/judgefit/internal/retry"
 	"github.com/judgefit/judgefit/internal/store"
 )
 
@@ -32,7 +34,7 @@ func (f *fake) Complete(ctx context.Context, req Request) (Reply, error) {
 	defer f.change(func() { f.open-- })
 	var err error
 	if f.script == nil {
-		err = sleep(ctx, usualLatency)
+		err = retry.Sleep(ctx, usualLatency)
 	} else {
 		err = f.script(ctx, req)
 	}
@@ -56,7 +58,7 @@ func failing(fault func(ctx context.Context, req Request) error) *fake {
 			time.Sleep(time.Millisecond)
 			return err
 		}
-		return sleep(ctx, usualLatency)
+		return retry.Sleep(ctx, usualLatency)
 	}}
 }
 
@@ -141,5 +143,19 @@ func (o outcome) want(t *testing.T, done, unreachable, errs int) {
 	if o.done != done || o.unreachable != unreachable || len(o.errs) != errs {
 		t.Fatalf("%d done, %d unreachable, %d errors %v; want %d, %d, %d",
 			o.done, o.unreachable, len(o.errs), o.errs[:min(len(o.errs), 1)], done, unreachable, errs)
+	}
+}
+
+func equal[T comparable](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func atMost[T cmp.Ordered](t testing.TB, what string, got, most T) {
+	t.Helper()
+	if got > most {
+		t.Errorf("%s: got %v, want at most %v", what, got, most)
 	}
 }

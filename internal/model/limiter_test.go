@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -11,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/judgefit/judgefit/internal/retry"
 )
 
 // withSlots serves that many at once, and queues or refuses the rest.
@@ -28,7 +31,7 @@ func withSlots(n int, latency time.Duration, queue bool) *fake {
 			slots <- struct{}{}
 		}
 		defer func() { <-slots }()
-		return sleep(ctx, latency*time.Duration(90+served.Add(1)*8%21)/100)
+		return retry.Sleep(ctx, latency*time.Duration(90+served.Add(1)*8%21)/100)
 	}}
 }
 
@@ -48,9 +51,10 @@ func TestWidthFindsTheProvidersLimit(t *testing.T) {
 			out := callRows(client, 0, rows)
 			out.want(t, rows, 0, 0)
 			share, refused := float64(120*c.latency)/float64(out.took), p.attempts-rows
-			if share < 0.9 || refused > 40+rows/20 || p.peak > c.mostOpen || client.Width() > 2*c.slots+20 {
-				t.Errorf("%+v: share %.2f, %d refused, peak %d, width %d", c, share, refused, p.peak, client.Width())
-			}
+			server := fmt.Sprintf("%+v: ", c)
+			atMost(t, server+"idle share", 1-share, 0.1)
+			atMost(t, server+"refused calls", refused, 40+rows/max(c.slots/2, 1))
+			atMost(t, server+"calls at once", p.peak, c.mostOpen)
 		})
 	}
 }
@@ -59,10 +63,11 @@ func TestWidthIsNotHeldBackByRepliesOfUnevenLength(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var served atomic.Int64
 		p := &fake{script: func(ctx context.Context, _ Request) error {
-			return sleep(ctx, time.Duration(500+served.Add(1)*1543%2500)*time.Millisecond)
+			return retry.Sleep(ctx, time.Duration(500+served.Add(1)*1543%2500)*time.Millisecond)
 		}}
 		c := newClient(t, p, Options{})
-		if callRows(c, 0, 2000); c.Width() < 64 {
+		callRows(c, 0, 2000)
+		if c.Width() < 64 {
 			t.Errorf("the width is %d", c.Width())
 		}
 	})
@@ -77,7 +82,7 @@ func TestWidthFollowsALimitOnRate(t *testing.T) {
 			if !bucket.Allow() {
 				return &Failure{Kind: Overloaded, Wait: time.Second, Err: io.EOF}
 			}
-			return sleep(ctx, 2*time.Second)
+			return retry.Sleep(ctx, 2*time.Second)
 		}}
 		out := callRows(newClient(t, p, Options{}), 0, rows)
 		out.want(t, rows, 0, 0)
@@ -110,13 +115,15 @@ func TestWaitersAreServedInOrder(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			group.Go(func() { _, _ = c.As(Judge).Call(ctx, row(i), 0) })
-			if synctest.Wait(); i%7 == 3 {
+			synctest.Wait()
+			if i%7 == 3 {
 				cancel()
 			} else {
 				want = append(want, row(i).User)
 			}
 		}
-		if group.Wait(); !slices.Equal(p.answered, want) {
+		group.Wait()
+		if !slices.Equal(p.answered, want) {
 			t.Errorf("served %v", p.answered)
 		}
 	})

@@ -102,9 +102,9 @@ type Meter struct {
 	mu           sync.Mutex
 	tag          string
 	process, run tally
-	flying       charge        // the worst case of the calls in flight
+	inFlight     charge        // the worst case of the calls in flight
 	reserve      func() charge // nil when nothing is kept back
-	landed       chan struct{} // closed when there may be room again; nil when nobody waits
+	freed        chan struct{} // closed when there may be room again; nil when nobody waits
 }
 
 // NewMeter returns a meter with nothing spent. prices override the built-in ones, and may be nil.
@@ -152,7 +152,7 @@ func (m *Meter) Pay(ctx context.Context, name string, req Request, replies *stor
 	if err := m.hold(ctx, worst); err != nil {
 		return err
 	}
-	defer m.letGo(worst)
+	defer m.release(worst)
 	usage, err := send()
 	if err != nil {
 		return err
@@ -191,16 +191,16 @@ func (m *Meter) fits(more charge) bool {
 	return m.limits.allow(m.run.plus(more))
 }
 
-// hold sets aside a call's worst case until letGo. Calls in flight mostly cost far less
+// hold sets aside a call's worst case until release. Calls in flight mostly cost far less
 // than theirs, so a call that fits only without them waits to see.
 func (m *Meter) hold(ctx context.Context, worst charge) error {
 	for {
-		landed, err := m.tryHold(worst)
-		if landed == nil {
+		freed, err := m.tryHold(worst)
+		if freed == nil {
 			return err
 		}
 		select {
-		case <-landed:
+		case <-freed:
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -218,21 +218,21 @@ func (m *Meter) tryHold(worst charge) (<-chan struct{}, error) {
 	switch {
 	case !m.limits.allow(need):
 		return nil, ErrBudget
-	case m.limits.allow(need.plus(m.flying)):
-		m.flying = m.flying.plus(worst)
+	case m.limits.allow(need.plus(m.inFlight)):
+		m.inFlight = m.inFlight.plus(worst)
 		return nil, nil
-	case m.landed == nil:
-		m.landed = make(chan struct{})
+	case m.freed == nil:
+		m.freed = make(chan struct{})
 	}
-	return m.landed, nil
+	return m.freed, nil
 }
 
-func (m *Meter) letGo(worst charge) {
+func (m *Meter) release(worst charge) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.flying = m.flying.plus(charge{-worst.calls, -worst.cost})
-	if m.flying.calls == 0 {
-		m.flying.cost = 0 // rounding must not leave a call waiting for nothing
+	m.inFlight = m.inFlight.plus(charge{-worst.calls, -worst.cost})
+	if m.inFlight.calls == 0 {
+		m.inFlight.cost = 0 // rounding must not leave a call waiting for nothing
 	}
 	m.wake()
 }
@@ -245,8 +245,8 @@ func (m *Meter) setReserve(reserve func() charge) {
 }
 
 func (m *Meter) wake() {
-	if m.landed != nil {
-		close(m.landed)
-		m.landed = nil
+	if m.freed != nil {
+		close(m.freed)
+		m.freed = nil
 	}
 }

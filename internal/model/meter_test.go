@@ -1,7 +1,7 @@
 package model
 
 import (
-	"errors"
+	"fmt"
 	"math"
 	"os/exec"
 	"reflect"
@@ -31,10 +31,13 @@ func TestCallLimitHoldsAcrossResumes(t *testing.T) {
 			out := callRows(newClient(t, p, Options{Replies: log, Meter: meter}), 0, 100)
 			out.want(t, c.done, 0, 100-c.done)
 			run := meter.Run()
-			if !errors.Is(out.errs[0], ErrBudget) || len(p.answered) != c.done || meter.Process().Judge != c.paid ||
-				run.Judge != c.in || run.Usage.Output != 10*c.in || math.Abs(*run.Cost-0.01*float64(c.in)) > 1e-9 {
-				t.Errorf("%+v: %v, %+v", c, out.errs[0], run)
-			}
+			step := fmt.Sprintf("run %s up to %d calls: ", c.run, c.limit)
+			equal(t, step+"error", out.errs[0], ErrBudget)
+			equal(t, step+"answered", len(p.answered), c.done)
+			equal(t, step+"the process's calls", meter.Process().Judge, c.paid)
+			equal(t, step+"the run's calls", run.Judge, c.in)
+			equal(t, step+"the run's output tokens", run.Usage.Output, 10*c.in)
+			atMost(t, step+"error in the run's cost", math.Abs(*run.Cost-0.01*float64(c.in)), 1e-9)
 		}
 	})
 }
@@ -43,9 +46,10 @@ func TestCostLimitIsUsedUpAndNeverPassed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newClient(t, &fake{}, Options{Meter: NewMeter(Limits{MaxCost: 1}, testPrices)})
 		out := callRows(c, 0, 200)
-		if spent := *c.meter.Run().Cost; spent > 1 || spent+c.worstCase(row(199)).cost < 1 || !errors.Is(out.errs[0], ErrBudget) {
-			t.Errorf("spent $%g", spent)
-		}
+		spent := *c.meter.Run().Cost
+		atMost(t, "dollars spent", spent, 1)
+		atMost(t, "dollars left", 1-spent, c.worstCase(row(199)).cost)
+		equal(t, "error", out.errs[0], ErrBudget)
 	})
 }
 
@@ -71,9 +75,9 @@ func TestUnknownPriceIsNeverZero(t *testing.T) {
 		c := newClient(t, &fake{}, unknown)
 		callRows(newClient(t, &fake{}, Options{Meter: meter}), 0, 1)
 		callRows(c, 0, 1)
-		if got := meter.Run(); got.Cost != nil || got.Usage.Input != 20 || c.Estimate(1, row(0)) != nil {
-			t.Errorf("got %+v", got)
-		}
+		equal(t, "cost", meter.Run().Cost, nil)
+		equal(t, "input tokens", meter.Run().Usage.Input, 20)
+		equal(t, "estimate", c.Estimate(1, row(0)), nil)
 		unknown.Meter = NewMeter(Limits{MaxCost: 1}, nil)
 		_, err := NewClient(&fake{}, unknown)
 		wantUsage(t, err)

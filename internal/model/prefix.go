@@ -19,15 +19,13 @@ type prefix struct {
 	lost     atomic.Int32 // requests that ended as Unreachable
 }
 
-type prefixes struct{ byHash sync.Map }
-
 var hashSeed = maphash.MakeSeed()
 
-func (ps *prefixes) of(req Request) *prefix {
+func (c *Client) prefixOf(req Request) *prefix {
 	hash := maphash.String(hashSeed, req.System) + maphash.Bytes(hashSeed, req.Schema)
-	p, ok := ps.byHash.Load(hash)
+	p, ok := c.prefixes.Load(hash)
 	if !ok {
-		p, _ = ps.byHash.LoadOrStore(hash, &prefix{warm: make(chan struct{})})
+		p, _ = c.prefixes.LoadOrStore(hash, &prefix{warm: make(chan struct{})})
 	}
 	return p.(*prefix)
 }
@@ -39,13 +37,13 @@ func (c *Client) lead(ctx context.Context, req Request) (attempted func()) {
 	if c.traits.CachePrefix == 0 || Tokens(req.System) < c.traits.CachePrefix {
 		return func() {}
 	}
-	p := c.prefixes.of(req)
+	p := c.prefixOf(req)
 	if p.led.CompareAndSwap(false, true) {
 		return sync.OnceFunc(func() { close(p.warm) })
 	}
 	select {
 	case <-p.warm:
-	case <-time.After(c.clock.scaled(longestLead)):
+	case <-time.After(longestLead):
 	case <-ctx.Done():
 	}
 	return func() {}

@@ -3,45 +3,30 @@ package model
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
+	"hash/maphash"
 	"time"
 
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/retry"
 )
 
-const (
-	// A model is down after this many failures in a row, and no reply to anyone meanwhile.
-	downAfter = 12
-	// A model that has worked is given this long to come back, and a rate limit long
-	// enough for a window of one minute to pass.
-	outageGrace   = 30 * time.Second
-	overloadGrace = 65 * time.Second
-	// longestWait bounds the time spent on failures that are slow, and on a Retry-After.
-	longestWait = 5 * time.Minute
-	// When this many requests with one prompt are lost and none is answered, the prompt is at fault.
-	mostLost = 8
-)
-
-var errTimeout = errors.New("no reply in time")
+// When this many requests with one prompt are lost and none is answered, the prompt is at fault.
+const mostLost = 8
 
 // streak is a request's failures so far.
 type streak struct {
-	last               *Failure
-	began, lastAt      time.Time
-	failures, timeouts int
+	retry.Streak
+	latest   *Failure
+	timeouts int
 }
 
-func (s *streak) add(f *Failure) {
-	s.last, s.lastAt = f, time.Now()
-	if s.failures == 0 {
-		s.began = s.lastAt
+// exhausted reports whether there have been that many failures, or as many as a rate limit is given.
+func (s *streak) exhausted(failures int) bool {
+	if s.Failures > 0 && s.latest.Kind == Overloaded {
+		failures = retry.RateLimit
 	}
-	s.failures++
-	if errors.Is(f, errTimeout) {
-		s.timeouts++
-	}
+	return s.Exhausted(failures)
 }
 
 // ask gets a reply from the provider, however many attempts that takes.
@@ -58,91 +43,86 @@ func (c *Client) ask(ctx context.Context, call call) (Reply, error) {
 	var s streak
 	for lastChance := false; ; {
 		reply, failure, err := c.attempt(ctx, call, s)
-		if attempted(); failure == nil {
+		attempted()
+		if failure == nil {
 			return reply, err
 		}
 		if lastChance {
 			return c.giveUp(call, failure)
 		}
-		s.add(failure)
-		if err := c.backOff(ctx, s); err != nil {
+		if err := c.backOff(ctx, &s, failure); err != nil {
 			return Reply{}, err
 		}
-		all, outage := c.health.outage(c.clock.timeout(call.Request, 0))
-		if c.health.knownGood() == nil {
-			// With nothing to compare them to, the requests themselves are the test of the model.
-			if c.isDown(s) || outage && c.isDown(all) {
-				return Reply{}, c.down(failure)
-			}
-			continue
-		}
-		lastChance = s.failures >= c.health.patience(call.Request, failure) || s.timeouts >= leastPatience && time.Since(s.began) > 2*longestWait
-		if lastChance || outage {
-			if err := c.awaitModel(ctx, call.role, s); err != nil {
-				return Reply{}, err
-			}
+		if lastChance, err = c.suspect(ctx, call, s); err != nil {
+			return Reply{}, err
 		}
 	}
 }
 
-// awaitModel returns once the model has answered something since the streak's last
-// failure, or halts the client. With no other traffic to go by, it pays for one more
-// reply to a request that is known to work.
-func (c *Client) awaitModel(ctx context.Context, role Role, s streak) error {
-	select {
-	case c.health.checking <- struct{}{}:
-		defer func() { <-c.health.checking }()
-	case <-ctx.Done():
+// suspect reports whether the request itself seems to be at fault. It halts the client if the model is.
+func (c *Client) suspect(ctx context.Context, call call, s streak) (bool, error) {
+	rejected := s.latest.Kind == Rejected
+	if c.history.knownGood() == nil {
+		// With nothing to compare them to, the requests themselves are the test of the model.
+		inFlight, _ := c.limiter.load()
+		if s.exhausted(retry.Fault) || rejected && s.Failures >= 3 && inFlight == 0 {
+			return false, c.down(s.latest)
+		}
+		return false, nil
+	}
+	_, lostBefore := c.lostRows.Load(maphash.String(hashSeed, call.User))
+	switch {
+	case rejected || lostBefore || s.exhausted(retry.Fault):
+		return true, c.awaitModel(ctx, call.role, s.Last)
+	case s.timeouts >= 2: // hangs are too slow to count up to the limit
+		return false, c.awaitModel(ctx, call.role, s.First)
+	}
+	return false, nil
+}
+
+// awaitModel returns once the model has answered something since the given time, or halts the
+// client. With no other traffic to go by, it pays for one more reply to a request that is known to work.
+func (c *Client) awaitModel(ctx context.Context, role Role, since time.Time) error {
+	if err := c.probing.Acquire(ctx, 1); err != nil {
 		return context.Cause(ctx)
 	}
-	var checks streak
-	for !c.health.upSince(s.lastAt) {
-		if c.isDown(checks) {
-			return c.down(checks.last)
+	defer c.probing.Release(1)
+	var s streak
+	for !c.history.upSince(since) {
+		if s.Exhausted(retry.Outage) || s.Last.Sub(s.First) > retry.LongestWait {
+			return c.down(s.latest)
 		}
-		_, failure, err := c.attempt(ctx, call{Request: *c.health.knownGood(), role: role, key: spareKey(), check: true}, checks)
+		_, failure, err := c.attempt(ctx, call{Request: *c.history.knownGood(), role: role, key: spareKey(), probe: true}, s)
 		if failure == nil {
 			return err
 		}
-		checks.add(failure)
-		if err := c.backOff(ctx, checks); err != nil {
+		if err := c.backOff(ctx, &s, failure); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *Client) backOff(ctx context.Context, s streak) error {
-	if s.last.Wait > longestWait {
-		return c.stop(problem.New(problem.Failed, "%s asks for a wait of %s: %w", c.name, s.last.Wait.Round(time.Second), s.last.Err).
+// backOff adds a failure to the streak, and waits before the next attempt.
+func (c *Client) backOff(ctx context.Context, s *streak, failure *Failure) error {
+	s.Add()
+	s.latest = failure
+	if errors.Is(failure, errTimeout) {
+		s.timeouts++
+	}
+	if failure.Wait > retry.LongestWait {
+		return c.stop(problem.New(problem.Failed, "%s asks for a wait of %s: %w", c.name, failure.Wait.Round(time.Second), failure.Err).
 			Try("run the same command after that; it resumes where it stopped"))
 	}
-	c.limiter.rest(1)
-	defer c.limiter.rest(-1)
-	return sleep(ctx, s.last.Wait+c.clock.backoff(s.failures))
+	return retry.Sleep(ctx, s.NextWait(failure.Wait))
 }
 
-// isDown judges a streak during which nobody got a reply.
-func (c *Client) isDown(s streak) bool {
-	if s.failures < leastPatience {
-		return false
-	}
-	var grace time.Duration
-	switch {
-	case s.last.Kind == Rejected && c.limiter.idle():
-		return true
-	case s.last.Kind == Overloaded:
-		grace = overloadGrace
-	case c.health.upSince(time.Time{}):
-		grace = outageGrace
-	}
-	lasted := time.Since(s.began)
-	return s.failures >= downAfter && lasted >= c.clock.scaled(grace) || lasted > longestWait
-}
-
+// giveUp remembers a row that could not be answered, since each version of a judge sends it again.
 func (c *Client) giveUp(call call, last *Failure) (Reply, error) {
-	c.health.giveUp(call.Request)
-	if p := c.prefixes.of(call.Request); p.lost.Add(1) >= mostLost && !p.answered.Load() {
+	c.lostRows.Store(maphash.String(hashSeed, call.User), true)
+	prefix := c.prefixOf(call.Request)
+	lost := prefix.lost.Add(1)
+	if lost >= mostLost && !prefix.answered.Load() {
 		return Reply{}, c.down(last)
 	}
 	return Reply{Stop: Unreachable}, nil
@@ -163,86 +143,3 @@ func (c *Client) stop(reason error) error {
 	c.halt(HaltError{reason})
 	return context.Cause(c.alive)
 }
-
-// attempt sends a request once, within the limits on width, budget and time, and stores
-// the reply. A failure may be worth another attempt; an error ends the call.
-func (c *Client) attempt(ctx context.Context, call call, s streak) (Reply, *Failure, error) {
-	level, err := c.limiter.acquire(ctx, s.failures > 0 || call.check)
-	if err != nil {
-		return Reply{}, nil, err
-	}
-	defer c.limiter.release()
-	worst := c.worstCase(call.Request)
-	if err := c.meter.hold(ctx, worst); err != nil {
-		return Reply{}, nil, err
-	}
-	defer c.meter.letGo(worst)
-	if err := cmp.Or(context.Cause(c.alive), context.Cause(ctx)); err != nil {
-		return Reply{}, nil, err
-	}
-
-	timeout := c.clock.timeout(call.Request, s.timeouts)
-	timed, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	began := time.Now()
-	reply, err := c.provider.Complete(timed, call.Request)
-	if err == nil {
-		reply, err = c.accept(call, reply, level, time.Since(began))
-		c.health.attempted(began, s.failures == 0, nil)
-		return reply, nil, err
-	}
-	failure := asFailure(err)
-	switch {
-	case ctx.Err() != nil:
-		return Reply{}, nil, cmp.Or(c.abandon(call), context.Cause(ctx))
-	case failure.Kind == Fatal:
-		return Reply{}, nil, c.stop(fmt.Errorf("%s: %w", c.name, failure.Err))
-	case timed.Err() != nil:
-		c.limiter.refuse(level, 0)
-		failure = Failf(Retry, "%w (%s)", errTimeout, timeout.Round(time.Millisecond)).
-			Try("check the model's server, or allow it longer with JUDGEFIT_TIMEOUT=30m")
-	case failure.Kind == Overloaded:
-		c.limiter.refuse(level, failure.Wait)
-	}
-	c.health.attempted(began, s.failures == 0, failure)
-	return Reply{}, failure, nil
-}
-
-// accept stores a reply and learns from it.
-func (c *Client) accept(call call, reply Reply, level int, took time.Duration) (Reply, error) {
-	slowdown := 1.0
-	if reply.Stop != TooLong { // that comes at once, and says nothing of how long an answer takes
-		slowdown = c.clock.observe(call.Request, took, level <= firstWidth && c.limiter.width() <= firstWidth)
-	}
-	if c.traits.Hosted || c.traits.Slots > 0 {
-		slowdown = 1 // no queue is to be found, so latency only follows the reply's length
-	}
-	c.limiter.replied(level, slowdown, reply.Pause)
-	reply.Pause = 0
-	if reply.Stop == TooLong {
-		c.overflows.Store(call.key, true)
-		if call.again {
-			if reply.Usage == (Usage{}) {
-				return reply, nil // nothing new, and nothing paid
-			}
-			call.key = spareKey()
-		}
-	}
-	if err := c.record(call.key, call.role, reply, c.price.cost(reply.Usage)); err != nil {
-		return Reply{}, c.stop(err) // to go on would pay for replies that cannot be kept
-	}
-	c.noteAnswer(call.Request, reply)
-	return reply, nil
-}
-
-// abandon counts a call that its caller cancelled in flight, at its likely cost: the
-// provider may well bill it, and the limits have to hold.
-func (c *Client) abandon(call call) error {
-	if err := context.Cause(c.alive); err != nil {
-		return err // it was cut short by a halt, when the provider is serving nobody
-	}
-	return c.record(spareKey(), call.role, Reply{Stop: Unreachable}, c.Estimate(1, call.Request))
-}
-
-// spareKey files a call that counts towards the run's total and answers no request.
-func spareKey() string { return "spare-" + rand.Text() }

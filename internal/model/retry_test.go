@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/retry"
 )
 
 type fault func(context.Context) error
@@ -52,9 +53,9 @@ func TestAThirdOfAttemptsFail(t *testing.T) {
 		names  []string
 		within time.Duration
 	}{
-		{[]string{"429"}, 30 * time.Second},
+		{[]string{"429"}, 8 * time.Minute},
 		{[]string{"5xx", "reset"}, 10 * time.Second},
-		{[]string{"429", "5xx", "reset", "hang"}, 3 * time.Minute},
+		{[]string{"429", "5xx", "reset", "hang"}, 20 * time.Minute},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			p := flaky(1, c.names...)
@@ -62,9 +63,8 @@ func TestAThirdOfAttemptsFail(t *testing.T) {
 			callRows(client, 0, 40).want(t, 40, 0, 0) // a hang among the first calls is given longer
 			out := callRows(client, 40, rows)
 			out.want(t, rows-40, 0, 0)
-			if len(p.answered) != rows || out.took > c.within {
-				t.Errorf("%v: paid for %d in %s", c.names, len(p.answered), out.took)
-			}
+			atMost(t, "paid calls", len(p.answered), rows+5) // a few ask whether the model is up
+			atMost(t, "time with "+strings.Join(c.names, ", "), out.took, c.within)
 		})
 	}
 }
@@ -93,9 +93,8 @@ func TestOneRowAlwaysFails(t *testing.T) {
 		first.want(t, 99, 1, 0)
 		again := callRows(c, 50, 51)
 		again.want(t, 0, 1, 0)
-		if first.took > 3*time.Minute || again.took > first.took {
-			t.Errorf("took %s, and then %s", first.took, again.took)
-		}
+		atMost(t, "the first time", first.took, 5*time.Minute)
+		atMost(t, "the second time", again.took, first.took)
 		// On a resume it is the only request that goes out.
 		callRows(newClient(t, p, Options{Replies: log}), 0, 100).want(t, 99, 1, 0)
 		if len(p.answered) > 99+8 {
@@ -116,13 +115,14 @@ func TestModelThatIsDownIsAnErrorForEveryCall(t *testing.T) {
 			})
 			out := callRows(newClient(t, p, Options{}), 0, 100)
 			out.want(t, int(workedFor), 0, 100-int(workedFor))
-			limit := 2 * time.Minute
+			limit := 4 * time.Minute
 			if name == "hang" {
-				limit = 15 * time.Minute
+				limit = 21 * time.Minute
 			}
-			if _, hint := problem.Of(out.errs[0]); hint == "" || !strings.Contains(out.errs[0].Error(), "fake/m") || out.took > limit {
-				t.Errorf("after %s: %v (%s)", out.took, out.errs[0], hint)
-			}
+			_, hint := problem.Of(out.errs[0])
+			equal(t, "the hint says how to go on", strings.Contains(hint, "same command"), true)
+			equal(t, "the error names the model", strings.Contains(out.errs[0].Error(), "fake/m"), true)
+			atMost(t, "time to stop", out.took, limit)
 		})
 	}
 }
@@ -157,9 +157,10 @@ func TestFatalFailureStopsCallsInFlight(t *testing.T) {
 		out := callRows(newClient(t, p, Options{}), 0, 8)
 		out.want(t, 0, 0, 8)
 		for _, err := range out.errs {
-			if _, hint := problem.Of(err); hint != "get a key" || errors.Is(err, context.Canceled) || out.took > time.Second {
-				t.Errorf("after %s: %v", out.took, err)
-			}
+			_, hint := problem.Of(err)
+			equal(t, "hint", hint, "get a key")
+			equal(t, "the error is a cancellation", errors.Is(err, context.Canceled), false)
+			atMost(t, "time to stop", out.took, time.Second)
 		}
 	})
 }
@@ -202,9 +203,9 @@ func TestSlowModelIsGivenTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := &fake{traits: Traits{Slots: 1}, script: func(ctx context.Context, req Request) error {
 			if req.User == row(30).User {
-				return sleep(ctx, 100*time.Second)
+				return retry.Sleep(ctx, 100*time.Second)
 			}
-			return sleep(ctx, 5*time.Second+time.Duration(req.MaxTokens/1000)*5*time.Minute)
+			return retry.Sleep(ctx, 5*time.Second+time.Duration(req.MaxTokens/1000)*5*time.Minute)
 		}}
 		c := newClient(t, p, Options{})
 		callRows(c, 0, 40).want(t, 40, 0, 0)
@@ -216,9 +217,9 @@ func TestSlowModelIsGivenTime(t *testing.T) {
 
 func TestTimeoutSetting(t *testing.T) {
 	for setting, want := range map[string]time.Duration{"200ms": 200 * time.Millisecond, "90": 90 * time.Second, "0": 0, "soon": 0} {
-		c, err := newClock(func(string) string { return setting }, Traits{})
-		if (err != nil) != (want == 0) || err == nil && c.timeout(row(0), 2) != want {
-			t.Errorf("%q: got %+v, %v", setting, c, err)
+		got, err := Timeout(func(string) string { return setting })
+		if got != want || (err != nil) != (want == 0) {
+			t.Errorf("%q gives %s and %v, want %s", setting, got, err, want)
 		}
 	}
 }

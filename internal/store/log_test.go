@@ -28,7 +28,10 @@ func contents(t testing.TB, l *Log) map[string]string {
 		var visited, got string
 		must(t, json.Unmarshal(raw, &visited))
 		found, err := l.Get(key, &got)
-		if _, twice := all[key]; !found || got != visited || twice {
+		if _, twice := all[key]; twice {
+			t.Errorf("%q is visited twice", key)
+		}
+		if !found || got != visited {
 			t.Errorf("%q: visited %q, got %q", key, visited, got)
 		}
 		all[key] = got
@@ -44,7 +47,8 @@ func TestLogCutAnywhereKeepsItsWholeLines(t *testing.T) {
 		l, cut, want := openLog(t, s), rapid.Int64Range(0, 400).Draw(r, "cut"), map[string]string{}
 		for range rapid.IntRange(0, 10).Draw(r, "puts") {
 			key, value := rapid.StringN(0, 1, -1).Draw(r, "key"), rapid.String().Draw(r, "value")
-			if must(t, l.Put(key, value)); l.end <= cut {
+			must(t, l.Put(key, value))
+			if l.end <= cut {
 				want[key] = value
 			}
 		}

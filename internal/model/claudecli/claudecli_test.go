@@ -53,9 +53,10 @@ func TestRequestArrivesWithEverySafeguard(t *testing.T) {
 	if err := json.Unmarshal([]byte(reply.Text), &got); err != nil {
 		t.Fatal(err)
 	}
-	if got.System != req.System || got.User != opening+req.User || string(got.Schema) != string(req.Schema) || reply.Usage.Input == 0 {
-		t.Errorf("claude got %+v", got)
-	}
+	providertest.Equal(t, "system message", got.System, req.System)
+	providertest.Equal(t, "user message", got.User, opening+req.User)
+	providertest.Equal(t, "schema", string(got.Schema), string(req.Schema))
+	providertest.Equal(t, "input is counted", reply.Usage.Input > 0, true)
 	if left, _ := os.ReadDir(temp); len(left) > 0 {
 		t.Errorf("%s was left behind", left[0].Name())
 	}

@@ -2,7 +2,6 @@ package datadog
 
 import (
 	"encoding/json"
-	"errors"
 	"net/http"
 	"os"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	dd "github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
 	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/model/providertest"
 	"github.com/judgefit/judgefit/internal/problem"
 )
 
@@ -46,20 +46,19 @@ func start(t *testing.T, faults datadogtest.Faults) (*datadogtest.Server, model.
 func TestComplete(t *testing.T) {
 	fake, p := start(t, datadogtest.Faults{})
 	fake.AnswerWith(func(call datadogtest.Inference) string { return call.System + call.User + string(call.Schema) })
-	reply, err := p.Complete(t.Context(), request)
-	if err != nil || reply.Text != "Judge.<row>"+string(request.Schema) || reply.Stop != model.Done || *reply.Temperature != 0 || reply.Usage.Output == 0 {
-		t.Errorf("got %+v, %v", reply, err)
-	}
+	reply := providertest.Complete(t, p, request)
+	providertest.Equal(t, "text", reply.Text, "Judge.<row>"+string(request.Schema))
+	providertest.Equal(t, "stop", reply.Stop, model.Done)
+	providertest.Equal(t, "temperature", *reply.Temperature, 0)
+	providertest.Equal(t, "output is counted", reply.Usage.Output > 0, true)
 }
 
 func TestRefusalsAreLearntOnce(t *testing.T) {
 	fake, p := start(t, datadogtest.Faults{BrokenAccount: true, RefuseTemperature: true})
 	for _, want := range []int{3, 1} {
 		before := len(fake.Requests())
-		reply, err := p.Complete(t.Context(), request)
-		if calls := len(fake.Requests()) - before; err != nil || reply.Temperature != nil || calls != want {
-			t.Errorf("got %+v, %v, in %d calls", reply, err, calls)
-		}
+		providertest.Equal(t, "temperature", providertest.Complete(t, p, request).Temperature, nil)
+		providertest.Equal(t, "calls", len(fake.Requests())-before, want)
 	}
 }
 
@@ -72,10 +71,9 @@ func TestFailures(t *testing.T) {
 	} {
 		fake, p := start(t, datadogtest.Faults{NoWorkingAccount: faults.NoWorkingAccount})
 		fake.Set(faults)
-		_, err := p.Complete(t.Context(), request)
-		if f, ok := errors.AsType[*model.Failure](err); !ok || f.Kind != want || int(f.Wait.Seconds()) != faults.RateLimitReset {
-			t.Errorf("%+v: got %#v", faults, err)
-		}
+		failure := providertest.Fail(t, p, request)
+		providertest.Equal(t, "kind of "+failure.Error(), failure.Kind, want)
+		providertest.Equal(t, "seconds to wait", int(failure.Wait.Seconds()), faults.RateLimitReset)
 	}
 }
 
@@ -143,7 +141,8 @@ func TestRoomIsTheEvaluatorsUntilRefused(t *testing.T) {
 			t.Errorf("nothing is learnt from %q", message)
 		}
 	}
-	if got := p.inference(request, p.current); got.MaxTokens != 0 || got.MaxCompletionTokens != 2148 || !strings.Contains(got.Schema, `"strict":true`) {
-		t.Errorf("got %+v", got)
-	}
+	got := p.inference(request, p.current)
+	providertest.Equal(t, "max_tokens", got.MaxTokens, 0)
+	providertest.Equal(t, "max_completion_tokens", got.MaxCompletionTokens, 2148)
+	providertest.Equal(t, "the schema is wrapped", strings.Contains(got.Schema, `"strict":true`), true)
 }

@@ -65,7 +65,8 @@ func (p *provider) params(req model.Request, thinking int) sdk.ChatCompletionNew
 			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: cmp.Or(req.SchemaName, "reply"), Strict: sdk.Bool(wire.Strict(req.Schema)), Schema: req.Schema},
 		}
 	}
-	if limit := sdk.Int(int64(req.MaxTokens + thinking)); p.newTokenLimit.Load() {
+	limit := sdk.Int(int64(req.MaxTokens + thinking))
+	if p.newTokenLimit.Load() {
 		params.MaxCompletionTokens = limit
 	} else {
 		params.MaxTokens = limit

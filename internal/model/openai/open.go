@@ -148,7 +148,8 @@ func (p *provider) probeLlama(ctx context.Context) {
 	}
 	p.traits.Slots = props.Slots
 	// On a small machine thinking takes minutes a row, and so does a model that rambles into room kept for it.
-	if p.stopThinking = thinkingTemplate.MatchString(props.Template); !p.stopThinking {
+	p.stopThinking = thinkingTemplate.MatchString(props.Template)
+	if !p.stopThinking {
 		p.traits.Thinking = 0
 	}
 }

@@ -25,14 +25,7 @@ func open(t testing.TB, url string) model.Provider {
 	return openWith(t, Open, url+"/v1", "JUDGEFIT_API_KEY", providertest.Key)
 }
 
-func complete(t *testing.T, p model.Provider, req model.Request) model.Reply {
-	t.Helper()
-	reply, err := p.Complete(t.Context(), req)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return reply
-}
+var complete = providertest.Complete
 
 func TestProvider(t *testing.T) { providertest.Run(t, open) }
 
@@ -64,9 +57,9 @@ func TestOpenAIKeyGoesOnlyWhereItsOwnerPointsIt(t *testing.T) {
 func TestDefaultURLs(t *testing.T) {
 	p := openWith(t, Open, "", "OPENAI_API_KEY", "k").(batching)
 	params := p.params(providertest.Request(1), 0)
-	if p.traits.URL != "https://api.openai.com/v1" || params.Temperature.Valid() || params.MaxTokens.Valid() {
-		t.Errorf("%+v, %+v", p.traits, params)
-	}
+	providertest.Equal(t, "URL", p.traits.URL, "https://api.openai.com/v1")
+	providertest.Equal(t, "temperature is sent", params.Temperature.Valid(), false)
+	providertest.Equal(t, "max_tokens is sent", params.MaxTokens.Valid(), false)
 	for host, want := range map[string]string{
 		"": "http://127.0.0.1:11434/v1", "0.0.0.0": "http://127.0.0.1:11434/v1", ":9": "http://127.0.0.1:9/v1",
 		"box": "http://box:11434/v1", "[::1]": "http://[::1]:11434/v1", "https://box/": "https://box/v1",

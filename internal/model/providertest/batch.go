@@ -78,8 +78,11 @@ func batch(t *testing.T, open Open) {
 	sent, run := len(server.Requests()), start(t, p, folder, "", none)
 	CallAll(t, run.Client, 8)
 	const halfPrice = 8 * (1000 + 1.25*4 + 100*10) / 1e6 / 2
-	if total := run.meter.Run(); len(server.Requests()) != sent || total.Judge != 9 || math.Abs(*total.Cost-halfPrice) > 1e-12 {
-		t.Errorf("%d more requests; totals %+v, $%g", len(server.Requests())-sent, total, *total.Cost)
+	total := run.meter.Run()
+	Equal(t, "requests after the batch", len(server.Requests())-sent, 0)
+	Equal(t, "paid calls", total.Judge, 9)
+	if math.Abs(*total.Cost-halfPrice) > 1e-12 {
+		t.Errorf("the cost is $%g, want $%g", *total.Cost, halfPrice)
 	}
 }
 

@@ -80,15 +80,15 @@ func Run(t *testing.T, open Open) {
 
 func roundTrip(t *testing.T, open Open) {
 	server, req := Serve(t, modeltest.Options{}), Request(1)
-	reply, err := open(t, server.URL).Complete(t.Context(), req)
-	if want := Echo(req); err != nil || reply.Stop != model.Done || reply.Text != want.Text || reply.Usage != want.Usage {
-		t.Fatalf("got %+v, %v", reply, err)
-	}
+	reply := Complete(t, open(t, server.URL), req)
+	Equal(t, "stop", reply.Stop, model.Done)
+	Equal(t, "text", reply.Text, Echo(req).Text)
+	Equal(t, "usage", reply.Usage, Echo(req).Usage)
 	got := server.Requests()[0]
 	_, properties, _ := strings.Cut(string(got.Schema), `"properties":`)
-	if got.System != req.System || got.User != req.User || !strings.HasPrefix(properties, `{"reasoning"`) {
-		t.Errorf("the server got %+v with the schema %s", got, got.Schema)
-	}
+	Equal(t, "system message", got.System, req.System)
+	Equal(t, "user message", got.User, req.User)
+	Equal(t, "reasoning is first in "+properties, strings.HasPrefix(properties, `{"reasoning"`), true)
 	if (got.Temperature == nil) != (reply.Temperature == nil) {
 		t.Errorf("temperature %v was sent and %v recorded", got.Temperature, reply.Temperature)
 	}
@@ -98,10 +98,9 @@ func stops(t *testing.T, open Open) {
 	for fault, want := range map[modeltest.Fault]model.Stop{
 		modeltest.Refusal: model.Refused, modeltest.CutOff: model.CutOff, modeltest.Overflow: model.TooLong,
 	} {
-		reply, err := open(t, Serve(t, modeltest.Options{Fault: Always(fault)}).URL).Complete(t.Context(), Request(1))
-		if err != nil || reply.Stop != want || reply.Text != "" {
-			t.Errorf("%s: got %+v, %v", fault, reply, err)
-		}
+		reply := Complete(t, open(t, Serve(t, modeltest.Options{Fault: Always(fault)}).URL), Request(1))
+		Equal(t, string(fault)+": stop", reply.Stop, want)
+		Equal(t, string(fault)+": text", reply.Text, "")
 	}
 }
 
@@ -111,16 +110,14 @@ func failures(t *testing.T, open Open) {
 		modeltest.Quota: model.Fatal, modeltest.Revoked: model.Fatal,
 	} {
 		server := Serve(t, modeltest.Options{Fault: Always(fault), RetryAfter: 1500 * time.Millisecond})
-		_, err := open(t, server.URL).Complete(t.Context(), Request(1))
-		f, ok := errors.AsType[*model.Failure](err)
-		_, hint := problem.Of(err)
-		switch {
-		case !ok || f.Kind != want || len(server.Requests()) != 1:
-			t.Errorf("%s: got %#v after %d attempts", fault, err, len(server.Requests()))
-		case strings.Contains(fmt.Sprint(err, hint), Key):
-			t.Errorf("%s: the key is in %q", fault, err)
-		case want == model.Fatal && hint == "", want == model.Overloaded && f.Wait != 1500*time.Millisecond:
-			t.Errorf("%s: hint %q, wait %s", fault, hint, f.Wait)
+		failure := Fail(t, open(t, server.URL), Request(1))
+		Equal(t, string(fault)+": kind", failure.Kind, want)
+		Equal(t, string(fault)+": attempts", len(server.Requests()), 1)
+		if _, hint := problem.Of(failure); hint == "" && want == model.Fatal {
+			t.Errorf("%s: no next step is given", fault)
+		}
+		if want == model.Overloaded {
+			Equal(t, "wait", failure.Wait, 1500*time.Millisecond)
 		}
 	}
 }
@@ -137,10 +134,8 @@ func redirect(t *testing.T, open Open) {
 	url := serveFunc(t, func(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, other+"?k="+Key, http.StatusTemporaryRedirect)
 	})
-	_, err := open(t, url).Complete(t.Context(), Request(1))
-	if f, ok := errors.AsType[*model.Failure](err); !ok || f.Kind != model.Fatal || reached.Load() || strings.Contains(err.Error(), Key) {
-		t.Errorf("got %v; the other server was reached: %v", err, reached.Load())
-	}
+	Equal(t, "kind", Fail(t, open(t, url), Request(1)).Kind, model.Fatal)
+	Equal(t, "the other server was reached", reached.Load(), false)
 }
 
 func brokenResponses(t *testing.T, open Open) {
@@ -149,9 +144,7 @@ func brokenResponses(t *testing.T, open Open) {
 			w.Header().Set("Content-Type", "application/json")
 			_, _ = w.Write([]byte(body))
 		})
-		if reply, err := open(t, url).Complete(t.Context(), Request(1)); err == nil || strings.Contains(err.Error(), Key) {
-			t.Errorf("HTTP 200 with %q: got %+v, %v", body, reply, err)
-		}
+		_ = Fail(t, open(t, url), Request(1))
 	}
 }
 
@@ -216,4 +209,34 @@ func must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// Equal fails the test, naming what differs, unless got is want.
+func Equal[T comparable](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+// Complete makes one attempt, which must succeed.
+func Complete(t testing.TB, p model.Provider, req model.Request) model.Reply {
+	t.Helper()
+	reply, err := p.Complete(t.Context(), req)
+	must(t, err)
+	return reply
+}
+
+// Fail makes one attempt, which must fail, and in words that do not hold Key.
+func Fail(t testing.TB, p model.Provider, req model.Request) *model.Failure {
+	t.Helper()
+	reply, err := p.Complete(t.Context(), req)
+	failure, ok := errors.AsType[*model.Failure](err)
+	if !ok {
+		t.Fatalf("want a failure, got %+v and %v", reply, err)
+	}
+	if _, hint := problem.Of(err); strings.Contains(err.Error()+hint, Key) {
+		t.Errorf("the key is in %q or %q", err, hint)
+	}
+	return failure
 }

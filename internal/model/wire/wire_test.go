@@ -37,8 +37,14 @@ func TestOutcome(t *testing.T) {
 	} {
 		reply, err := NewClient("KEY", "").Outcome(ParseError(c.status, []byte(c.body)))
 		f, _ := errors.AsType[*model.Failure](err)
-		if reply.Stop != c.stop || c.stop == "" && (f.Kind != c.kind || c.message != "" && f.Error() != c.message) {
-			t.Errorf("%d %s: got %+v, %#v (%v)", c.status, c.body, reply, f, err)
+		switch {
+		case reply.Stop != c.stop:
+			t.Errorf("%d %s: the stop is %q, want %q", c.status, c.body, reply.Stop, c.stop)
+		case c.stop != "":
+		case f.Kind != c.kind:
+			t.Errorf("%d %s: the kind is %d, want %d", c.status, c.body, f.Kind, c.kind)
+		case c.message != "" && f.Error() != c.message:
+			t.Errorf("%d %s: the message is %q, want %q", c.status, c.body, f, c.message)
 		}
 	}
 }
