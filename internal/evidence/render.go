@@ -83,31 +83,44 @@ func (r *Renderer) Template() string { return r.template.String() }
 // Render returns the judge's whole user message for a row. It reports false, with no
 // payload, when the map finds nothing in the row.
 func (r *Renderer) Render(c trace.Content) (payload string, ok bool) {
-	if r.replicator && hasSpans(c) && !r.readsOnlyTheRequest(c) {
+	texts := r.Texts(c)
+	if texts == nil {
 		return "", false
+	}
+	return r.Fill(texts), true
+}
+
+// Texts returns what a row puts in each section, or nil when the map finds nothing in it.
+func (r *Renderer) Texts(c trace.Content) []string {
+	if r.replicator && hasSpans(c) && !r.readsOnlyTheRequest(c) {
+		return nil
 	}
 	root := r.view.root(c)
 	if root == nil {
-		return "", false
+		return nil
 	}
-	payload = r.template.Expand(func(i int, path template.Path) string {
+	texts, found := make([]string, len(r.sections)), false
+	for i, path := range r.template.Placeholders() {
 		s := &r.sections[i]
-		var text string
 		if s.inSpan == nil {
-			text = path.Text(root)
+			texts[i] = path.Text(root)
 		} else {
-			text = r.pick(c, s)
+			texts[i] = r.pick(c, s)
 		}
-		ok = ok || strings.TrimSpace(text) != ""
+		found = found || strings.TrimSpace(texts[i]) != ""
 		if s.MaxChars > 0 {
-			text = clip(text, s.MaxChars)
+			texts[i] = clip(texts[i], s.MaxChars)
 		}
-		return text
-	})
-	if !ok {
-		return "", false
 	}
-	return payload, true
+	if !found {
+		return nil
+	}
+	return texts
+}
+
+// Fill returns the user message with these texts in its sections.
+func (r *Renderer) Fill(texts []string) string {
+	return r.template.Expand(func(i int, _ template.Path) string { return texts[i] })
 }
 
 // pick reads a section whose spans only we can choose.
