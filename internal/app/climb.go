@@ -12,6 +12,7 @@ import (
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/report"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/writer"
@@ -178,7 +179,7 @@ func (j *job) conclude(err error) error {
 	j.origin.recordBackend(c)
 	saveErr := j.folder.Save(c)
 	if saveErr == nil {
-		saveErr = writeReports(j.folder, c)
+		saveErr = report.Write(j.folder, c)
 	}
 	if saveErr != nil {
 		return errors.Join(problem.New(problem.Failed, "%w", saveErr), err)

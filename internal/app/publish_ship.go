@@ -266,3 +266,17 @@ func lastSent(folder run.Folder) datadog.Evaluator {
 	}
 	return body.Data.Attributes
 }
+
+// command is the publish command with every answer in it.
+func (s *shipment) command(req PublishRequest) string {
+	d, m := s.settings.Datadog, req.Models
+	d.Scope, d.Filter = req.Scope, req.Filter
+	if s.model != s.config.Final.Model {
+		m.Model = s.model
+	}
+	return settings.PublishCommand(d, m, s.dir) + " --yes"
+}
+
+func errBuiltin() error {
+	return problem.New(problem.Gate, "the built-in judge is not a language model, and is never published").Try("fit again with a language model, named by --model")
+}

@@ -2,7 +2,6 @@ package app
 
 import (
 	"cmp"
-	"io"
 
 	"github.com/judgefit/judgefit/internal/report"
 	"github.com/judgefit/judgefit/internal/run"
@@ -23,17 +22,5 @@ func (a *App) Report(dir string) (*ReportResult, error) {
 		return nil, err
 	}
 	defer folder.Close()
-	return &ReportResult{folder.Path(run.MarkdownFile), folder.Path(run.PageFile), Summarize(c, folder.Path(""))}, writeReports(folder, c)
-}
-
-// writeReports works from the folder's files, so a report is the same whenever it is written.
-func writeReports(folder run.Folder, c *run.Config) error {
-	r, err := folder.Load(c)
-	if err != nil {
-		return err
-	}
-	if err := folder.Write(run.MarkdownFile, func(w io.Writer) error { return report.Markdown(w, r) }); err != nil {
-		return err
-	}
-	return folder.Write(run.PageFile, func(w io.Writer) error { return report.Page(w, r) })
+	return &ReportResult{folder.Path(run.MarkdownFile), folder.Path(run.PageFile), Summarize(c, folder.Path(""))}, report.Write(folder, c)
 }

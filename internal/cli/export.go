@@ -6,13 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/export"
 	"github.com/judgefit/judgefit/internal/settings"
 )
 
 func exportCommand(in *invocation) *cobra.Command {
-	var req app.ExportRequest
+	var req export.Request
 	var settings settings.Settings
 	cmd := &cobra.Command{
 		Use:   "export --format FORMAT -o DIR",
@@ -41,7 +40,7 @@ judgefit export --format datadog -o datadog --ml-app support-bot --eval-name rep
 	return cmd
 }
 
-func printExport(p *printer, result *app.ExportResult) {
+func printExport(p *printer, result *export.Result) {
 	for _, path := range result.Files {
 		p.line(plain, "Wrote "+path)
 	}

@@ -1,4 +1,4 @@
-// Package export writes a fitted judge in the forms that other tools load. Start at Build.
+// Package export writes a fitted judge in the forms that other tools load. Start at Run.
 //
 // promptfoo's llm-rubric and MLflow's make_judge each put their own template language,
 // wrapper or reply schema between a rubric and the model, and a measured score would not

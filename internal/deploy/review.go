@@ -1,0 +1,206 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/ask"
+	"github.com/judgefit/judgefit/internal/datadog"
+	"github.com/judgefit/judgefit/internal/evidence"
+	"github.com/judgefit/judgefit/internal/host"
+	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/publish"
+	"github.com/judgefit/judgefit/internal/roles"
+	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
+)
+
+// deployment takes one measured judge to a verified evaluator.
+type deployment struct {
+	publisher *Publisher
+	host      *host.Host
+	answers   *Answers
+	run       *run.Finished
+	budget    *roles.Budget
+	request   Request
+	// judge and model are what is to ship. They become the run's once they are measured.
+	judge judge.Definition
+	model string
+}
+
+func (p *Publisher) start(a *Answers, r *run.Finished, budget *roles.Budget, req Request) *deployment {
+	d := &deployment{
+		publisher: p, host: p.host, answers: a, run: r, budget: budget, request: req,
+		judge: r.Prompt.Definition, model: cmp.Or(req.Model, r.Config.Final.Model),
+	}
+	if losses := d.judge.Evidence.Losses(); len(losses) > 0 {
+		p.host.Events.Notice("A Datadog template cannot express all of the evidence map, so the form that can ship is the one that counts: " + strings.Join(losses, "; ") + ".")
+		d.judge.Evidence = d.judge.Evidence.Deployable()
+	}
+	return d
+}
+
+// command is the publish command with every answer in it.
+func (d *deployment) command() string {
+	flags, models := d.answers.Settings.Datadog, d.request.Models
+	flags.Backend, flags.Scope, flags.Filter = d.host.Backend, d.request.Scope, d.request.Filter
+	if d.model != d.run.Config.Final.Model {
+		models.Model = d.model
+	}
+	return settings.PublishCommand(flags, models, d.request.Dir) + " --yes"
+}
+
+// spec is the evaluator as things stand.
+func (d *deployment) spec() (publish.Spec, error) {
+	route, _ := d.publisher.offer.Find(d.model)
+	return d.answers.Spec(d.run.Config.Labels, d.judge, route, d.run.Config.Final.Temperature)
+}
+
+// settle asks all that a fit asks about its evaluator before it starts.
+func (d *deployment) settle(ctx context.Context) error {
+	c, req := d.run.Config, d.request
+	// Another model, scope or filter may pass a gate that the fitted judge did not.
+	if d.model == c.Final.Model && req.Scope == "" && req.Filter == "" {
+		if err := run.Gate(c.Labels); err != nil {
+			return err
+		}
+	}
+	m, err := d.judge.Evidence.WithScope(req.Scope, req.Filter)
+	if err != nil {
+		return err
+	}
+	d.judge.Evidence, err = d.answers.AskPlaceholders(ctx, m)
+	if err != nil {
+		return err
+	}
+	if err := d.answers.AskSides(ctx, c.Labels); err != nil {
+		return err
+	}
+	if _, err := d.host.Datadog(ctx, ""); err != nil {
+		return err
+	}
+	d.answers.Settings.Backend = d.host.Backend
+	err = d.answers.AskApp(ctx, c.Source.MLApps)
+	if err != nil || d.host.Interview.Attended() {
+		return err
+	}
+	if err := d.agree(ctx); err != nil {
+		return err
+	}
+	changed, err := d.changed()
+	if err == nil && changed && !req.Yes {
+		_, err = d.host.Interview.Ask(ctx, remeasureQuestion())
+	}
+	return err
+}
+
+// agree settles the model and the name, and checks that the backend can write the evaluator.
+func (d *deployment) agree(ctx context.Context) error {
+	c := d.run.Config
+	if err := d.agreeOnModel(ctx); err != nil {
+		return err
+	}
+	if err := d.answers.AskName(ctx, describeScore(c)+" "); err != nil {
+		return err
+	}
+	spec, err := d.spec()
+	if err != nil {
+		return err
+	}
+	err = d.publisher.freeName(ctx, d.answers, c.Labels, func(name string) datadog.Evaluator {
+		spec.Name = name
+		return spec.Build()
+	})
+	if err != nil {
+		return err
+	}
+	spec.Name = d.answers.name(c.Labels)
+	return d.publisher.canWrite(ctx, spec)
+}
+
+func (d *deployment) agreeOnModel(ctx context.Context) error {
+	served, err := d.publisher.serves(ctx, d.model)
+	if err != nil || served {
+		return err
+	}
+	models := d.publisher.offer.Models()
+	if len(models) == 0 {
+		return problem.New(problem.Usage, "%s, or any other model", notServed(d.model)).Try("%s", connectAccount)
+	}
+	d.model, err = d.host.Interview.One(ctx, substituteQuestion(models, d.model))
+	return err
+}
+
+// review shows a person the evaluator, until they have nothing left to change.
+func (d *deployment) review(ctx context.Context) (err error) {
+	interview := d.host.Interview
+	d.judge.Evidence, err = d.answers.AskPlaceholders(ctx, d.judge.Evidence)
+	if err != nil {
+		return err
+	}
+	for {
+		err := d.agree(ctx)
+		if err := interview.Unanswered(d.command(), err); err != nil {
+			return err
+		}
+		spec, err := d.spec()
+		if err != nil || !interview.Attended() || d.request.Yes {
+			return err
+		}
+		choice, err := interview.One(ctx, reviewQuestion(spec, d.run.Config))
+		switch {
+		case err != nil || choice == chooseCreate:
+			return err
+		case choice == chooseStop || choice == "":
+			return ask.ErrDeclined
+		}
+		if err := d.change(ctx, choice); err != nil {
+			return err
+		}
+	}
+}
+
+// change asks for one setting again.
+func (d *deployment) change(ctx context.Context, setting string) (err error) {
+	s, m := &d.answers.Settings, d.judge.Evidence
+	switch setting {
+	case changeName:
+		s.Replace = false
+		return d.answers.rename(ctx, "")
+	case changeApplication:
+		s.MLApp = ""
+		return d.answers.AskApp(ctx, d.run.Config.Source.MLApps)
+	case changeModel:
+		d.model, err = d.host.Interview.One(ctx, changeModelQuestion(d.publisher.offer.Models(), d.model))
+	case changeScope:
+		d.judge.Evidence, err = askParsed(ctx, d.host.Interview, setting, m.Scope, func(scope string) (evidence.Map, error) {
+			return m.WithScope(scope, "")
+		})
+	case changeFilter:
+		unfiltered := m
+		unfiltered.Query = ""
+		d.judge.Evidence, err = askParsed(ctx, d.host.Interview, setting, m.Query, func(filter string) (evidence.Map, error) {
+			return unfiltered.WithScope("", filter)
+		})
+	case changeSampling:
+		s.Sampling, err = askParsed(ctx, d.host.Interview, setting, percentage(s.Sampling), func(text string) (sampling float64, err error) {
+			err = settings.Percentage{To: &sampling}.Set(text)
+			return sampling, err
+		})
+	}
+	return err
+}
+
+// askParsed asks for a setting until parse takes the answer.
+func askParsed[T any](ctx context.Context, interview *ask.Interview, setting, present string, parse func(string) (T, error)) (value T, err error) {
+	answer, err := interview.One(ctx, changeQuestion(setting, present, func(text string) error {
+		_, err := parse(text)
+		return err
+	}))
+	if err != nil {
+		return value, err
+	}
+	return parse(answer)
+}

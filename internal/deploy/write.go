@@ -1,0 +1,132 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/judgefit/judgefit/internal/ask"
+	"github.com/judgefit/judgefit/internal/datadog"
+	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/publish"
+	"github.com/judgefit/judgefit/internal/run"
+)
+
+// publish ends with an evaluator, or with the reason for there being none. The fit is safe on disk either way.
+func (d *deployment) publish(ctx context.Context) error {
+	err := d.review(ctx)
+	if err == nil {
+		err = d.write(ctx)
+	}
+	if errors.Is(err, datadog.ErrConfidenceRefused) && !d.judge.Form.InlineConfidence {
+		d.host.Events.Notice("Datadog refuses a confidence field, so the judge ends its reasoning with the confidence, and is measured again.")
+		d.judge.Form.InlineConfidence = true
+		err = d.write(ctx)
+	}
+	kind, hint := problem.Of(err)
+	switch {
+	case err == nil, kind == problem.Gate, errors.Is(err, ask.ErrDeclined), errors.Is(err, context.Canceled):
+		return err
+	case errors.Is(err, datadog.ErrVersioned):
+		hint = "create it at " + d.host.Connected().EvaluationsURL() + " from the complete configuration in " + d.run.Folder.Path(run.EvaluatorFile)
+	case errors.Is(err, datadog.ErrPendingDraft):
+		hint = "have its author publish or discard the draft, or run judgefit publish with another --eval-name"
+	case errors.Is(err, publish.ErrTaken):
+		hint = "run judgefit publish with --replace, or with another --eval-name"
+	case errors.Is(err, publish.ErrEnabled):
+		hint = "run judgefit publish with another --eval-name"
+	default:
+		hint = strings.TrimPrefix(hint+"; the fit is kept, and judgefit publish tries again", "; ")
+	}
+	return problem.New(problem.NotPublished, "%w", err).Try("%s", hint)
+}
+
+// write measures what is to ship if it has not been, saves the run, and writes and verifies the evaluator.
+func (d *deployment) write(ctx context.Context) error {
+	c, folder, client := d.run.Config, d.run.Folder, d.host.Connected()
+	d.judge.Evidence = d.judge.Evidence.Verify(d.publisher.offer.Templates(d.answers.name(c.Labels)))
+	if err := d.adopt(ctx); err != nil {
+		return err
+	}
+	spec, err := d.spec()
+	if err != nil {
+		return err
+	}
+	c.Settings.Datadog = d.answers.Settings.Datadog
+	c.FidelityGap = spec.Gaps()
+	if c.Final.BaseURL != "" {
+		c.FidelityGap = append(c.FidelityGap, "The measured model was served at --base-url. That Datadog's model of the same name is the same model cannot be checked.")
+	}
+	if err := cmp.Or(d.run.Save(), folder.WriteJSON(run.EvidenceFile, d.judge.Evidence)); err != nil {
+		return err
+	}
+	d.host.Events.Phase("Publishing " + spec.Name)
+	busy, probeErr := client.HasTraffic(ctx, spec.MLApp)
+	got, err := publish.Write(ctx, client, spec, d.publisher.replacing[spec.Name] != nil, d)
+	if err != nil {
+		return err
+	}
+	sent := lastSent(folder)
+	if !publish.Same(sent, got) {
+		sent = got
+		if err := d.Sending(got); err != nil {
+			return err
+		}
+	}
+	notes := spec.Notes(sent)
+	switch {
+	case probeErr != nil:
+		notes = append(notes, fmt.Sprintf("Whether %s has traffic could not be checked: %v.", spec.MLApp, probeErr))
+	case !busy:
+		notes = append(notes, spec.MLApp+" has sent no spans in the last 30 days, so the evaluator cannot fire until it does.")
+	}
+	if got.Enabled() {
+		notes = append(notes, "It was there already, and has since been enabled in Datadog. Nothing was written.")
+	}
+	c.Evaluator = &run.Evaluator{
+		Name: spec.Name, URL: client.EvaluationsURL(), MLApp: spec.MLApp, Scope: d.judge.Evidence.Scope,
+		Enabled: got.Enabled(), Listed: true, Deployable: c.Labels[0].Score.Deployable, Notes: notes,
+	}
+	return nil
+}
+
+// Replacing implements publish.Journal.
+func (d *deployment) Replacing(old datadog.Evaluator) error {
+	name := run.ReplacedDir + "/" + old.Name() + time.Now().UTC().Format("-2006-01-02-150405.000") + ".json"
+	d.host.Events.Notice("A copy of the evaluator that is being replaced is in " + d.run.Folder.Path(name) + ".")
+	return saveEvaluator(d.run.Folder, name, old)
+}
+
+// Sending implements publish.Journal.
+func (d *deployment) Sending(e datadog.Evaluator) error {
+	return saveEvaluator(d.run.Folder, run.EvaluatorFile, e)
+}
+
+// Pay implements publish.Journal.
+func (d *deployment) Pay(ctx context.Context, req model.Request, send func() (model.Usage, error)) error {
+	return d.budget.Meter.Pay(ctx, d.model, req, d.budget.Replies, send)
+}
+
+func saveEvaluator(folder run.Folder, name string, e datadog.Evaluator) error {
+	body, err := e.Body()
+	if err != nil {
+		return err
+	}
+	return folder.WriteJSON(name, json.RawMessage(body))
+}
+
+// lastSent is the evaluator that the folder's run last tried to write, or nil.
+func lastSent(folder run.Folder) datadog.Evaluator {
+	var body struct {
+		Data struct{ Attributes datadog.Evaluator }
+	}
+	if folder.ReadJSON(run.EvaluatorFile, &body) != nil {
+		return nil
+	}
+	return body.Data.Attributes
+}
