@@ -150,45 +150,50 @@ func endsInText(path string) bool {
 // Describe returns one line for each selector, for people.
 func (m Map) Describe() []string {
 	lines := make([]string, len(m.Selectors))
-	spanMatch, _ := m.spanMatch()
 	for i, s := range m.Selectors {
-		fields, ofSpan := make([]string, len(s.Fields)), false
-		for j, field := range s.Fields {
-			fields[j] = field
-			if name, isColumn := m.column(Selector{Match: s.Match, Fields: []string{field}}); isColumn {
-				fields[j] = fmt.Sprintf("the column %q", name)
-			} else {
-				ofSpan = true
-			}
-		}
-		line := attribute(s.Name) + ": " + strings.Join(fields, ", ")
-		switch {
-		case !ofSpan:
-		case m.flat():
-			line += " of the row"
-		case m.Scope == SpanScope && !spanMatch.empty():
-			line += " of " + strings.Replace(spanMatch.describe(), "every", "the", 1)
-		case !s.Match.empty():
-			line += " of " + s.Match.describe()
-		case m.Scope == SessionScope:
-			line += " of each trace's root span"
-		case m.Scope == SpanScope && m.ContentType == trace.OneSpan:
-			line += " of the reviewed span"
-		default:
-			line += " of the root span"
-		}
-		if s.Take != TakeAll {
-			line += fmt.Sprintf(", the %s only", s.Take)
-		}
-		if s.MaxChars > 0 {
-			line += fmt.Sprintf(", up to %d characters", s.MaxChars)
-		}
-		if s.Placeholder != "" {
-			line += ", deployed as {{" + s.Placeholder + "}}"
-		}
-		lines[i] = line
+		lines[i] = attribute(s.Name) + ": " + m.describe(s)
 	}
 	return lines
+}
+
+// describe says what a selector reads.
+func (m Map) describe(s Selector) string {
+	spanMatch, _ := m.spanMatch()
+	fields, ofSpan := make([]string, len(s.Fields)), false
+	for j, field := range s.Fields {
+		fields[j] = field
+		if name, isColumn := m.column(Selector{Match: s.Match, Fields: []string{field}}); isColumn {
+			fields[j] = fmt.Sprintf("the column %q", name)
+		} else {
+			ofSpan = true
+		}
+	}
+	line := strings.Join(fields, ", ")
+	switch {
+	case !ofSpan:
+	case m.flat():
+		line += " of the row"
+	case m.Scope == SpanScope && !spanMatch.empty():
+		line += " of " + strings.Replace(spanMatch.describe(), "every", "the", 1)
+	case !s.Match.empty():
+		line += " of " + s.Match.describe()
+	case m.Scope == SessionScope:
+		line += " of each trace's root span"
+	case m.Scope == SpanScope && m.ContentType == trace.OneSpan:
+		line += " of the reviewed span"
+	default:
+		line += " of the root span"
+	}
+	if s.Take != TakeAll {
+		line += fmt.Sprintf(", the %s only", s.Take)
+	}
+	if s.MaxChars > 0 {
+		line += fmt.Sprintf(", up to %d characters", s.MaxChars)
+	}
+	if s.Placeholder != "" {
+		line += ", deployed as {{" + s.Placeholder + "}}"
+	}
+	return line
 }
 
 func (m Match) describe() string {

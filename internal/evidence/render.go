@@ -44,7 +44,8 @@ func Compile(m Map, framing label.Framing) (*Renderer, error) {
 	var source strings.Builder
 	source.WriteString(Preamble)
 	for i, s := range m.sections() {
-		fmt.Fprintf(&source, "\n\n<evidence name=\"%s\">\n{{%s}}\n</evidence>", attribute(s.Name), m.placeholder(i, s))
+		open, closing := fences(s.Name)
+		source.WriteString(open + "{{" + m.placeholder(i, s) + "}}" + closing)
 		compiled := section{Selector: s}
 		if _, isColumn := m.column(s); !isColumn && (s.Take != TakeAll || m.losesMatch(s)) {
 			path, err := template.ParsePath(m.pathInSpan(s))
@@ -191,20 +192,12 @@ func clip(text string, limit int) string {
 // input, the output, or "spans". Call it on the map that For returns.
 func (m Map) Missing(c trace.Content) []string {
 	var missing []string
-	match, _ := m.spanMatch()
 	for _, s := range m.sections() {
-		name, isColumn := m.column(s)
-		switch path := spanPath(s.Fields[0]); {
-		case isColumn:
-		case hasSpans(c):
+		if _, isColumn := m.column(s); !isColumn && hasSpans(c) {
 			continue
-		case !m.flat() && (!s.Match.empty() || m.Scope == SpanScope && !match.empty()):
-			name = "spans"
-		case path == "meta.input.value":
-			name = "input"
-		case path == "meta.output.value":
-			name = "output"
-		default:
+		}
+		name, inFile := m.fileColumn(s)
+		if !inFile {
 			name = "spans"
 		}
 		if _, has := columnText(c, name); !has && !slices.Contains(missing, name) {

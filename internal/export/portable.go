@@ -2,18 +2,15 @@ package export
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/evidence"
-	"github.com/judgefit/judgefit/internal/evidence/template"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
-	"github.com/judgefit/judgefit/internal/trace"
 )
 
 // portable is judge.json: all that a program needs to make the measured request and read its reply.
@@ -111,70 +108,35 @@ func newPortable(spec publish.Spec, c *run.Config) (*portable, error) {
 	return j, nil
 }
 
-// setUser splits the user message at its sections, and names the variable of each.
+// setUser lays out the user message, and names the variable of each section.
 func (j *portable) setUser(p *judge.Prompt) error {
 	m, err := p.Evidence.For(p.Framing)
 	if err != nil {
 		return err
 	}
-	t, err := template.Parse(p.Template())
-	if err != nil {
-		return err
-	}
-	const gap = "\xff" // cannot occur in UTF-8 text
-	texts := strings.Split(t.Expand(func(int, template.Path) string { return gap }), gap)
-	sections := sectionsOf(m)
-	if len(texts) != len(sections)+1 {
-		return fmt.Errorf("the template has %d sections, and the evidence map %d", len(texts)-1, len(sections))
-	}
+	sections := m.Layout()
 	taken := judge.Keys{"input": true, "output": true}
 	for _, s := range sections {
-		taken[strings.ToLower(s.column)] = true
+		taken[strings.ToLower(s.Column)] = true
 	}
 	var fromSpans []string
-	for i, s := range sections {
-		v := Variable{s.column, s.about}
+	before := evidence.Preamble
+	for _, s := range sections {
+		v := Variable{s.Column, s.About}
 		if v.Name == "" {
-			v.Name = taken.New(s.Name)
+			v.Name = taken.New(s.Title)
 			fromSpans = append(fromSpans, v.Name)
 		}
 		if !slices.ContainsFunc(j.Variables, func(other Variable) bool { return other.Name == v.Name }) {
 			j.Variables = append(j.Variables, v)
 		}
-		j.User = append(j.User, part{Text: texts[i]}, part{Variable: v.Name, MaxChars: s.MaxChars})
+		j.User = append(j.User, part{Text: before + s.Open}, part{Variable: v.Name, MaxChars: s.MaxChars})
+		before = s.Close
 	}
-	j.User = append(j.User, part{Text: texts[len(sections)]})
+	j.User = append(j.User, part{Text: before})
 	if fromSpans != nil {
 		j.changes = append(j.changes, "The judge was measured on text from spans, and the export reads no trace. You supply "+strings.Join(fromSpans, ", ")+
 			": the texts of the matching spans in order of start, joined by line breaks, or compact JSON with sorted keys where they are not text.")
 	}
 	return nil
-}
-
-// section is one fenced part of the user message.
-type section struct {
-	evidence.Selector
-	// column is "input", "output" or a column's name, and empty for what only spans hold.
-	column, about string
-}
-
-func sectionsOf(m evidence.Map) (sections []section) {
-	for _, s := range m.Selectors {
-		for _, field := range s.Fields {
-			one, alone := s, m
-			one.Name, one.Fields, one.Placeholder = "", []string{field}, ""
-			alone.Selectors = []evidence.Selector{one}
-			// What an empty row lacks is what the section reads.
-			column := alone.Missing(trace.Content{})[0]
-			about := strings.TrimPrefix(alone.Describe()[0], ": ")
-			if column == "spans" && !strings.HasPrefix(about, "the column") {
-				column = ""
-			}
-			if one.Name = s.Name; len(s.Fields) > 1 {
-				one.Name += " " + field
-			}
-			sections = append(sections, section{one, column, about})
-		}
-	}
-	return sections
 }
