@@ -129,9 +129,9 @@ func (c *Client) current() link {
 	return c.link
 }
 
-// ask runs one operation on the backend, and again on pup if the MCP server failed.
+// withFallback runs one operation on the backend, and again on pup if the MCP server failed.
 // The other backends never fall back, since the record names the one that was chosen.
-func ask[T any](ctx context.Context, c *Client, operation func(service) (T, error)) (T, error) {
+func withFallback[T any](ctx context.Context, c *Client, operation func(service) (T, error)) (T, error) {
 	result, err := operation(c.current().service)
 	if _, failed := errors.AsType[mcpFailure](err); !failed || ctx.Err() != nil {
 		return result, err

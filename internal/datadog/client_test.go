@@ -93,7 +93,8 @@ func TestOpenNamesWhatIsWrong(t *testing.T) {
 		} {
 			fake.Set(test.fault)
 			_, err := Open(t.Context(), Config{Backend: backend, Getenv: fake.Getenv})
-			if says(t, err, test.phrase); !errors.Is(err, test.want) {
+			says(t, err, test.phrase)
+			if !errors.Is(err, test.want) {
 				t.Errorf("got %v, want %v", err, test.want)
 			}
 		}
@@ -133,7 +134,8 @@ func TestKeysFollowNoRedirectAndAreNotEchoed(t *testing.T) {
 				w.WriteHeader(status)
 				fmt.Fprintf(w, `{"errors":["bad \u001b[2J keys %s %s"]}`, datadogtest.APIKey, datadogtest.AppKey)
 			})
-			if says(t, err); strings.Contains(err.Error(), "\x1b") {
+			says(t, err)
+			if strings.Contains(err.Error(), "\x1b") {
 				t.Errorf("a control character is in %q", err)
 			}
 		}
@@ -171,7 +173,8 @@ func TestPacer(t *testing.T) {
 		p := newPacer(Config{Notify: told.add, Timeout: usualTimeout})
 		attempts, start := 0, time.Now()
 		must(t, p.retry(t.Context(), func() error {
-			if attempts++; attempts == 1 {
+			attempts++
+			if attempts == 1 {
 				return &StatusError{Status: http.StatusTooManyRequests, RetryAfter: 40 * time.Second}
 			}
 			return nil

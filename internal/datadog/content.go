@@ -113,7 +113,7 @@ func (c *Client) probe(ctx context.Context, ds *trace.Dataset, options FetchOpti
 		}
 	}
 	f.experiments = sync.OnceValues(func() (map[string]event, error) {
-		return ask(ctx, c, func(s service) (map[string]event, error) { return s.experimentEvents(ctx, ds.ProjectID, experiments) })
+		return withFallback(ctx, c, func(s service) (map[string]event, error) { return s.experimentEvents(ctx, ds.ProjectID, experiments) })
 	})
 
 	// The sample is drawn from all wanted rows, so that a second run draws the same.
@@ -251,7 +251,8 @@ func (f *fetcher) record(row *trace.Row, r resolved) {
 		}
 		row.Content, row.Group, row.ExpectedOutput, row.Missing = r.Content, r.Group, r.ExpectedOutput, ""
 	}
-	if f.done++; f.Progress != nil {
+	f.done++
+	if f.Progress != nil {
 		f.Progress(f.done, f.total)
 	}
 }

@@ -41,12 +41,18 @@ func TestContentOfEachType(t *testing.T) {
 	}
 	r, source := row(queues[0]), queues[0].Rows[0]
 	spans := r.Content.Traces[0].Spans
-	equal(t, []any{len(spans), spans[0].ParentID, spans[9].Name, spans[9].StartNS, r.Group},
-		[]any{12, "", datadogtest.CueSpan, source.Spans[9].StartNS, source.ContentID})
+	equal(t, len(spans), 12)
+	equal(t, spans[0].ParentID, "")
+	equal(t, spans[9].Name, datadogtest.CueSpan)
+	equal(t, spans[9].StartNS, source.Spans[9].StartNS)
+	equal(t, r.Group, source.ContentID)
 	equal(t, fmt.Sprint(spans[0].Metadata["ticket_id"]), "4611686018427387905")
 
 	r = row(queues[1])
-	equal(t, []any{len(r.Content.Traces[0].Spans), len(r.Content.Traces[1].Spans), r.Content.SessionID, r.Group}, []any{2, 12, r.ContentID, r.ContentID})
+	equal(t, len(r.Content.Traces[0].Spans), 2)
+	equal(t, len(r.Content.Traces[1].Spans), 12)
+	equal(t, r.Content.SessionID, r.ContentID)
+	equal(t, r.Group, r.ContentID)
 
 	r = row(queues[2])
 	equal(t, []string{r.Content.Subject().ID, r.Group}, []string{r.ContentID, queues[2].Rows[0].Spans[0].TraceID})
@@ -95,7 +101,9 @@ func TestASecondRunFetchesNothing(t *testing.T) {
 	options := FetchOptions{Cache: cache, Want: func(r trace.Row) bool { return len(r.Ratings) > 0 }, Progress: func(done, total int) { last = [2]int{done, total} }}
 	want, fetched := fetch(t, c, q.Name, options)
 	equal(t, fetched, Fetched{map[string]int{RouteInteraction: 12}, map[string]int{datadogtest.MLApp: 12}, 1})
-	equal(t, []any{last, want.Rows[1].Missing != "", len(want.Rows[13].Content.Traces)}, []any{[2]int{13, 13}, true, 0})
+	equal(t, last, [2]int{13, 13})
+	equal(t, want.Rows[1].Missing != "", true)
+	equal(t, len(want.Rows[13].Content.Traces), 0)
 
 	requests := func() int {
 		ds := read(t, c, q.Name)
@@ -125,7 +133,8 @@ func TestExpiredContentStops(t *testing.T) {
 		_, err := c.FetchContent(t.Context(), ds, FetchOptions{})
 		says(t, err, "the labelled content can no longer be retrieved", "5 rows tried, of 89", "experiment events, span search", "days old", "--content FILE")
 		_, hint := problem.Of(err)
-		equal(t, []any{kind(err), strings.Contains(hint, "--backend api")}, []any{problem.Gate, backend == MCP})
+		equal(t, kind(err), problem.Gate)
+		equal(t, strings.Contains(hint, "--backend api"), backend == MCP)
 		if _, err := c.Probe(t.Context(), ds, FetchOptions{}); !errors.Is(err, ErrContentGone) {
 			t.Errorf("the probe gave %v", err)
 		}
@@ -136,7 +145,9 @@ func TestExpiredContentStops(t *testing.T) {
 		}
 		fetched, err := c.FetchContent(t.Context(), ds, FetchOptions{Supplied: supplied})
 		must(t, err)
-		equal(t, []any{fetched.Routes[RouteSupplied], fetched.Missing, ds.Rows[88].Missing}, []any{88, 1, ""})
+		equal(t, fetched.Routes[RouteSupplied], 88)
+		equal(t, fetched.Missing, 1)
+		equal(t, ds.Rows[88].Missing, "")
 		equal(t, ds.Rows[88].Content, trace.Content{Type: trace.Experiment, Input: "in", Output: "out"})
 	})
 }
@@ -151,7 +162,9 @@ func TestOldFirstRowsDoNotCondemnAQueue(t *testing.T) {
 	q.Rows[0].Type = "display_block"
 	c, _ := connect(t, API, q)
 	ds, fetched := fetch(t, c, q.Name, FetchOptions{})
-	equal(t, []any{fetched.Missing, ds.Rows[33].Missing, strings.Contains(ds.Rows[0].Missing, "display_block")}, []any{39, "", true})
+	equal(t, fetched.Missing, 39)
+	equal(t, ds.Rows[33].Missing, "")
+	equal(t, strings.Contains(ds.Rows[0].Missing, "display_block"), true)
 }
 
 func TestAnOutageIsNotMissingContent(t *testing.T) {
@@ -161,7 +174,9 @@ func TestAnOutageIsNotMissingContent(t *testing.T) {
 		fake.Set(faults{ContentDown: true})
 		_, err := c.FetchContent(t.Context(), ds, FetchOptions{Cache: cache})
 		says(t, err, "unavailable")
-		equal(t, []any{kind(err), len(cache), ds.Rows[0].Missing}, []any{problem.Failed, 0, ""})
+		equal(t, kind(err), problem.Failed)
+		equal(t, len(cache), 0)
+		equal(t, ds.Rows[0].Missing, "")
 	})
 }
 

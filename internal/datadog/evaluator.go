@@ -130,7 +130,7 @@ func CheckEvaluatorName(name string) error {
 
 // Evaluators lists the organisation's custom evaluators, in full.
 func (c *Client) Evaluators(ctx context.Context) ([]Evaluator, error) {
-	return ask(ctx, c, func(s service) ([]Evaluator, error) { return s.evaluators(ctx) })
+	return withFallback(ctx, c, func(s service) ([]Evaluator, error) { return s.evaluators(ctx) })
 }
 
 // Evaluator reads one evaluator, and returns nil when there is none of that name.
@@ -138,7 +138,7 @@ func (c *Client) Evaluator(ctx context.Context, name string) (Evaluator, error) 
 	if err := CheckEvaluatorName(name); err != nil {
 		return nil, err
 	}
-	e, err := ask(ctx, c, func(s service) (Evaluator, error) { return s.evaluator(ctx, name) })
+	e, err := withFallback(ctx, c, func(s service) (Evaluator, error) { return s.evaluator(ctx, name) })
 	if errors.Is(err, errNotFound) {
 		return nil, nil
 	}
@@ -169,7 +169,7 @@ func (c *Client) PutEvaluator(ctx context.Context, e Evaluator) error {
 	if e.Get("target.enabled") != false || e["enabled"] != nil && e["enabled"] != false {
 		return fmt.Errorf("refusing to write %s: judgefit writes only evaluators whose target.enabled is false", e.Name())
 	}
-	_, err = ask(ctx, c, func(s service) (any, error) { return nil, s.putEvaluator(ctx, e) })
+	_, err = withFallback(ctx, c, func(s service) (any, error) { return nil, s.putEvaluator(ctx, e) })
 	if refused, ok := errors.AsType[*StatusError](err); ok && !Temporary(err) && refused.Status != http.StatusUnauthorized {
 		// The name is the user's own word, and may hold "confidence".
 		said := strings.ReplaceAll(refused.Message, `evaluator "`+e.Name()+`"`, "")
@@ -207,5 +207,5 @@ func (c *Client) HasTraffic(ctx context.Context, mlApp string) (bool, error) {
 	if mlApp == "" {
 		return false, nil // an empty filter would match every application
 	}
-	return ask(ctx, c, func(s service) (bool, error) { return s.hasTraffic(ctx, mlApp) })
+	return withFallback(ctx, c, func(s service) (bool, error) { return s.hasTraffic(ctx, mlApp) })
 }

@@ -106,9 +106,9 @@ func TestTakenNames(t *testing.T) {
 			fake.AddEvaluator(name, enabled)
 			e, err := c.Evaluator(t.Context(), name)
 			must(t, err)
-			if e.Enabled() != enabled || e.Text("target.application_name") != datadogtest.MLApp || len(e.Prompt()) != 2 {
-				t.Errorf("%s reads as %v", name, e)
-			}
+			equal(t, e.Enabled(), enabled)
+			equal(t, e.Text("target.application_name"), datadogtest.MLApp)
+			equal(t, len(e.Prompt()), 2)
 		}
 	})
 }
@@ -145,9 +145,7 @@ func TestAccountsAndModels(t *testing.T) {
 		must(t, err)
 		models, err := c.Models(t.Context(), "anthropic", accounts[0].ID)
 		must(t, err)
-		if len(models) != 3 || models[0] != (Model{datadogtest.Model, true, true}) || models[2].HasAccess {
-			t.Errorf("got %v", models)
-		}
+		equal(t, models, []Model{{datadogtest.Model, true, true}, {datadogtest.SecondModel, true, true}, {datadogtest.LockedModel, false, true}})
 		for _, provider := range Providers() {
 			_, err := c.Accounts(t.Context(), provider)
 			must(t, err)

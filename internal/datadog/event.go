@@ -100,7 +100,8 @@ func asText(v any) string {
 		if inner := object(x).value("value", "messages"); len(x) == 1 && inner != nil {
 			return asText(inner)
 		}
-		if x = withoutAnswer(x); x == nil {
+		x = withoutAnswer(x)
+		if x == nil {
 			return ""
 		}
 		v = x

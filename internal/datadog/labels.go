@@ -118,7 +118,8 @@ func readRatings(ds *trace.Dataset, s labelSchema, annotations []annotation) []l
 		if i := slices.IndexFunc(a.Values, s.owns); i >= 0 {
 			v := a.Values[i]
 			var ok bool
-			if rating.Value, ok = readValue(typ, v.Value); !ok {
+			rating.Value, ok = readValue(typ, v.Value)
+			if !ok {
 				skip(ds, "value that does not fit its label's type")
 				continue
 			}

@@ -24,15 +24,15 @@ func (f mcpFailure) Unwrap() error { return f.error }
 
 func failMCP(format string, args ...any) error { return mcpFailure{fmt.Errorf(format, args...)} }
 
-// toolbox is the service over Datadog's MCP server. No schema of its tools is published,
+// mcpService is the service over Datadog's MCP server. No schema of its tools is published,
 // so their arguments are learnt from the server, and their results are read loosely.
-type toolbox struct {
+type mcpService struct {
 	session *mcp.ClientSession
 	tools   map[string]tool
 	site    site
 	keys    credentials
 	pacer   *pacer
-	fairUse *rate.Limiter
+	limiter *rate.Limiter
 	http    *http.Transport
 }
 
@@ -40,8 +40,8 @@ type tool struct {
 	Properties map[string]any `json:"properties"`
 }
 
-// niceties are the arguments that can be left out for a tool that does not take them.
-var niceties = []string{"limit", "max_tokens", "root_spans_only", "telemetry", "to"}
+// optionalArguments are the arguments that can be left out for a tool that does not take them.
+var optionalArguments = []string{"limit", "max_tokens", "root_spans_only", "telemetry", "to"}
 
 func openMCP(ctx context.Context, config Config) (link, error) {
 	s, err := findSite(config.Getenv("DD_SITE"))
@@ -52,15 +52,15 @@ func openMCP(ctx context.Context, config Config) (link, error) {
 	if err != nil {
 		return link{}, err
 	}
-	t := &toolbox{site: s, keys: readCredentials(config.Getenv), pacer: newPacer(config), http: newTransport()}
+	t := &mcpService{site: s, keys: readCredentials(config.Getenv), pacer: newPacer(config), http: newTransport()}
 	header, err := t.keys.header("DD_API_KEY", "DD_APPLICATION_KEY")
 	if err != nil {
 		return link{}, err
 	}
 	// Datadog asks for at most 50 calls in 10 seconds. A server on this machine is not theirs.
-	t.fairUse = rate.NewLimiter(4.5, 5)
+	t.limiter = rate.NewLimiter(4.5, 5)
 	if ip, _ := netip.ParseAddr(address.Hostname()); ip.IsLoopback() {
-		t.fairUse.SetLimit(rate.Inf)
+		t.limiter.SetLimit(rate.Inf)
 	}
 	transport := &mcp.StreamableClientTransport{
 		Endpoint: address.String(), HTTPClient: noRedirects(signer{t.http, header, t.keys}, config.Timeout), DisableStandaloneSSE: true,
@@ -76,7 +76,7 @@ func openMCP(ctx context.Context, config Config) (link, error) {
 	return link{MCP, t, s}, nil
 }
 
-func (t *toolbox) connect(ctx context.Context, transport mcp.Transport) error {
+func (t *mcpService) connect(ctx context.Context, transport mcp.Transport) error {
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "judgefit", Version: "1"}, nil).Connect(ctx, transport, nil)
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (t *toolbox) connect(ctx context.Context, transport mcp.Transport) error {
 	return nil
 }
 
-func (t *toolbox) close() error {
+func (t *mcpService) close() error {
 	defer t.http.CloseIdleConnections()
 	if t.session != nil {
 		_ = t.session.Close() // a server that cannot hear the goodbye changes nothing for the user
@@ -129,7 +129,7 @@ func (s signer) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // cause takes the signer's error out of the SDK's wrapping, and scrubs any other.
-func (t *toolbox) cause(err error) error {
+func (t *mcpService) cause(err error) error {
 	if e, ok := errors.AsType[*StatusError](err); ok {
 		return e
 	}
@@ -143,7 +143,7 @@ func (t *toolbox) cause(err error) error {
 }
 
 // argument finds what a tool calls its id of something, such as a queue.
-func (t *toolbox) argument(name, thing string) string {
+func (t *mcpService) argument(name, thing string) string {
 	properties := t.tools[name].Properties
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
 		if properties[thing+"_id"] == nil && mentions(key, thing) && strings.HasSuffix(strings.ToLower(key), "id") {
@@ -154,7 +154,7 @@ func (t *toolbox) argument(name, thing string) string {
 }
 
 // call runs a tool, and returns the text of its result.
-func (t *toolbox) call(ctx context.Context, name string, args object) ([]byte, error) {
+func (t *mcpService) call(ctx context.Context, name string, args object) ([]byte, error) {
 	schema, offered := t.tools[name]
 	if !offered {
 		return nil, failMCP("the MCP server does not offer the tool %s", name)
@@ -163,7 +163,7 @@ func (t *toolbox) call(ctx context.Context, name string, args object) ([]byte, e
 	maps.Copy(sent, args)
 	for key := range sent {
 		if schema.Properties[key] == nil {
-			if !slices.Contains(niceties, key) {
+			if !slices.Contains(optionalArguments, key) {
 				return nil, failMCP("the MCP tool %s has no argument %s", name, key)
 			}
 			delete(sent, key)
@@ -172,14 +172,16 @@ func (t *toolbox) call(ctx context.Context, name string, args object) ([]byte, e
 	var text []byte
 	var fromTool bool
 	err := t.pacer.retry(ctx, func() error {
-		if err := t.fairUse.Wait(ctx); err != nil {
+		if err := t.limiter.Wait(ctx); err != nil {
 			return err
 		}
 		result, err := t.session.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: sent})
-		if fromTool = err == nil; err != nil {
+		fromTool = err == nil
+		if err != nil {
 			return t.cause(err)
 		}
-		if text = resultText(result); result.IsError {
+		text = resultText(result)
+		if result.IsError {
 			return t.toolError(text)
 		}
 		return nil
@@ -228,7 +230,7 @@ var toolStatuses = []struct {
 	{regexp.MustCompile(`(?i)\b(not found|no spans found|does not exist)\b`), http.StatusNotFound},
 }
 
-func (t *toolbox) toolError(text []byte) *StatusError {
+func (t *mcpService) toolError(text []byte) *StatusError {
 	e := &StatusError{Status: http.StatusBadRequest, Message: errorText(text)}
 	if e.Message == "" {
 		e.Message = string(text)

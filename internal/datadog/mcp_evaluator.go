@@ -56,7 +56,7 @@ func nest(flat map[string]json.RawMessage) (Evaluator, error) {
 }
 
 // flatten returns the arguments of a write, and the fields for which the tool has none.
-func (t *toolbox) flatten(e Evaluator) (args object, lost []string) {
+func (t *mcpService) flatten(e Evaluator) (args object, lost []string) {
 	args = object{}
 	var walk func(prefix string, o object)
 	walk = func(prefix string, o object) {
@@ -83,7 +83,7 @@ func isDefault(path string, value any) bool {
 		path == "category" && value == "Custom"
 }
 
-func (t *toolbox) canWrite(e Evaluator) error {
+func (t *mcpService) canWrite(e Evaluator) error {
 	if _, offered := t.tools[writeTool]; !offered {
 		return unsupported("write an evaluator with these credentials, which may lack mcp_write")
 	}
@@ -97,7 +97,7 @@ func (t *toolbox) canWrite(e Evaluator) error {
 	return nil
 }
 
-func (t *toolbox) putEvaluator(ctx context.Context, e Evaluator) error {
+func (t *mcpService) putEvaluator(ctx context.Context, e Evaluator) error {
 	if err := t.canWrite(e); err != nil {
 		return err
 	}
@@ -107,12 +107,12 @@ func (t *toolbox) putEvaluator(ctx context.Context, e Evaluator) error {
 	return err
 }
 
-func (t *toolbox) listedEvaluators(ctx context.Context) ([]object, error) {
+func (t *mcpService) listedEvaluators(ctx context.Context) ([]object, error) {
 	return t.list(ctx, "list_llmobs_evals", object{}, "evaluators", "evals")
 }
 
 // evaluators reads each one, since the list has little more than names.
-func (t *toolbox) evaluators(ctx context.Context) ([]Evaluator, error) {
+func (t *mcpService) evaluators(ctx context.Context) ([]Evaluator, error) {
 	listed, err := t.listedEvaluators(ctx)
 	if err != nil {
 		return nil, err
@@ -130,7 +130,7 @@ func (t *toolbox) evaluators(ctx context.Context) ([]Evaluator, error) {
 	return evaluators, nil
 }
 
-func (t *toolbox) evaluator(ctx context.Context, name string) (Evaluator, error) {
+func (t *mcpService) evaluator(ctx context.Context, name string) (Evaluator, error) {
 	text, err := t.call(ctx, "get_llmobs_evaluator", object{"eval_name": name})
 	if err != nil {
 		return nil, err

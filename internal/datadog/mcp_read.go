@@ -12,7 +12,7 @@ const listPage = 50
 
 // result runs a tool, and refuses a result that is not whole. The payload is returned
 // without the JSON:API wrapping that it may have.
-func (t *toolbox) result(ctx context.Context, name string, args object) (object, error) {
+func (t *mcpService) result(ctx context.Context, name string, args object) (object, error) {
 	text, err := t.call(ctx, name, args)
 	if err != nil {
 		return nil, err
@@ -50,7 +50,8 @@ func items(name string, result object, keys ...string) ([]object, error) {
 		lists, others := 0, 0
 		for key, v := range result {
 			if l, ok := v.([]any); ok {
-				list, lists = l, lists+1
+				list = l
+				lists++
 			} else if _, isText := v.(string); isText && key != "id" && key != "type" && key != "next_cursor" || asObject(v) != nil && key != "meta" {
 				others++
 			}
@@ -67,7 +68,7 @@ func items(name string, result object, keys ...string) ([]object, error) {
 }
 
 // list runs a tool that lists, to its last page.
-func (t *toolbox) list(ctx context.Context, name string, args object, keys ...string) ([]object, error) {
+func (t *mcpService) list(ctx context.Context, name string, args object, keys ...string) ([]object, error) {
 	var all []object
 	err := follow(func(cursor string) (string, error) {
 		if cursor != "" {
@@ -84,7 +85,7 @@ func (t *toolbox) list(ctx context.Context, name string, args object, keys ...st
 	return all, err
 }
 
-func listAs[T any](ctx context.Context, t *toolbox, name string, args object, keys ...string) ([]T, error) {
+func listAs[T any](ctx context.Context, t *mcpService, name string, args object, keys ...string) ([]T, error) {
 	objects, err := t.list(ctx, name, args, keys...)
 	if err != nil {
 		return nil, err
@@ -96,27 +97,27 @@ func listAs[T any](ctx context.Context, t *toolbox, name string, args object, ke
 	return list, nil
 }
 
-func (t *toolbox) queues(ctx context.Context) ([]queue, error) {
+func (t *mcpService) queues(ctx context.Context) ([]queue, error) {
 	return listAs[queue](ctx, t, "list_llmobs_annotation_queues", object{}, "queues", "annotation_queues")
 }
 
-func (t *toolbox) labelSchemas(ctx context.Context, queueID string) ([]labelSchema, error) {
+func (t *mcpService) labelSchemas(ctx context.Context, queueID string) ([]labelSchema, error) {
 	const name = "get_llmobs_annotation_label_schema"
 	return listAs[labelSchema](ctx, t, name, object{t.argument(name, "queue"): queueID}, "label_schemas", "annotation_schema.label_schemas")
 }
 
-func (t *toolbox) interactions(ctx context.Context, queueID string) ([]interaction, error) {
+func (t *mcpService) interactions(ctx context.Context, queueID string) ([]interaction, error) {
 	const name = "get_llmobs_annotated_interactions"
 	return listAs[interaction](ctx, t, name, object{t.argument(name, "queue"): queueID}, "annotated_interactions", "interactions")
 }
 
-func (t *toolbox) projectName(context.Context, string) (string, error) { return "", ErrUnsupported }
+func (t *mcpService) projectName(context.Context, string) (string, error) { return "", ErrUnsupported }
 
-func (t *toolbox) interactionEvents(context.Context, string, string) ([]event, error) {
+func (t *mcpService) interactionEvents(context.Context, string, string) ([]event, error) {
 	return nil, ErrUnsupported
 }
 
-func (t *toolbox) experimentEvents(ctx context.Context, projectID string, traceIDs map[string]bool) (map[string]event, error) {
+func (t *mcpService) experimentEvents(ctx context.Context, projectID string, traceIDs map[string]bool) (map[string]event, error) {
 	const name = "list_llmobs_experiments"
 	experiments, err := t.list(ctx, name, object{t.argument(name, "project"): projectID}, "experiments")
 	if err != nil {
@@ -132,7 +133,7 @@ func (t *toolbox) experimentEvents(ctx context.Context, projectID string, traceI
 }
 
 // scanExperiment reads each event that may be wanted, since the list holds summaries.
-func (t *toolbox) scanExperiment(ctx context.Context, id string, scan *experimentScan) error {
+func (t *mcpService) scanExperiment(ctx context.Context, id string, scan *experimentScan) error {
 	seen := map[string]bool{}
 	for offset := 0; !scan.done(); {
 		page, err := t.list(ctx, "list_llmobs_experiment_events", object{"experiment_id": id, "limit": listPage, "offset": offset}, "events", "spans")
@@ -145,7 +146,8 @@ func (t *toolbox) scanExperiment(ctx context.Context, id string, scan *experimen
 			if seen[eventID] {
 				return failMCP("the MCP server lists an experiment's events over and over")
 			}
-			if seen[eventID] = true; scan.done() || traceID != "" && !scan.open[traceID] {
+			seen[eventID] = true
+			if scan.done() || traceID != "" && !scan.open[traceID] {
 				continue
 			}
 			whole, err := t.result(ctx, "get_llmobs_experiment_event", object{"experiment_id": id, "event_id": eventID})

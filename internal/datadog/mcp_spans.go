@@ -19,7 +19,7 @@ const (
 )
 
 // hasTraffic goes by a query, since the tool's own ml_app argument lets other applications in.
-func (t *toolbox) hasTraffic(ctx context.Context, mlApp string) (bool, error) {
+func (t *mcpService) hasTraffic(ctx context.Context, mlApp string) (bool, error) {
 	result, err := t.result(ctx, searchTool, object{"query": searchTerm("ml_app", mlApp), "from": trafficWindow, "to": "now", "limit": 1})
 	if errors.Is(err, errNotFound) {
 		return false, nil
@@ -32,7 +32,7 @@ func (t *toolbox) hasTraffic(ctx context.Context, mlApp string) (bool, error) {
 
 // searchSpans takes three steps, because a search gives only a preview of each span: find
 // the spans, get their details, and get each field of their content.
-func (t *toolbox) searchSpans(ctx context.Context, filter spanFilter) ([]event, error) {
+func (t *mcpService) searchSpans(ctx context.Context, filter spanFilter) ([]event, error) {
 	args := object{"from": contentWindow, "to": "now", "limit": listPage, "root_spans_only": false}
 	if t.tools[searchTool].Properties[filter.field] != nil {
 		args[filter.field] = filter.id
@@ -74,7 +74,7 @@ func inTrace(traceID string, args object) object {
 }
 
 // addDetails completes the spans, and with descend adds any child that the search left out.
-func (t *toolbox) addDetails(ctx context.Context, traceID string, spans []object, descend bool) ([]object, error) {
+func (t *mcpService) addDetails(ctx context.Context, traceID string, spans []object, descend bool) ([]object, error) {
 	byID := map[string]object{}
 	for _, span := range spans {
 		byID[span.text("span_id")] = span
@@ -118,7 +118,7 @@ func (t *toolbox) addDetails(ctx context.Context, traceID string, spans []object
 }
 
 // addContent asks for the fields that the span is said to have, or for all if nothing is said.
-func (t *toolbox) addContent(ctx context.Context, span object) error {
+func (t *mcpService) addContent(ctx context.Context, span object) error {
 	content := object{}
 	for _, field := range []string{"input", "output", "messages", "documents", "metadata"} {
 		info := span.child("content_info")

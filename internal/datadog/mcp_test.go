@@ -14,7 +14,10 @@ func TestMCPDownFallsBackToPup(t *testing.T) {
 	fake.Set(faults{MCPDown: true})
 	var told notices
 	c := open(t, Config{Backend: MCP, Getenv: fake.Getenv, Notify: told.add})
-	equal(t, []any{c.Backend(), c.FellBack(), len(read(t, c, "Support review").Rows), len(told.heard)}, []any{Pup, true, 19, 1})
+	equal(t, c.Backend(), Pup)
+	equal(t, c.FellBack(), true)
+	equal(t, len(read(t, c, "Support review").Rows), 19)
+	equal(t, len(told.heard), 1)
 }
 
 func TestCutContentIsNeverUsed(t *testing.T) {
@@ -27,8 +30,9 @@ func TestCutContentIsNeverUsed(t *testing.T) {
 	got, _ := fetch(t, c, q.Name, FetchOptions{})
 	want, _ := fetch(t, reference, q.Name, FetchOptions{})
 	equal(t, got.Rows, want.Rows)
-	if !c.FellBack() || len(told.heard) != 1 || !strings.Contains(told.heard[0], "cut short") {
-		t.Errorf("on %s, having said %q", c.Backend(), told.heard)
+	equal(t, c.Backend(), Pup)
+	if len(told.heard) != 1 || !strings.Contains(told.heard[0], "cut short") {
+		t.Errorf("want one notice of a result that was cut short, got %q", told.heard)
 	}
 
 	c = open(t, Config{Backend: MCP, Getenv: with(fake.Getenv, "PATH", "")})
@@ -56,7 +60,8 @@ func TestMCPSaysWhatItCannotCarry(t *testing.T) {
 	must(t, c.CanWrite(e))
 	e.Set("llm_judge_config.user_specified_json_post_processing_function", "function __evalPostProcessing(input) {}")
 	for _, err := range []error{c.CanWrite(e), c.PutEvaluator(t.Context(), e)} {
-		if says(t, err, "post_processing_function", "--backend api"); !errors.Is(err, ErrUnsupported) {
+		says(t, err, "post_processing_function", "--backend api")
+		if !errors.Is(err, ErrUnsupported) {
 			t.Errorf("got %v", err)
 		}
 	}

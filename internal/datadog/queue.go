@@ -47,7 +47,7 @@ func (in interaction) touched() time.Time {
 // ReadQueue reads the labels and ratings of a queue, given its name or its UUID. Rows
 // have only the type of their content until FetchContent fills it.
 func (c *Client) ReadQueue(ctx context.Context, nameOrUUID string) (*trace.Dataset, error) {
-	queues, err := ask(ctx, c, func(s service) ([]queue, error) { return s.queues(ctx) })
+	queues, err := withFallback(ctx, c, func(s service) ([]queue, error) { return s.queues(ctx) })
 	if err != nil {
 		return nil, fmt.Errorf("listing the annotation queues: %w", err)
 	}
@@ -57,7 +57,7 @@ func (c *Client) ReadQueue(ctx context.Context, nameOrUUID string) (*trace.Datas
 	}
 	schemas := q.Schema.Labels
 	if len(schemas) == 0 {
-		if schemas, err = ask(ctx, c, func(s service) ([]labelSchema, error) { return s.labelSchemas(ctx, q.ID) }); err != nil {
+		if schemas, err = withFallback(ctx, c, func(s service) ([]labelSchema, error) { return s.labelSchemas(ctx, q.ID) }); err != nil {
 			return nil, fmt.Errorf("reading the labels of queue %q: %w", q.Name, err)
 		}
 	}
@@ -65,7 +65,7 @@ func (c *Client) ReadQueue(ctx context.Context, nameOrUUID string) (*trace.Datas
 		return nil, problem.New(problem.Gate, "queue %q has no labels", q.Name).
 			Try("add a label to the queue in Datadog, and review some rows")
 	}
-	rows, err := ask(ctx, c, func(s service) ([]interaction, error) { return s.interactions(ctx, q.ID) })
+	rows, err := withFallback(ctx, c, func(s service) ([]interaction, error) { return s.interactions(ctx, q.ID) })
 	if err != nil {
 		return nil, fmt.Errorf("reading the rows of queue %q: %w", q.Name, err)
 	}
@@ -108,7 +108,7 @@ func (c *Client) ProjectName(ds *trace.Dataset) string {
 func (c *Client) checkProject(ctx context.Context, ds *trace.Dataset) error {
 	fault := fmt.Sprintf("queue %q has no project", ds.Name)
 	if ds.ProjectID != "" {
-		name, err := ask(ctx, c, func(s service) (string, error) { return s.projectName(ctx, ds.ProjectID) })
+		name, err := withFallback(ctx, c, func(s service) (string, error) { return s.projectName(ctx, ds.ProjectID) })
 		switch {
 		case err == nil:
 			c.mu.Lock()

@@ -56,7 +56,10 @@ func TestReadQueue(t *testing.T) {
 		equal(t, ds.Labels[3].Scale, &label.Scale{Min: 1, Max: 5, Integer: true})
 		equal(t, ds.Rows[1].Ratings["issues"][0].Value, label.Set("vague", "slow"))
 		both := ds.Rows[10].Ratings["follows_feedback"]
-		equal(t, []any{both[0].Rater, both[0].Assessment, both[1].Rater, both[1].Assessment}, []any{"reviewer-1", label.Pass, "reviewer-2", label.Fail})
+		equal(t, both[0].Rater, "reviewer-1")
+		equal(t, both[0].Assessment, label.Pass)
+		equal(t, both[1].Rater, "reviewer-2")
+		equal(t, both[1].Assessment, label.Fail)
 	})
 }
 
@@ -82,7 +85,8 @@ func TestProjectIsChecked(t *testing.T) {
 		c, fake := connect(t, API, traces, experiments)
 		equal(t, len(read(t, c, traces.Name).Warnings), 1)
 		_, err := c.ReadQueue(t.Context(), experiments.Name)
-		if says(t, err, "--project-id"); kind(err) != problem.Usage {
+		says(t, err, "--project-id")
+		if kind(err) != problem.Usage {
 			t.Errorf("%v is not a usage problem", err)
 		}
 		c = open(t, Config{Backend: API, Getenv: fake.Getenv, ProjectID: datadogtest.ProjectID})
@@ -129,7 +133,8 @@ func TestSavedValues(t *testing.T) {
 
 	ds, got = rated(t, datadogtest.Label{Type: "boolean", IsAssessment: true}, false, nil, "maybe")
 	equal(t, got, []label.Value{label.Bool(false), {}})
-	equal(t, []any{ds.Labels[0].TrueIsPass, ds.Skipped["value that does not fit its label's type"]}, []any{true, 1})
+	equal(t, ds.Labels[0].TrueIsPass, true)
+	equal(t, ds.Skipped["value that does not fit its label's type"], 1)
 }
 
 func TestChoicesKeepEveryRating(t *testing.T) {
@@ -147,9 +152,14 @@ func TestChoicesKeepEveryRating(t *testing.T) {
 		joinLabels(ds, []labelSchema{{ID: "1", Name: "l", Type: "categorical", Values: []string{"a"}}}, rows)
 		for i, options := range saved {
 			v := ds.Rows[i].Ratings["l"][0].Value
-			if label.Set(v.Options()...) != label.Set(options...) || !v.IsZero() && v.Type() != ds.Labels[0].Type ||
-				slices.ContainsFunc(options, func(o string) bool { return !slices.Contains(ds.Labels[0].Options, o) }) {
-				t.Fatalf("%q reads as %v, in %+v", options, v, ds.Labels[0])
+			if label.Set(v.Options()...) != label.Set(options...) {
+				t.Fatalf("%q reads as %v", options, v)
+			}
+			if !v.IsZero() && v.Type() != ds.Labels[0].Type {
+				t.Fatalf("%q is %s in a %s label", options, v.Type(), ds.Labels[0].Type)
+			}
+			if slices.ContainsFunc(options, func(o string) bool { return !slices.Contains(ds.Labels[0].Options, o) }) {
+				t.Fatalf("one of %q is not among the label's options %q", options, ds.Labels[0].Options)
 			}
 		}
 	})

@@ -71,7 +71,7 @@ func (c *Client) search(ctx context.Context, row trace.Row, verdictsOnly bool) (
 		fields = []string{bySpan, byTrace}
 	}
 	for _, field := range fields {
-		events, err := ask(ctx, c, func(s service) ([]event, error) {
+		events, err := withFallback(ctx, c, func(s service) ([]event, error) {
 			return s.searchSpans(ctx, spanFilter{field, row.ContentID, verdictsOnly})
 		})
 		if events, err = orNone(events, err); err != nil || len(events) > 0 {
@@ -143,7 +143,7 @@ func (f *fetcher) events(ctx context.Context, route string, row trace.Row) ([]ev
 }
 
 func (c *Client) interactionEvents(ctx context.Context, ds *trace.Dataset, row trace.Row) ([]event, error) {
-	return orNone(ask(ctx, c, func(s service) ([]event, error) { return s.interactionEvents(ctx, ds.QueueID, row.ID) }))
+	return orNone(withFallback(ctx, c, func(s service) ([]event, error) { return s.interactionEvents(ctx, ds.QueueID, row.ID) }))
 }
 
 // fill makes the row's content of events, and reports whether they held any.

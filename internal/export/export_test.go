@@ -70,8 +70,14 @@ func TestUsersTextArrivesAsItIsAndIsNeverSource(t *testing.T) {
 		for _, p := range j.User {
 			user += p.Text + values[p.Variable]
 		}
-		if want, _ := spec.Prompt.Render(row); user != want || j.System != spec.Prompt.System || j.Labels[0].Passing.Values[0] != label.Choice(class) {
-			t.Fatalf("the export is %s", b.files[judgeFile])
+		if want, _ := spec.Prompt.Render(row); user != want {
+			t.Fatalf("the user message is %q, want %q", user, want)
+		}
+		if j.System != spec.Prompt.System {
+			t.Fatalf("the system message is %q, want %q", j.System, spec.Prompt.System)
+		}
+		if got := j.Labels[0].Passing.Values[0]; got != label.Choice(class) {
+			t.Fatalf("the passing class is %q, want %q", got, class)
 		}
 		for name, data := range b.files {
 			if fixed, _ := programs.ReadFile("files/" + name); name != judgeFile && string(fixed) != string(data) {

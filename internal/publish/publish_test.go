@@ -2,6 +2,7 @@ package publish
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os/exec"
 	"reflect"
@@ -102,7 +103,8 @@ func TestPostProcessingUnderNode(t *testing.T) {
 		}
 		reply, expected := map[string]any{"reasoning": "Because.", "confidence": 80}, outcome{"pass", "", "Because. Confidence: 80%"}
 		for i, v := range values {
-			if reply[spec.Prompt.LabelKey(i)] = v; !sides[i].IsZero() && !sides[i].Passes(v) {
+			reply[spec.Prompt.LabelKey(i)] = v
+			if !sides[i].IsZero() && !sides[i].Passes(v) {
 				expected.Assessment = "fail"
 			}
 		}
@@ -127,8 +129,11 @@ func TestPostProcessingUnderNode(t *testing.T) {
 		`try { out.push(__evalPostProcessing({reasoning: "No verdict."})); } catch (e) {} console.log(JSON.stringify(out));`)
 	printed, err := cmd.CombinedOutput()
 	var got []outcome
-	if err != nil || json.Unmarshal(printed, &got) != nil || len(got) != len(want) {
-		t.Fatalf("%v; %d outcomes, want %d, and none for a reply without a verdict:\n%.2000s", err, len(got), len(want), printed)
+	if err := errors.Join(err, json.Unmarshal(printed, &got)); err != nil {
+		t.Fatalf("%v:\n%.2000s", err, printed)
+	}
+	if len(got) != len(want) {
+		t.Fatalf("%d outcomes, want %d, and none for a reply without a verdict", len(got), len(want))
 	}
 	for i, w := range want {
 		if g := got[i]; g.Assessment != w.Assessment || g.Reasoning != w.Reasoning || !strings.Contains(g.Value, w.Value) {
@@ -143,8 +148,11 @@ func TestSchemaKeepsItsOrderAndItsClasses(t *testing.T) {
 	var sent struct {
 		Data struct{ Attributes datadog.Evaluator }
 	}
-	if err != nil || json.Unmarshal(body, &sent) != nil || !Same(sent.Data.Attributes, spec.Build()) {
-		t.Fatalf("%v: %s", err, body)
+	if err := errors.Join(err, json.Unmarshal(body, &sent)); err != nil {
+		t.Fatal(err)
+	}
+	if paths := differences(sent.Data.Attributes, spec.Build()); paths != nil {
+		t.Fatalf("JSON changes %q", paths)
 	}
 	schema := fmt.Sprintf("%s", sent.Data.Attributes.Get(schemaPath))
 	if at := []int{0, strings.Index(schema, `"reasoning":`), strings.Index(schema, `"categorical_eval":`), strings.Index(schema, `"confidence":`)}; !slices.IsSorted(at) {
@@ -166,8 +174,14 @@ func TestSchemaKeepsItsOrderAndItsClasses(t *testing.T) {
 func TestNoPassingSideGivesNoAssessment(t *testing.T) {
 	for _, schema := range []label.Schema{good, issues} {
 		spec := specOf(t, []Side{{}}, schema)
-		if e := spec.Build(); e.Get(criteriaPath) != nil || e.Get(functionPath) != nil || !strings.Contains(spec.Notes(e)[1], "no passing side") {
-			t.Errorf("%s: %v", schema.Name, e)
+		e := spec.Build()
+		for _, path := range []string{criteriaPath, functionPath} {
+			if e.Get(path) != nil {
+				t.Errorf("%s has %s", schema.Name, path)
+			}
+		}
+		if notes := spec.Notes(e); !strings.Contains(notes[1], "no passing side") {
+			t.Errorf("the notes on %s do not say that it has no passing side: %q", schema.Name, notes)
 		}
 	}
 }
@@ -203,7 +217,13 @@ func TestOverKeepsWhatIsNotOurs(t *testing.T) {
 			t.Errorf("%s is %s, want %s", path, got, want)
 		}
 	}
-	if !Same(merged, spec.Build()) || Same(theirs, merged) || string(marshal(theirs)) != before {
-		t.Errorf("merged: %v\ntheirs: %v", merged, theirs)
+	if paths := differences(merged, spec.Build()); paths != nil {
+		t.Errorf("the merge differs from ours in %q", paths)
+	}
+	if Same(theirs, merged) {
+		t.Error("the merge counts as the same as theirs")
+	}
+	if after := string(marshal(theirs)); after != before {
+		t.Errorf("the merge changed theirs to %s", after)
 	}
 }

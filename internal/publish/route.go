@@ -100,7 +100,8 @@ func (o *Offer) readProvider(ctx context.Context, client *datadog.Client, provid
 func (o *Offer) add(provider, id string, account datadog.Account) {
 	i := slices.IndexFunc(o.routes, func(r Route) bool { return r.Provider == provider && r.Model == id })
 	if i < 0 {
-		i, o.routes = len(o.routes), append(o.routes, Route{Provider: provider, Model: id})
+		i = len(o.routes)
+		o.routes = append(o.routes, Route{Provider: provider, Model: id})
 	}
 	if r := &o.routes[i]; account.ID != "" && !slices.ContainsFunc(r.Accounts, func(a datadog.Account) bool { return a.ID == account.ID }) {
 		r.Accounts = append(r.Accounts, account)
@@ -135,7 +136,8 @@ func (o *Offer) Find(name string) (Route, bool) {
 	}
 	found := o.routes[i]
 	// A judge that was measured through Datadog took the accounts in the order of the list.
-	if found.Measured = name; catalog.Of(name) != catalog.Datadog {
+	found.Measured = name
+	if catalog.Of(name) != catalog.Datadog {
 		found.Accounts = o.usedFirst(found.Accounts)
 	}
 	return found, true

@@ -46,7 +46,8 @@ func (s Side) Passes(v label.Value) bool {
 // Words returns the values of --pass-when that give this side.
 func (s Side) Words() (words []string) {
 	for _, v := range s.Values {
-		if words = append(words, v.Options()...); v == label.Set() {
+		words = append(words, v.Options()...)
+		if v == label.Set() {
 			words = append(words, NothingChosen)
 		}
 	}
