@@ -13,12 +13,13 @@ import (
 
 	"github.com/judgefit/judgefit/bench/sim"
 	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/apply"
 	"github.com/judgefit/judgefit/internal/model/modeltest"
 )
 
-// apply measures the memory that a large backlog takes, and how full a provider is kept.
+// applyBacklog measures the memory that a large backlog takes, and how full a provider is kept.
 // An argument gives another number of rows than a million.
-func apply(ctx context.Context, b *bench, args []string) error {
+func applyBacklog(ctx context.Context, b *bench, args []string) error {
 	rows, err := strconv.Atoi(append(args, "1000000")[0])
 	if err != nil {
 		return err
@@ -60,7 +61,7 @@ func (b *bench) applyOverHTTP(ctx context.Context, rows int, server modeltest.Op
 		"--max-iterations", "1", "--runs", "1", "--model", "openai/simulated", "--base-url", provider.URL+"/v1"); err != nil {
 		return timed{}, err
 	}
-	var result app.ApplyResult
+	var result apply.Result
 	took, err := b.judgefit(ctx, &result, "apply", backlog, "-o", filepath.Join(dir, "judged.csv"), "--dir", folder, "--yes")
 	if err == nil && result.Answered != rows {
 		err = fmt.Errorf("%d of %d rows were answered", result.Answered, rows)

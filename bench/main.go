@@ -23,8 +23,8 @@ import (
 
 // figures holds each command. It prints a Markdown table.
 var figures = map[string]func(ctx context.Context, b *bench, args []string) error{
-	"apply":    apply,
-	"suggest":  suggest,
+	"apply":    applyBacklog,
+	"suggest":  suggestRows,
 	"calls":    calls,
 	"speed":    speed,
 	"overhead": overhead,

@@ -15,13 +15,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/model/openai"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/score"
 	"github.com/judgefit/judgefit/internal/source"
 	"github.com/judgefit/judgefit/internal/store"
 	"github.com/judgefit/judgefit/internal/trace"
@@ -104,11 +104,11 @@ func (r trial) compare(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		var score app.ScoreResult
-		if _, err := r.judgefit(ctx, &score, "score", "--corpus", r.path("test.jsonl"), "--label-field", r.label, "--pred", a.Predictions, "--metric", r.metric); err != nil {
+		var scored score.Result
+		if _, err := r.judgefit(ctx, &scored, "score", "--corpus", r.path("test.jsonl"), "--label-field", r.label, "--pred", a.Predictions, "--metric", r.metric); err != nil {
 			return err
 		}
-		row(r.set, each.name, fmt.Sprintf("%.2f (%.2f to %.2f)", *score.Deployable, score.DeployableCI[0], score.DeployableCI[1]), fmt.Sprint(score.RowsUnanswered),
+		row(r.set, each.name, fmt.Sprintf("%.2f (%.2f to %.2f)", *scored.Deployable, scored.DeployableCI[0], scored.DeployableCI[1]), fmt.Sprint(scored.RowsUnanswered),
 			fmt.Sprint(a.Calls), fmt.Sprint(a.Tokens), (time.Duration(a.Seconds) * time.Second).String(), a.Outcome)
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 	"strconv"
 
 	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/suggest"
 )
 
 // skewedSet is a data set with rare classes: those with under half of an even share of its rows.
@@ -25,9 +26,9 @@ type found struct {
 	Random      float64
 }
 
-// suggest measures suggest against random picking. Each seed draws the rows that are
+// suggestRows measures suggest against random picking. Each seed draws the rows that are
 // labelled, and hides the labels of the rest. The judge is the built-in one.
-func suggest(ctx context.Context, b *bench, args []string) error {
+func suggestRows(ctx context.Context, b *bench, args []string) error {
 	if len(args) != 1 {
 		return errors.New("give the folder of the data sets")
 	}
@@ -105,7 +106,7 @@ func (b *bench) suggestOn(ctx context.Context, datasets string, set skewedSet, s
 	if _, err := b.judgefit(ctx, &app.FitResult{}, slices.Concat([]string{"fit"}, shared, fit)...); err != nil {
 		return found{}, err
 	}
-	var result app.SuggestResult
+	var result suggest.Result
 	if _, err := b.judgefit(ctx, &result, slices.Concat([]string{"suggest"}, shared, []string{"-n", strconv.Itoa(picks)})...); err != nil {
 		return found{}, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/label"
+	sources "github.com/judgefit/judgefit/internal/origin"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/run"
@@ -79,7 +80,7 @@ func (in *intake) settle(ctx context.Context) (jobs []*job, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := markSuggested(*folder, in.origin.Dataset); err != nil {
+		if err := (&sources.Source{Dataset: in.origin.Dataset}).MarkSuggested(*folder); err != nil {
 			return nil, err
 		}
 		if err := in.fetch(ctx, in.origin, s.Content, *folder, ratedOn(in.chosen)); err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/trace"
@@ -106,7 +107,7 @@ func noLabel(ds *trace.Dataset) error {
 	if ds.QueueID != "" {
 		return problem.New(problem.Gate, "the queue %q has no boolean, categorical or numeric label", ds.Name).Try("add one to its schema, and have some rows labelled")
 	}
-	return problem.New(problem.Usage, "no column of %s looks like a label", ds.Name).Try("name it with --label; the columns are %s", strings.Join(headerOf(ds.Columns), ", "))
+	return problem.New(problem.Usage, "no column of %s looks like a label", ds.Name).Try("name it with --label; the columns are %s", strings.Join(judging.Columns(ds.Columns).Names(), ", "))
 }
 
 // pickLabels finds the named labels, in any letter case.

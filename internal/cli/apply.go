@@ -6,13 +6,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/apply"
+	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/settings"
 )
 
 func applyCommand(in *invocation) *cobra.Command {
-	var req app.ApplyRequest
+	var req apply.Request
 	cmd := &cobra.Command{
 		Use:   "apply SOURCE -o FILE",
 		Short: "Label the unlabelled rows, and estimate each class's true share",
@@ -24,31 +25,31 @@ judgefit apply backlog.jsonl -o judged.jsonl --batch --yes
 # A queue's pending rows
 judgefit apply "Support review" -o judged.xlsx`,
 		Run: in.action(func(ctx context.Context, args []string) (output, error) {
-			in.addCommonFlags(&req.UseRequest, args)
+			in.addCommonFlags(&req.Common, args)
 			result, err := in.app.Apply(ctx, req)
 			return output{result: result, resume: result.Command, text: func(p *printer) { printApply(p, result) }}, err
 		}),
 	}
 	cmd.Flags().StringVarP(&req.Output, "output", "o", "", "the `FILE` to write: .csv, .jsonl or .xlsx")
 	cmd.Flags().BoolVar(&req.Batch, "batch", false, "use the provider's batch service, and collect its results when run again")
-	bindJudgeFlags(cmd, &req.UseRequest)
+	bindJudgeFlags(cmd, &req.Common)
 	return cmd
 }
 
 // bindJudgeFlags defines the flags of the commands that put a fitted judge to work. Each overrides the run's own setting.
-func bindJudgeFlags(cmd *cobra.Command, req *app.UseRequest) {
-	settings.BindModels(cmd.Flags(), &req.Models)
+func bindJudgeFlags(cmd *cobra.Command, req *judging.Request) {
+	settings.BindModels(cmd.Flags(), &req.Flags.Models)
 	cmd.Flags().Lookup("model").Usage = "another model than the one that the judge was fitted with"
-	settings.BindColumns(cmd.Flags(), &req.Options)
-	takeFitFlags(cmd, &req.Settings, "spelling")
-	settings.BindQueue(cmd.Flags(), &req.Datadog)
+	settings.BindColumns(cmd.Flags(), &req.Flags.Options)
+	takeFitFlags(cmd, &req.Flags, "spelling")
+	settings.BindQueue(cmd.Flags(), &req.Flags.Datadog)
 }
 
-func (in *invocation) addCommonFlags(req *app.UseRequest, sources []string) {
-	req.Sources, req.Dir, req.Yes = sources, in.dir, in.yes
+func (in *invocation) addCommonFlags(req *judging.Request, sources []string) {
+	req.Flags.Sources, req.Dir, req.Yes = sources, in.dir, in.yes
 }
 
-func printApply(p *printer, r *app.ApplyResult) {
+func printApply(p *printer, r *apply.Result) {
 	if b := r.Batch; b != nil && b.Pending > 0 {
 		p.printf("Submitted %s now. The batch service has %s in all, and has answered %d. No file is written yet.", phrase.Count(b.Submitted, "request"), phrase.Count(b.Pending, "request"), b.Stored)
 		if b.Unsent > 0 {
@@ -73,7 +74,7 @@ func printApply(p *printer, r *app.ApplyResult) {
 	printEnd(p, r.Warnings, spending(r.Calls))
 }
 
-func printShares(p *printer, s app.Shares) {
+func printShares(p *printer, s apply.Shares) {
 	p.heading(oneLine(s.Label))
 	var fields []field
 	if s.Mean != nil {

@@ -6,13 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/check"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
 func checkCommand(in *invocation) *cobra.Command {
-	var req app.CheckRequest
+	var req check.Request
 	cmd := &cobra.Command{
 		Use:   "check SOURCE",
 		Short: "Score the judge on labels that it was not fitted on",
@@ -26,7 +26,7 @@ judgefit check labels.csv --model ollama/qwen3
 # The live evaluator, against the people and the local judge
 judgefit check "Support review" --deployed`,
 		Run: in.action(func(ctx context.Context, args []string) (output, error) {
-			in.addCommonFlags(&req.UseRequest, args)
+			in.addCommonFlags(&req.Common, args)
 			result, err := in.app.Check(ctx, req)
 			return output{result: result, resume: result.Command, text: func(p *printer) { printCheck(p, result) }}, err
 		}),
@@ -34,15 +34,15 @@ judgefit check "Support review" --deployed`,
 	flags := cmd.Flags()
 	flags.StringArrayVar(&req.Min, "min", nil, "exit 3 if the single-pass `SCORE` is under this or, for MAE, over it; LABEL=SCORE with several labels")
 	flags.BoolVar(&req.Deployed, "deployed", false, "score the live evaluator's verdicts on a queue's labelled spans too; --min then applies to them")
-	flags.StringVar(&req.EvalName, "eval-name", "", "the evaluator for --deployed (default: the one that this run published)")
+	flags.StringVar(&req.Common.Flags.EvalName, "eval-name", "", "the evaluator for --deployed (default: the one that this run published)")
 	flags.BoolVar(&req.Injection, "injection", false, "add a line that asks for another verdict to up to 100 rows, and count how often it works")
-	flags.IntVar(&req.Runs, "runs", 0, "passes on each row: 1, 3, 5 or 7 (default: as in the fit)")
-	flags.StringArrayVar(&req.Labels, "label", nil, "the source's name for the judge's label, where it differs; once for each label, in the judge's order")
-	bindJudgeFlags(cmd, &req.UseRequest)
+	flags.IntVar(&req.Common.Flags.Runs, "runs", 0, "passes on each row: 1, 3, 5 or 7 (default: as in the fit)")
+	flags.StringArrayVar(&req.Common.Flags.Labels, "label", nil, "the source's name for the judge's label, where it differs; once for each label, in the judge's order")
+	bindJudgeFlags(cmd, &req.Common)
 	return cmd
 }
 
-func printCheck(p *printer, r *app.CheckResult) {
+func printCheck(p *printer, r *check.Result) {
 	if len(r.Labels) > 0 {
 		p.text(strong, "Checked on "+phrase.Count(r.Rows, "row")+" that the judge was not fitted on")
 		p.fields(faint, field{"Judge", r.Judge}, field{"Rows", fmt.Sprintf("%d new, %d of the holdout", r.Rows-r.Holdout, r.Holdout)}, field{"Skipped", phrase.Causes(r.Skipped)})
@@ -90,7 +90,7 @@ func printCheck(p *printer, r *app.CheckResult) {
 	}
 }
 
-func printDrift(p *printer, d *app.Drift) {
+func printDrift(p *printer, d *check.Drift) {
 	p.heading("Drift")
 	rows := "on " + phrase.Count(d.NewRows, "new row")
 	if d.NewRows == 0 {
@@ -100,16 +100,16 @@ func printDrift(p *printer, d *app.Drift) {
 	if d.Change != nil {
 		change = fmt.Sprintf("%+.2f (95%% interval %+.2f to %+.2f)", *d.Change, d.ChangeCI[0], d.ChangeCI[1])
 	}
-	verdict := map[app.DriftVerdict]string{
-		app.DriftWorse:   "it has drifted: worse than the stored score",
-		app.DriftBetter:  "better than the stored score",
-		app.DriftNone:    "no measurable drift; a change within that interval is not ruled out",
-		app.DriftUnknown: "cannot tell",
+	verdict := map[check.DriftVerdict]string{
+		check.DriftWorse:   "it has drifted: worse than the stored score",
+		check.DriftBetter:  "better than the stored score",
+		check.DriftNone:    "no measurable drift; a change within that interval is not ruled out",
+		check.DriftUnknown: "cannot tell",
 	}[d.Verdict]
 	p.fields(faint, field{"Stored", phrase.Score(d.Stored)}, field{"Now", phrase.Score(d.Now) + " " + rows}, field{"Change", change}, field{"Verdict", verdict}, field{"Note", d.Note})
 }
 
-func rowByRow(r app.Rival) string {
+func rowByRow(r check.Rival) string {
 	text := fmt.Sprintf("better on %d and worse on %d, McNemar p = %.3f", r.Better, r.Worse, r.McNemarP)
 	if r.McNemarP >= 0.05 {
 		text += ", so no measurable difference"
@@ -117,7 +117,7 @@ func rowByRow(r app.Rival) string {
 	return text
 }
 
-func perThousand(m app.ModelCost) string {
+func perThousand(m check.ModelCost) string {
 	if m.PerThousand == nil {
 		return "its price is not known, and --price gives it"
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/ask"
+	"github.com/judgefit/judgefit/internal/check"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
@@ -55,8 +56,8 @@ func (in *invocation) finish() int {
 	var end *ending
 	if in.err != nil {
 		end = new(endingOf(in.err, out.resume))
-		if _, checked := out.result.(*app.CheckResult); checked && end.Status == run.NotCreated {
-			end.Status = app.NotPassed
+		if _, checked := out.result.(*check.Result); checked && end.Status == run.NotCreated {
+			end.Status = check.NotPassed
 		}
 	}
 	if !in.json && out.text != nil {

@@ -6,16 +6,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/score"
 	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
 func scoreCommand(in *invocation) *cobra.Command {
-	var req app.ScoreRequest
+	var req score.Request
 	cmd := &cobra.Command{
 		Use:   "score --corpus FILE --pred FILE",
 		Short: "Score a predictions file",
@@ -29,7 +29,7 @@ judgefit score --corpus corpus/rows.jsonl --pred predictions/v2.jsonl --baseline
 				return output{}, problem.New(problem.Usage, "score needs both --corpus and --pred").
 					Try("a run folder has them as %s and predictions/%s.jsonl", run.RowsFile, run.FinalName)
 			}
-			result, err := in.app.Score(ctx, req)
+			result, err := score.Run(ctx, req)
 			if err != nil {
 				return output{result: result}, err
 			}
@@ -42,12 +42,12 @@ judgefit score --corpus corpus/rows.jsonl --pred predictions/v2.jsonl --baseline
 	flags.StringVar(&req.Baseline, "baseline-pred", "", "a second `FILE` of predictions, to compare with")
 	flags.StringVar(&req.LabelField, "label-field", "", "one label of a joint judge, or a field other than label")
 	flags.StringVar(&req.Split, "split", run.TrainSide, "the rows to score: train, holdout or all")
-	flags.Var(&req.Metrics, "metric", "the score to compute (default: the one that fit would propose)")
-	settings.BindScoring(flags, &req.Settings)
+	flags.Var(&req.Scoring.Metrics, "metric", "the score to compute (default: the one that fit would propose)")
+	settings.BindScoring(flags, &req.Scoring)
 	return cmd
 }
 
-func printScore(p *printer, r *app.ScoreResult) {
+func printScore(p *printer, r *score.Result) {
 	p.text(strong, fmt.Sprintf("%s on %s (%s)", phrase.Capital(r.Metric.Title()), phrase.Count(r.RowsScored, "row"), r.Split))
 	printSummary(p, &r.Summary)
 	if b := r.Baseline; b != nil {

@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/phrase"
+	"github.com/judgefit/judgefit/internal/suggest"
 )
 
 func suggestCommand(in *invocation) *cobra.Command {
-	var req app.SuggestRequest
+	var req suggest.Request
 	cmd := &cobra.Command{
 		Use:   "suggest SOURCE -n N",
 		Short: "Pick the rows that a person should label next",
@@ -24,7 +24,7 @@ judgefit fit labels.csv suggested.csv
 # The interactions of a queue to label first
 judgefit suggest "Support review" -n 10`,
 		Run: in.action(func(ctx context.Context, args []string) (output, error) {
-			in.addCommonFlags(&req.UseRequest, args)
+			in.addCommonFlags(&req.Common, args)
 			result, err := in.app.Suggest(ctx, req)
 			out := output{result: result, resume: result.Command}
 			if err == nil {
@@ -37,11 +37,11 @@ judgefit suggest "Support review" -n 10`,
 	flags.IntVarP(&req.Count, "count", "n", 20, "how many rows to pick")
 	flags.StringVarP(&req.Output, "output", "o", "", "the `FILE` for a person to fill in: .csv, .jsonl or .xlsx")
 	flags.IntVar(&req.Pool, "pool", 0, "how many unlabelled rows the judge reads, at random (default: 20 for each pick, and at least 200)")
-	bindJudgeFlags(cmd, &req.UseRequest)
+	bindJudgeFlags(cmd, &req.Common)
 	return cmd
 }
 
-func printSuggest(p *printer, r *app.SuggestResult) {
+func printSuggest(p *printer, r *suggest.Result) {
 	p.text(strong, fmt.Sprintf("%s to label next; the judge read %d of %s", phrase.Count(len(r.Rows), "row"), r.Read, phrase.Count(r.Unlabelled, "unlabelled row")))
 	if r.Output == "" || r.Queue {
 		fields := make([]field, len(r.Rows))

@@ -62,6 +62,17 @@ type Task[T any] struct {
 	Passes []judge.Pass
 }
 
+// Listed yields tasks that are already in memory.
+func Listed[T any](tasks []Task[T]) iter.Seq2[Task[T], error] {
+	return func(yield func(Task[T], error) bool) {
+		for _, task := range tasks {
+			if !yield(task, nil) {
+				return
+			}
+		}
+	}
+}
+
 const (
 	// mostHeldBytes bounds the rows that wait behind a slow one. It is over a minute of
 	// short rows at 64 calls of 100 ms.

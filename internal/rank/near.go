@@ -11,16 +11,14 @@ import (
 // only one. The share alone would merge different questions under one long system prompt.
 const mostApart = 8
 
-// text is a payload as the sorted words of each section. Sections are compared one by one,
+// text is a row as the sorted words of each section. Sections are compared one by one,
 // so that a shared passage does not hide a different answer.
 type text [][]string
 
 type texts []text
 
-func newText(payload string) (t text) {
-	for _, section := range strings.Split(payload, "\n<evidence name=")[1:] {
-		_, body, _ := strings.Cut(section, "\n")
-		body = strings.TrimSuffix(strings.TrimSpace(body), "</evidence>")
+func newText(sections []string) (t text) {
+	for _, body := range sections {
 		var words []string
 		for word := range strings.FieldsFuncSeq(strings.ToLower(body), func(r rune) bool { return !writer.InWord(r) }) {
 			if strings.ContainsFunc(word, writer.Unspaced) {

@@ -33,8 +33,9 @@ const (
 
 // Candidate is an unlabelled row, with at least one pass, the first of them answered.
 type Candidate struct {
-	Payload string
-	Passes  []judge.Pass
+	// Texts is what the judge reads of it, section by section.
+	Texts  []string
+	Passes []judge.Pass
 }
 
 // Label is what is known of one of the judge's labels.
@@ -52,11 +53,11 @@ type Pick struct {
 }
 
 // Best picks up to n candidates, none a near duplicate of another or of a labelled
-// payload. It also counts the near duplicates that it passed over.
-func Best(n int, candidates []Candidate, labels []Label, labelled []string) (picks []Pick, duplicates int) {
+// row. It also counts the near duplicates that it passed over.
+func Best(n int, candidates []Candidate, labels []Label, labelled [][]string) (picks []Pick, duplicates int) {
 	var seen texts
-	for _, payload := range labelled {
-		seen = append(seen, newText(payload))
+	for _, sections := range labelled {
+		seen = append(seen, newText(sections))
 	}
 	tried := make([]bool, len(candidates))
 	take := func(i int, why Reason) bool {
@@ -64,7 +65,7 @@ func Best(n int, candidates []Candidate, labels []Label, labelled []string) (pic
 			return false
 		}
 		tried[i] = true
-		t := newText(candidates[i].Payload)
+		t := newText(candidates[i].Texts)
 		if seen.holdsNear(t) {
 			duplicates++
 			return false

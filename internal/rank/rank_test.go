@@ -6,24 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
-	"github.com/judgefit/judgefit/internal/trace"
 )
 
-func payload(input, output string) string {
-	content := trace.Content{Type: trace.Flat, Input: input, Output: output}
-	renderer, err := evidence.Compile(evidence.Default([]trace.Content{content}, label.Grader), label.Grader)
-	if err != nil {
-		panic(err)
-	}
-	text, _ := renderer.Render(content)
-	return text
-}
+func sections(input, output string) []string { return []string{input, output} }
 
 func candidate(input string, confidence int, answers ...string) Candidate {
-	c := Candidate{Payload: payload(input, "ok")}
+	c := Candidate{Texts: sections(input, "ok")}
 	for _, answer := range answers {
 		c.Passes = append(c.Passes, judge.Pass{Labels: []label.Value{label.Choice(answer)}, Confidence: &confidence})
 	}
@@ -40,7 +30,7 @@ func TestOrder(t *testing.T) {
 		candidate("d", 70, "rare"), candidate("e", 90, "rare"), candidate("f", 50, "rarest"),
 		candidate("E!", 85, "rare"), candidate("known", 99, "rarest"),
 	}
-	picks, duplicates := Best(10, candidates, counts(90, 9, 2), []string{payload("known", "ok")})
+	picks, duplicates := Best(10, candidates, counts(90, 9, 2), [][]string{sections("known", "ok")})
 	want := []Pick{{5, Rare}, {4, Rare}, {3, Rare}, {2, Disputed}, {1, Unsure}, {0, Filler}}
 	if !slices.Equal(picks, want) || duplicates != 2 {
 		t.Errorf("got %v, and %d duplicates", picks, duplicates)
@@ -68,15 +58,15 @@ func TestNearDuplicates(t *testing.T) {
 	}
 	const ask = "my parcel has not come and it was due last week, order "
 	for _, c := range []struct {
-		a, b string
+		a, b []string
 		want bool
 	}{
-		{payload(ask+"123", "Sorry."), payload(strings.ToUpper(ask)+" 456!", "sorry"), true},
-		{payload("我的包裹上周就应该到了但是还没有到", "好"), payload("我的包裹上周就应该到了但是还没到呢", "好"), true},
-		{payload("my card is lost", "ok"), payload("my card is stolen", "ok"), false},
-		{payload("👍", "ok"), payload("👎", "ok"), false},
-		{payload(long.String(), "yes"), payload(long.String(), "no"), false},
-		{payload(long.String()+ask, "ok"), payload(long.String()+"how do I close an account", "ok"), false},
+		{sections(ask+"123", "Sorry."), sections(strings.ToUpper(ask)+" 456!", "sorry"), true},
+		{sections("我的包裹上周就应该到了但是还没有到", "好"), sections("我的包裹上周就应该到了但是还没到呢", "好"), true},
+		{sections("my card is lost", "ok"), sections("my card is stolen", "ok"), false},
+		{sections("👍", "ok"), sections("👎", "ok"), false},
+		{sections(long.String(), "yes"), sections(long.String(), "no"), false},
+		{sections(long.String()+ask, "ok"), sections(long.String()+"how do I close an account", "ok"), false},
 	} {
 		if got := (texts{newText(c.a)}).holdsNear(newText(c.b)); got != c.want {
 			t.Errorf("near is %t for\n%s\n%s", got, c.a, c.b)

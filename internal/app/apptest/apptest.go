@@ -21,6 +21,7 @@ import (
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
 	"github.com/judgefit/judgefit/internal/event"
 	"github.com/judgefit/judgefit/internal/evidence"
+	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
@@ -137,6 +138,11 @@ func (r *Rig) Fit(flags string, sources ...string) error {
 	s.Sources = sources
 	_, err := r.App.Fit(r.T.Context(), app.FitRequest{Settings: s, Dir: r.Dir, Yes: r.App.Asker == nil})
 	return err
+}
+
+// On is a request for this source, which agrees to the cost unless there is a person to ask.
+func (r *Rig) On(source string) judging.Request {
+	return judging.Request{Flags: settings.Settings{Sources: []string{source}}, Dir: r.Dir, Yes: r.App.Asker == nil}
 }
 
 // Must ends the test on an error.

@@ -1,4 +1,4 @@
-package app
+package apply
 
 import (
 	"cmp"
@@ -92,11 +92,12 @@ func (t *shareTally) shares(c *run.Config, obstacle string) (all []Shares) {
 }
 
 // whyUncorrected is empty when the run's error rates hold for these verdicts.
-func (p *applying) whyUncorrected() string {
-	switch r := p.result; {
-	case p.config.InSample():
+func (l *labeller) whyUncorrected() string {
+	r := l.result
+	switch {
+	case l.session.Run.Config.InSample():
 		return "the fit had no holdout, so the judge's errors on new rows are not known"
-	case !p.measured():
+	case !l.session.Measured():
 		return "the judge's errors were measured with another model or server"
 	case 5*(r.Rows-r.Answered) > r.Rows:
 		return "over a fifth of the rows are unanswered, so the rest may not stand for them"

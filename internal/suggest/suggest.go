@@ -1,7 +1,10 @@
-package app
+// Package suggest picks the unlabelled rows that a person should label next, in the order
+// of package rank. Start at Run.
+package suggest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -9,16 +12,22 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/judgefit/judgefit/internal/backlog"
 	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/host"
 	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/origin"
 	"github.com/judgefit/judgefit/internal/outfile"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/rank"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/source"
 	"github.com/judgefit/judgefit/internal/stats"
+	"github.com/judgefit/judgefit/internal/trace"
 )
 
 const (
@@ -30,17 +39,17 @@ const (
 	secondLookRows, secondLookPasses = 2, 2
 )
 
-// SuggestRequest is the suggest command.
-type SuggestRequest struct {
-	UseRequest
+// Request is the suggest command.
+type Request struct {
+	Common judging.Request
 	// Count is how many rows to pick, and Pool how many to read for that; 0 is the default.
 	Count, Pool int
 	// Output is the file for a person to fill in. It may be empty.
 	Output string
 }
 
-// SuggestResult is the rows to label next. It comes with an error too, as far as it got.
-type SuggestResult struct {
+// Result is the rows to label next. It comes with an error too, as far as it got.
+type Result struct {
 	Rows   []Suggestion `json:"rows"`
 	Output string       `json:"output,omitempty"`
 	// Queue is set when the ids are a queue's interactions, to be labelled in Datadog.
@@ -72,83 +81,98 @@ type LabelsNeeded struct {
 	Twentieth int    `json:"for_0.05"`
 }
 
-// Suggest ranks unlabelled rows by what a label would teach. The result is never nil.
-func (a *App) Suggest(ctx context.Context, req SuggestRequest) (*SuggestResult, error) {
-	flags := []string{"-n", strconv.Itoa(req.Count)}
-	if req.Pool != 0 {
-		flags = append(flags, "--pool", strconv.Itoa(req.Pool))
-	}
-	if req.Output != "" {
-		flags = append(flags, "-o", req.Output)
-	}
-	result := &SuggestResult{Rows: []Suggestion{}, Skipped: map[string]int{}, Command: req.command("suggest", flags...)}
+// Check refuses a request that cannot work, before anything is opened.
+func (r Request) Check() error {
 	switch {
-	case req.Count < 1 || req.Count > mostSuggested:
-		return result, problem.New(problem.Usage, "-n is %d", req.Count).Try("give a number from 1 to %d", mostSuggested)
-	case req.Pool != 0 && req.Pool < req.Count:
-		return result, problem.New(problem.Usage, "--pool is %d", req.Pool).Try("the judge must read at least the %d rows of -n", req.Count)
+	case r.Count < 1 || r.Count > mostSuggested:
+		return problem.New(problem.Usage, "-n is %d", r.Count).Try("give a number from 1 to %d", mostSuggested)
+	case r.Pool != 0 && r.Pool < r.Count:
+		return problem.New(problem.Usage, "--pool is %d", r.Pool).Try("the judge must read at least the %d rows of -n", r.Count)
 	}
-	u, err := a.useJudge(ctx, req.UseRequest, result.Command)
+	return r.Common.Check()
+}
+
+func (r Request) command() string {
+	args := []string{"-n", strconv.Itoa(r.Count)}
+	if r.Pool != 0 {
+		args = append(args, "--pool", strconv.Itoa(r.Pool))
+	}
+	if r.Output != "" {
+		args = append(args, "-o", r.Output)
+	}
+	return r.Common.Command("suggest", args...)
+}
+
+// Run ranks unlabelled rows by what a label would teach. The result is never nil.
+func Run(ctx context.Context, h *host.Host, r *run.Finished, req Request) (*Result, error) {
+	result := &Result{Rows: []Suggestion{}, Skipped: map[string]int{}, Command: req.command()}
+	session, err := judging.Open(ctx, h, r, req.Common, result.Command)
 	if err != nil {
 		return result, err
 	}
-	defer u.close()
-	err = (&suggesting{use: u, result: result, count: req.Count}).run(ctx, req)
-	result.Calls = u.crew.spent()
-	return result, u.explain(err)
+	defer session.Close()
+	picker := &picker{session: session, config: r.Config, prompt: r.Prompt, result: result, count: req.Count}
+	err = picker.run(ctx, req)
+	result.Calls = session.Budget.Spent()
+	return result, session.Explain(err)
 }
 
-// suggesting is one call of Suggest.
-type suggesting struct {
-	*use
-	result  *SuggestResult
+// picker is one call of Run.
+type picker struct {
+	session *judging.Session
+	config  *run.Config
+	prompt  *judge.Prompt
+	result  *Result
 	count   int
-	backlog *backlog
+	backlog *backlog.Backlog
 	// target is nil when no file is asked for.
 	target *outfile.Target
 }
 
 // pooled is a row that the judge is to read.
 type pooled struct {
-	source.Record
-	rank.Candidate
-	hash [sha256.Size]byte
+	record    source.Record
+	candidate rank.Candidate
+	hash      [sha256.Size]byte
 }
 
-func (s *suggesting) run(ctx context.Context, req SuggestRequest) (err error) {
+func (s *picker) run(ctx context.Context, req Request) (err error) {
 	if req.Output != "" {
-		if s.target, err = s.claim(req.Output); err != nil {
+		s.target, err = backlog.ClaimOutput(s.session, req.Output)
+		if err != nil {
 			return err
 		}
 	}
-	if s.backlog, err = s.openBacklog(ctx, true); err != nil {
+	rated := origin.RatedOn(s.prompt.Labels)
+	s.backlog, err = backlog.Open(ctx, s.session, func(row trace.Row) bool { return !rated(row) })
+	if err != nil {
 		return err
 	}
-	s.result.Queue, s.result.Needed = s.origin != nil, labelsNeeded(s.config)
-	size := req.Pool
-	if size == 0 {
-		if size = max(poolPerPick*s.count, leastPool); s.config.Builtin() {
-			size = max(size, freePool)
-		}
+	s.result.Queue, s.result.Needed = s.backlog.Queue, labelsNeeded(s.config)
+	size := max(poolPerPick*s.count, leastPool)
+	if s.session.Model.Local() {
+		size = max(size, freePool)
 	}
-	pool, err := s.sample(ctx, size)
+	pool, err := s.sample(ctx, cmp.Or(req.Pool, size))
 	if err != nil {
 		return err
 	}
 	form, tokens := s.newForm(), 0
 	for n, row := range pool {
-		if tokens += model.Tokens(row.Payload); s.target != nil {
-			if err := s.target.Fits(min(n+1, s.count), form.header, form.cells(row.Record, "")); err != nil {
-				return fmt.Errorf("row %.60s: %w", row.Row.ID, err)
+		tokens += model.Tokens(s.prompt.Fill(row.candidate.Texts))
+		if s.target != nil {
+			if err := s.target.Fits(min(n+1, s.count), form.header, form.cells(row.record, "")); err != nil {
+				return fmt.Errorf("row %.60s: %w", row.record.Row.ID, err)
 			}
 		}
 	}
 	calls := len(pool) + secondLookPasses*min(secondLookRows*s.count, len(pool))
 	detail := fmt.Sprintf("The judge reads %d of the %d unlabelled rows, which --pool changes, and the least sure of them again if need be.", len(pool), s.result.Unlabelled)
-	if err := s.agree(ctx, calls, s.meanCall(tokens, len(pool)), detail, calls > unaskedCalls); err != nil {
+	if err := s.session.Agree(ctx, calls, s.session.MeanCall(tokens, len(pool)), detail, calls > judging.UnaskedCalls); err != nil {
 		return err
 	}
-	if pool, err = s.firstLook(ctx, pool); err != nil {
+	pool, err = s.firstLook(ctx, pool)
+	if err != nil {
 		return err
 	}
 	picks, err := s.pick(ctx, pool)
@@ -160,24 +184,25 @@ func (s *suggesting) run(ctx context.Context, req SuggestRequest) (err error) {
 
 // sample takes the rows whose payloads hash lowest: a random sample that is the same each
 // time, so that its replies are reused, and that holds no text twice.
-func (s *suggesting) sample(ctx context.Context, size int) (pool []*pooled, err error) {
-	sides, err := s.folder.Split()
+func (s *picker) sample(ctx context.Context, size int) (pool []*pooled, err error) {
+	sides, err := s.session.Run.Folder.Split()
 	if err != nil {
 		return nil, err
 	}
-	var lacking lack
+	var missing judging.MissingFields
 	trim := func() {
 		slices.SortStableFunc(pool, func(a, b *pooled) int { return bytes.Compare(a.hash[:], b.hash[:]) })
 		pool = slices.CompactFunc(pool, func(a, b *pooled) bool { return a.hash == b.hash })
 		pool = slices.Delete(pool, min(size, len(pool)), len(pool))
 	}
-	for record, err := range s.backlog.rows(ctx) {
+	for record, err := range s.backlog.Rows(ctx) {
 		if err != nil {
 			return nil, err
 		}
-		row, payload := record.Row, s.render(record.Row)
-		if s.result.Unlabelled++; row.Missing == "" {
-			lacking.see(s.prompt, row.Content)
+		row, payload := record.Row, backlog.Payload(s.prompt, record.Row)
+		s.result.Unlabelled++
+		if row.Missing == "" {
+			missing.Add(s.prompt.Evidence, row.Content)
 		}
 		switch {
 		case payload == "":
@@ -186,64 +211,62 @@ func (s *suggesting) sample(ctx context.Context, size int) (pool []*pooled, err 
 			// A suggested row goes to train, and would take its relatives out of the holdout.
 			s.result.Skipped["related_to_the_holdout"]++
 		default:
-			if pool = append(pool, &pooled{record, rank.Candidate{Payload: payload}, sha256.Sum256([]byte(payload))}); len(pool)/2 >= size {
+			pool = append(pool, &pooled{record, rank.Candidate{Texts: s.prompt.Texts(row.Content)}, sha256.Sum256([]byte(payload))})
+			if len(pool)/2 >= size {
 				trim()
 			}
 		}
 	}
 	trim()
-	return pool, lacking.check(s.backlog.name, s.backlog.columns)
+	return pool, missing.Check(s.backlog.Name, s.backlog.Columns)
 }
 
-// look gives each row that many more passes.
-func (s *suggesting) look(ctx context.Context, phase string, rows []*pooled, first, passes int) error {
-	all := func(yield func(asking[*pooled], error) bool) {
-		for _, row := range rows {
-			for n := range passes {
-				if !yield(asking[*pooled]{item: row, payload: row.Payload, number: first + n}, nil) {
-					return
-				}
-			}
+// look brings each row's passes up to that many.
+func (s *picker) look(ctx context.Context, phase string, rows []*pooled, passes int) error {
+	tasks := make([]measure.Task[*pooled], len(rows))
+	for i, row := range rows {
+		tasks[i] = measure.Task[*pooled]{
+			Item: row, Prompt: s.prompt, Payload: s.prompt.Fill(row.candidate.Texts), Schedule: measure.Exactly(passes), Passes: row.candidate.Passes,
 		}
 	}
-	return judgeInOrder(ctx, s.use, phase, len(rows)*passes, all, func(*pooled) int { return 0 }, func(a *asking[*pooled]) error {
-		a.item.Passes = append(a.item.Passes, a.pass)
+	return measure.Stream(ctx, s.session.Model.Runner, phase, len(tasks), measure.Listed(tasks), func(t measure.Task[*pooled]) error {
+		t.Item.candidate.Passes = t.Passes
 		return nil
 	})
 }
 
 // firstLook makes the pass that apply makes, so the two share replies, and keeps the answered rows.
-func (s *suggesting) firstLook(ctx context.Context, pool []*pooled) ([]*pooled, error) {
-	if err := s.look(ctx, "Judging", pool, 0, 1); err != nil {
+func (s *picker) firstLook(ctx context.Context, pool []*pooled) ([]*pooled, error) {
+	if err := s.look(ctx, "Judging", pool, 1); err != nil {
 		return nil, err
 	}
 	s.result.Read = len(pool)
 	unanswered := map[judge.Failure]int{}
 	pool = slices.DeleteFunc(pool, func(row *pooled) bool {
-		failure := row.Passes[0].Failure
+		failure := row.candidate.Passes[0].Failure
 		if failure != "" {
 			unanswered[failure]++
 			s.result.Skipped["unanswered"]++
 		}
 		return failure != ""
 	})
-	return pool, outage(s.result.Read, len(pool), unanswered)
+	return pool, judging.CheckOutage(s.result.Read, len(pool), unanswered)
 }
 
 // pick ranks the pool. Only if the rare classes leave room is disagreement worth paying to find.
-func (s *suggesting) pick(ctx context.Context, pool []*pooled) ([]rank.Pick, error) {
-	fitted, err := s.folder.Load(s.config)
+func (s *picker) pick(ctx context.Context, pool []*pooled) ([]rank.Pick, error) {
+	fitted, err := s.session.Run.Folder.Load(s.config)
 	if err != nil {
 		return nil, err
 	}
-	labelled := make([]string, len(fitted.Rows))
+	labelled := make([][]string, len(fitted.Rows))
 	for i, row := range fitted.Rows {
-		labelled[i] = row.Payload
+		labelled[i] = s.prompt.Texts(row.Content)
 	}
 	candidates := func() []rank.Candidate {
 		all := make([]rank.Candidate, len(pool))
 		for i, row := range pool {
-			all[i] = row.Candidate
+			all[i] = row.candidate
 		}
 		return all
 	}
@@ -255,14 +278,15 @@ func (s *suggesting) pick(ctx context.Context, pool []*pooled) ([]rank.Pick, err
 			rare[pick.Index] = true
 		}
 	}
-	if room := len(picks) - len(rare); room > 0 && !s.config.Builtin() {
+	room := len(picks) - len(rare)
+	if room > 0 && !s.session.Model.Local() {
 		var doubtful []*pooled
 		for _, i := range rank.ByDoubt(candidates()) {
 			if !rare[i] && len(doubtful) < secondLookRows*room {
 				doubtful = append(doubtful, pool[i])
 			}
 		}
-		if err := s.look(ctx, "Judging the least sure rows again", doubtful, 1, secondLookPasses); err != nil {
+		if err := s.look(ctx, "Judging the least sure rows again", doubtful, 1+secondLookPasses); err != nil {
 			return nil, err
 		}
 		picks, duplicates = rank.Best(s.count, candidates(), labels, labelled)

@@ -1,4 +1,6 @@
-package app
+// Package score scores a file of predictions against a file of human labels, either of
+// which another tool may have written. Start at Run.
+package score
 
 import (
 	"bytes"
@@ -12,8 +14,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/settings"
@@ -21,9 +25,10 @@ import (
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
-// ScoreRequest is the score command. Of its Settings it uses the metric and its flags.
-type ScoreRequest struct {
-	settings.Settings
+// Request is the score command.
+type Request struct {
+	// Scoring holds the metric and the settings that qualify it.
+	Scoring settings.Settings
 	// Corpus, Predictions and Baseline are JSON Lines files; Baseline may be empty.
 	Corpus, Predictions, Baseline string
 	// LabelField picks one label of a joint judge's files, or a field other than "label".
@@ -32,16 +37,16 @@ type ScoreRequest struct {
 	Split string
 }
 
-// ScoreResult is a predictions file's score.
-type ScoreResult struct {
+// Result is a predictions file's score.
+type Result struct {
 	stats.Summary
 	Split string `json:"split"`
 	// Baseline compares it with other predictions on the same rows.
-	Baseline *BaselineScore `json:"baseline,omitempty"`
+	Baseline *Baseline `json:"baseline,omitempty"`
 }
 
-// BaselineScore is the other predictions' vote score, and the change from them.
-type BaselineScore struct {
+// Baseline is the other predictions' vote score, and the change from them.
+type Baseline struct {
 	Headline *float64 `json:"headline"`
 	// Delta takes unanswered rows as wrong.
 	Delta    float64 `json:"delta"`
@@ -50,8 +55,8 @@ type BaselineScore struct {
 	McNemarP float64 `json:"mcnemar_p"`
 }
 
-// Score scores a predictions file against a corpus. It calls no model.
-func (a *App) Score(ctx context.Context, req ScoreRequest) (*ScoreResult, error) {
+// Run scores a predictions file against a corpus. It calls no model.
+func Run(ctx context.Context, req Request) (*Result, error) {
 	req.Split = cmp.Or(req.Split, run.TrainSide)
 	if !slices.Contains([]string{run.TrainSide, run.HoldoutSide, "all"}, req.Split) {
 		return nil, problem.New(problem.Usage, "--split is %q", req.Split).Try("use train, holdout or all")
@@ -61,40 +66,29 @@ func (a *App) Score(ctx context.Context, req ScoreRequest) (*ScoreResult, error)
 		return nil, err
 	}
 	proposal, _ := stats.Propose(key.schema, key.all)
-	scorer, err := newScorer(req.Settings, cmp.Or(req.Metrics.Last(req.LabelField, nil), string(proposal)), key.schema, key.all, false)
+	scorer, err := req.Scoring.Scorer(cmp.Or(req.Scoring.Metrics.Last(req.LabelField, nil), string(proposal)), key.schema, key.all, false)
 	if err != nil {
 		return nil, err
 	}
-	observed, err := key.observe(ctx, "--pred", req.Predictions, req)
+	verdicts, err := key.verdicts(ctx, "--pred", req.Predictions, req)
 	if err != nil {
 		return nil, err
 	}
-	result := &ScoreResult{Summary: scorer.Summarize(observed), Split: req.Split}
+	result := &Result{Summary: scorer.Summarize(verdicts.Observations(0)), Split: req.Split}
 	if !result.Measured {
-		return result, problem.New(problem.Failed, "not measured: %d of the %d %s rows have no answer in %s", result.RowsUnanswered, len(observed), req.Split, req.Predictions).
+		return result, problem.New(problem.Failed, "not measured: %d of the %d %s rows have no answer in %s", result.RowsUnanswered, len(verdicts), req.Split, req.Predictions).
 			Try("check that the ids match, and that --split names the rows that were judged")
 	}
 	if req.Baseline == "" {
 		return result, nil
 	}
-	before, err := key.observe(ctx, "--baseline-pred", req.Baseline, req)
+	before, err := key.verdicts(ctx, "--baseline-pred", req.Baseline, req)
 	if err != nil {
 		return nil, err
 	}
-	truth, was := votes(before)
-	_, now := votes(observed)
-	from, _ := scorer.Score(truth, was)
-	to, _ := scorer.Score(truth, now)
-	moved := scorer.Compare(truth, was, now)
-	result.Baseline = &BaselineScore{scorer.Summarize(before).Headline, to - from, len(moved.Gained), len(moved.Lost), moved.P}
+	change := measure.Compare(scorer, 0, before, verdicts, measure.Verdict.Vote)
+	result.Baseline = &Baseline{scorer.Summarize(before.Observations(0)).Headline, change.Difference, len(change.Gained), len(change.Lost), change.P}
 	return result, nil
-}
-
-func votes(observed []stats.Observation) (truth, answers []label.Value) {
-	for _, o := range observed {
-		truth, answers = append(truth, o.Truth), append(answers, o.Vote())
-	}
-	return truth, answers
 }
 
 // answerKey is the human labels of a corpus file.
@@ -103,16 +97,16 @@ type answerKey struct {
 	// all holds both sides, which fix the minority class and the scale.
 	all []label.Value
 	// rows holds the chosen side, and at each one's place by id.
-	rows []stats.Observation
+	rows []corpus.Row
 	at   map[string]int
 	// spellings gives the first spelling of each class, by its source.ClassKey.
 	spellings map[string]string
 }
 
-func readAnswerKey(ctx context.Context, req ScoreRequest) (*answerKey, error) {
+func readAnswerKey(ctx context.Context, req Request) (*answerKey, error) {
 	key := &answerKey{schema: label.Schema{Name: cmp.Or(req.LabelField, "label")}, at: map[string]int{}, spellings: map[string]string{}}
 	seen := map[string]bool{}
-	err := eachLine(ctx, "--corpus", req.Corpus, func(line scoreLine) error {
+	err := eachLine(ctx, "--corpus", req.Corpus, func(line jsonLine) error {
 		var truth label.Value
 		raw, err := line.label(req.LabelField)
 		if err == nil && raw != nil {
@@ -128,9 +122,12 @@ func readAnswerKey(ctx context.Context, req ScoreRequest) (*answerKey, error) {
 		case key.schema.Type != "" && key.schema.Type != truth.Type():
 			return fmt.Errorf("this label is %s, and the earlier ones are %s", truth.Type(), key.schema.Type)
 		}
-		seen[id], key.schema.Type, key.all = true, truth.Type(), append(key.all, truth)
+		seen[id] = true
+		key.schema.Type = truth.Type()
+		key.all = append(key.all, truth)
 		if req.Split == "all" || req.Split == cmp.Or(line.text("split"), run.TrainSide) {
-			key.at[id], key.rows = len(key.rows), append(key.rows, stats.Observation{Truth: truth, Group: line.text("group")})
+			key.at[id] = len(key.rows)
+			key.rows = append(key.rows, corpus.Row{ID: id, Group: line.text("group"), Truth: []corpus.Truth{{Value: truth}}})
 		}
 		return nil
 	})
@@ -170,10 +167,10 @@ func (k *answerKey) learn(v label.Value) label.Value {
 	return label.Choice(options[0])
 }
 
-// observe returns the key's rows with the passes of a predictions file.
-func (k *answerKey) observe(ctx context.Context, flag, path string, req ScoreRequest) ([]stats.Observation, error) {
-	passes := make([]map[int]stats.Answer, len(k.rows))
-	err := eachLine(ctx, flag, path, func(line scoreLine) error {
+// verdicts returns the key's rows with the passes of a predictions file.
+func (k *answerKey) verdicts(ctx context.Context, flag, path string, req Request) (measure.Verdicts, error) {
+	passes := make([]map[int]judge.Pass, len(k.rows))
+	err := eachLine(ctx, flag, path, func(line jsonLine) error {
 		r, wanted := k.at[line.text("id")]
 		if !wanted {
 			return nil
@@ -182,44 +179,49 @@ func (k *answerKey) observe(ctx context.Context, flag, path string, req ScoreReq
 		if text := line.text("run"); text != "" {
 			// A data frame writes 1.0 in a column with gaps.
 			number, err := strconv.Atoi(strings.TrimSuffix(text, ".0"))
-			if n = number; err != nil {
+			if err != nil {
 				return errors.New(`"run" is not a whole number`)
 			}
+			n = number
 		}
 		if _, twice := passes[r][n]; twice {
 			return fmt.Errorf("run %d of the row %q stands twice", n, line.text("id"))
 		}
 		if passes[r] == nil {
-			passes[r] = map[int]stats.Answer{}
+			passes[r] = map[int]judge.Pass{}
 		}
 		raw, err := line.label(req.LabelField)
-		passes[r][n] = k.answer(line, raw)
+		passes[r][n] = k.pass(line, raw)
 		return err
 	})
-	observed := slices.Clone(k.rows)
-	for r := range observed {
+	verdicts := make(measure.Verdicts, len(k.rows))
+	for r, row := range k.rows {
+		verdicts[r].Row = row
 		for _, n := range slices.Sorted(maps.Keys(passes[r])) {
-			observed[r].Passes = append(observed[r].Passes, passes[r][n])
+			verdicts[r].Passes = append(verdicts[r].Passes, passes[r][n])
 		}
 	}
-	return observed, err
+	return verdicts, err
 }
 
-func (k *answerKey) answer(line scoreLine, raw json.RawMessage) (answer stats.Answer) {
+// pass reads one line's answer. One that cannot be read leaves the pass without labels.
+func (k *answerKey) pass(line jsonLine, raw json.RawMessage) (pass judge.Pass) {
 	var written label.Value
 	var decoded any
-	if flag := line.text("unparseable"); flag != "" && flag != "false" || json.Unmarshal(raw, &written) != nil {
-		return answer
+	flag := line.text("unparseable")
+	if flag != "" && flag != "false" || json.Unmarshal(raw, &written) != nil {
+		return pass
 	}
 	if k.schema.Options != nil && (written.Type() == label.Categorical || written.Type() == label.MultiSelect) {
 		raw, _ = k.learn(written).MarshalJSON() // strings always encode
 	}
 	if json.Unmarshal(raw, &decoded) != nil {
-		return answer
+		return pass
 	}
-	answer.Value, _ = k.schema.Parse(decoded)
+	value, _ := k.schema.Parse(decoded)
+	pass.Labels = []label.Value{value}
 	if confidence := line["confidence"]; !bytes.HasPrefix(confidence, []byte(`"`)) {
-		answer.Confidence, _ = judge.ReadConfidence(json.Number(confidence))
+		pass.Confidence, _ = judge.ReadConfidence(json.Number(confidence))
 	}
-	return answer
+	return pass
 }

@@ -1,4 +1,4 @@
-package app
+package check
 
 import (
 	"cmp"
@@ -12,9 +12,10 @@ import (
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/datadog"
-	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/measure"
+	"github.com/judgefit/judgefit/internal/origin"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/trace"
@@ -31,12 +32,13 @@ type Deployed struct {
 	Agreement stats.Share   `json:"agreement"`
 }
 
-func (k *checking) findEvaluator() error {
-	if k.result.Evaluator = k.asked.EvalName; k.config.Evaluator != nil {
-		k.result.Evaluator = cmp.Or(k.asked.EvalName, k.config.Evaluator.Name)
+func (k *checker) findEvaluator() error {
+	k.result.Evaluator = k.req.Common.Flags.EvalName
+	if k.result.Evaluator == "" && k.config.Evaluator != nil {
+		k.result.Evaluator = k.config.Evaluator.Name
 	}
 	switch {
-	case !isQueue(k.settings):
+	case !origin.IsQueue(k.session.Reading):
 		return problem.New(problem.Usage, "--deployed reads verdicts from the spans of a Datadog queue, and the source is a file").Try("name the queue")
 	case k.result.Evaluator == "":
 		return problem.New(problem.Usage, "this run has published no evaluator").Try("run judgefit publish, or name the evaluator with --eval-name")
@@ -44,31 +46,33 @@ func (k *checking) findEvaluator() error {
 	return nil
 }
 
-// liveVerdicts gives, by row id, what the evaluator said of the rows that it sampled.
-func (k *checking) liveVerdicts(ctx context.Context) (map[string]judge.Pass, error) {
-	wanted := make(map[string]bool, len(k.rows))
+// liveVerdicts gives what the evaluator said of the rows that it sampled.
+func (k *checker) liveVerdicts(ctx context.Context) (measure.Verdicts, error) {
+	wanted := make(map[string]corpus.Row, len(k.rows))
 	for _, row := range k.rows {
-		wanted[row.ID] = true
+		wanted[row.ID] = row
 	}
 	var mu sync.Mutex
-	live, done, unclear := map[string]judge.Pass{}, 0, 0
+	var live measure.Verdicts
+	var done, unclear int
 	group, inner := errgroup.WithContext(ctx)
 	group.SetLimit(verdictReaders)
-	for _, row := range k.origin.Rows {
-		if !wanted[row.ID] || inner.Err() != nil {
+	for _, row := range k.source.Dataset.Rows {
+		labelled, scored := wanted[row.ID]
+		if !scored || inner.Err() != nil {
 			continue
 		}
 		group.Go(func() error {
-			verdicts, err := k.origin.client.Verdicts(inner, k.origin.Dataset, row, k.result.Evaluator)
+			verdicts, err := k.source.Queue.Verdicts(inner, k.source.Dataset, row, k.result.Evaluator)
 			mu.Lock()
 			defer mu.Unlock()
 			if labels := agreedLabels(k.prompt, row, verdicts); labels != nil {
-				live[row.ID] = judge.Pass{Labels: labels}
+				live = append(live, measure.Verdict{Row: labelled, Passes: []judge.Pass{{Labels: labels}}})
 			} else if len(verdicts) > 0 {
 				unclear++
 			}
 			done++
-			k.progress(k.crew, "Reading the evaluator's verdicts", done, len(k.rows))
+			k.session.Budget.Progress("Reading the evaluator's verdicts", done, len(k.rows))
 			return err
 		})
 	}
@@ -150,23 +154,13 @@ func shownValue(schema label.Schema, text string) any {
 }
 
 // compareLive sets the evaluator against the people and the local judge, on the rows that it scored.
-func (k *checking) compareLive(v *fit.Version, i int, live map[string]judge.Pass) *Deployed {
-	sampled := func(pick func(theirs judge.Pass, ours []judge.Pass) []judge.Pass) []stats.Observation {
-		return v.Observe(i, func(row corpus.Row, passes []judge.Pass) []judge.Pass {
-			if pass, ok := live[row.ID]; ok {
-				return pick(pass, passes)
-			}
-			return nil
-		})
-	}
-	ours := sampled(func(_ judge.Pass, passes []judge.Pass) []judge.Pass { return passes })
-	theirs := sampled(func(pass judge.Pass, _ []judge.Pass) []judge.Pass { return []judge.Pass{pass} })
+func compareLive(scorer stats.Scorer, i int, local, live measure.Verdicts) *Deployed {
+	c := measure.Compare(scorer, i, local, live, measure.Verdict.First)
 	var trials []stats.Trial
-	for n, o := range ours {
-		if local := o.Passes[0].Value; !local.IsZero() {
-			trials = append(trials, stats.Trial{Group: o.Group, Happened: local == theirs[n].Passes[0].Value})
+	for n, ours := range c.Before {
+		if !ours.First(i).IsZero() {
+			trials = append(trials, stats.Trial{Group: ours.Row.Group, Happened: ours.First(i) == c.After[n].First(i)})
 		}
 	}
-	scorer := k.config.Labels[i].Scorer
-	return &Deployed{rivalOf(scorer, ours, theirs), scorer.Summarize(ours), stats.ShareOf(trials)}
+	return &Deployed{rivalOf(scorer, i, c), scorer.Summarize(c.Before.Observations(i)), stats.ShareOf(trials)}
 }

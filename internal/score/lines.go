@@ -1,4 +1,4 @@
-package app
+package score
 
 import (
 	"bufio"
@@ -18,11 +18,11 @@ import (
 	"github.com/judgefit/judgefit/internal/settings"
 )
 
-// scoreLine is a line of a corpus or a predictions file, which other tools may have written.
-type scoreLine map[string]json.RawMessage
+// jsonLine is a line of a corpus or a predictions file, which other tools may have written.
+type jsonLine map[string]json.RawMessage
 
 // text gives a string, or a number or boolean as it is written, and "" for null.
-func (l scoreLine) text(key string) string {
+func (l jsonLine) text(key string) string {
 	var s string
 	if l[key] == nil || json.Unmarshal(l[key], &s) == nil {
 		return s
@@ -30,7 +30,7 @@ func (l scoreLine) text(key string) string {
 	return string(l[key])
 }
 
-func (l scoreLine) label(field string) (json.RawMessage, error) {
+func (l jsonLine) label(field string) (json.RawMessage, error) {
 	var joint map[string]json.RawMessage
 	if json.Unmarshal(l["label"], &joint) != nil || joint == nil {
 		if raw, named := l[field]; named {
@@ -47,7 +47,7 @@ func (l scoreLine) label(field string) (json.RawMessage, error) {
 // mostLineBytes is far above any row that fits a model's context.
 const mostLineBytes = 64 << 20
 
-func eachLine(ctx context.Context, flag, path string, visit func(scoreLine) error) error {
+func eachLine(ctx context.Context, flag, path string, visit func(jsonLine) error) error {
 	if path == "" {
 		return problem.New(problem.Usage, "%s is needed", flag).Try("as in: judgefit score --corpus %[1]s/%[2]s --pred %[1]s/predictions/v0.jsonl", run.DefaultDir, run.RowsFile)
 	}
@@ -69,8 +69,8 @@ func eachLine(ctx context.Context, flag, path string, visit func(scoreLine) erro
 		if lines.Err() != nil && !json.Valid(lines.Bytes()) {
 			break // the line is cut short by the error
 		}
-		var line scoreLine
-		if err = json.Unmarshal(lines.Bytes(), &line); err != nil || line.text("id") == "" {
+		var line jsonLine
+		if err := json.Unmarshal(lines.Bytes(), &line); err != nil || line.text("id") == "" {
 			return problem.New(problem.Usage, "%s line %d is not a JSON object with an id", path, n).Try("%s takes JSON Lines: one object a line, each with an id and a label", flag)
 		}
 		if err := visit(line); err != nil {

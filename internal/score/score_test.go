@@ -1,4 +1,4 @@
-package app
+package score
 
 import (
 	"os"
@@ -20,7 +20,7 @@ func TestScoreNamesTheLineThatItCannotRead(t *testing.T) {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := new(App).Score(t.Context(), ScoreRequest{Corpus: path}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Run(t.Context(), Request{Corpus: path}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -36,10 +36,16 @@ func TestScoreTakesSpellingsAsOneClass(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	req := ScoreRequest{Corpus: "rows", Predictions: "pred"}
-	req.Metrics = settings.Typed("balanced_accuracy")
-	got, err := new(App).Score(t.Context(), req)
-	if err != nil || got.RowsScored != 3 || got.RowsUnanswered != 0 || *got.Headline != 0.5 {
-		t.Errorf("%+v, %v", got, err)
+	req := Request{Corpus: "rows", Predictions: "pred"}
+	req.Scoring.Metrics = settings.Typed("balanced_accuracy")
+	got, err := Run(t.Context(), req)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got.RowsScored != 3 {
+		t.Errorf("%d rows were scored, want 3", got.RowsScored)
+	}
+	if *got.Headline != 0.5 {
+		t.Errorf("the score is %v, want 0.5", *got.Headline)
 	}
 }

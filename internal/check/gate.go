@@ -1,4 +1,4 @@
-package app
+package check
 
 import (
 	"fmt"
@@ -15,10 +15,10 @@ import (
 const NotPassed run.Status = "not_passed"
 
 // minimums reads --min. A label without one has nil.
-func (k *checking) minimums() ([]*float64, error) {
+func (k *checker) minimums() ([]*float64, error) {
 	minimums := make([]*float64, len(k.config.Labels))
 	for i, l := range k.config.Labels {
-		for _, text := range settings.Typed(k.asked.Min...).For(l.Schema.Name, k.prompt.Labels) {
+		for _, text := range settings.Typed(k.req.Min...).For(l.Schema.Name, k.prompt.Labels) {
 			n, err := strconv.ParseFloat(text, 64)
 			low, high, hint := -1.0, 1.0, "give a score up to 1, such as 0.8"
 			if l.Scorer.Metric.LowerIsBetter() {
@@ -35,7 +35,7 @@ func (k *checking) minimums() ([]*float64, error) {
 }
 
 // gate holds the single-pass score, or the live evaluator's, to each label's minimum.
-func (k *checking) gate() error {
+func (k *checker) gate() error {
 	var causes []string
 	for _, l := range k.result.Labels {
 		if l.Min == nil {
