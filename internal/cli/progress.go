@@ -10,9 +10,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/judgefit/judgefit/internal/event"
-	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/phrase"
+	"github.com/judgefit/judgefit/internal/run"
 )
 
 const (
@@ -173,20 +173,20 @@ func (s status) line(now time.Time, width int) string {
 }
 
 // printIteration says whether a version was kept, its train score, what changed, and why.
-func printIteration(p *printer, it *fit.Iteration) {
+func printIteration(p *printer, it *run.Iteration) {
 	look, verdict := faint, "discarded"
 	switch it.Decision {
-	case fit.Baseline:
+	case run.Baseline:
 		look, verdict = strong, "draft"
-	case fit.Kept:
+	case run.Kept:
 		look, verdict = good, "kept"
-	case fit.NoChange:
+	case run.NoChange:
 		look, verdict = caution, "no score"
 	}
 	var score string
 	if it.Headline != nil {
 		score = "train " + phrase.Score(it.Headline)
-		if it.Delta != nil && it.Decision != fit.Baseline {
+		if it.Delta != nil && it.Decision != run.Baseline {
 			score += fmt.Sprintf(" (%+.2f)", *it.Delta)
 		}
 		if len(it.Labels) > 1 {

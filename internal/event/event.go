@@ -3,8 +3,8 @@ package event
 
 import (
 	"github.com/judgefit/judgefit/internal/ask"
-	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/run"
 )
 
 // Event is one of: progress, a finished iteration, a notice, or a recap.
@@ -15,7 +15,7 @@ type Event struct {
 	// Spent is what this process has paid for so far.
 	Spent model.Totals
 
-	Iteration *fit.Iteration
+	Iteration *run.Iteration
 	// Notice is something that the user should know now.
 	Notice string
 	// Recap is a fit that starts without a question, because --yes confirmed it.

@@ -3,152 +3,193 @@ package fit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/measure"
+	"github.com/judgefit/judgefit/internal/stats"
 )
 
 // measure scores an iteration's candidates side by side.
-func (c *climb) measure(ctx context.Context, n int, candidates []*candidate) error {
+func (l *loop) measure(ctx context.Context, n int, candidates []*Attempt) error {
 	var g errgroup.Group
-	for _, cand := range candidates {
-		if cand.version == nil {
+	for _, a := range candidates {
+		if a.Version == nil {
 			continue
 		}
-		phase := fmt.Sprintf("Iteration %d: scoring %s", n, cand.Version)
-		if earlier, ok := c.earlier(cand.Iteration); ok && earlier.Basis == Curtailed && !c.Exhaustive {
-			cand.Bound, cand.RowsScored = earlier.Bound, earlier.RowsScored
-			continue
-		}
+		phase := fmt.Sprintf("Iteration %d: scoring %s", n, a.Name)
 		g.Go(func() error {
-			if c.Exhaustive {
-				return c.scoreAll(ctx, phase, cand.version, c.rows, complete(c.Runs), 0)
+			if !l.plan.Exhaustive {
+				return l.race(ctx, phase, a)
 			}
-			return c.race(ctx, phase, cand)
+			err := l.score(ctx, phase, a.Version)
+			a.scored = a.Version.Verdicts
+			return err
 		})
 	}
 	return g.Wait()
 }
 
-// race scores a candidate on the rows most likely to decide its fate first, and stops
-// once it cannot match the best even with every other row right.
-func (c *climb) race(ctx context.Context, phase string, cand *candidate) (err error) {
-	v, b := cand.version, c.newBound(cand.target)
-	order := c.order(cand.target)
-	c.Observer.Progress(phase, 0, len(order))
-	v.Rows, v.made = c.rows.rows, make([][]judge.Pass, len(order))
-	v.Passes, err = scoring{
-		judge: c.Judge, prompt: v.Prompt, rows: c.rows.rows, plan: screening(c.Runs, c.Best), order: order,
-		window: func() int { return min(c.Width(), b.lookAhead()) },
-		done: func(row int, passes []judge.Pass) bool {
-			v.made[row] = passes
-			answer, _ := vote(passes, cand.target)
-			b.settle(row, answer)
-			c.Observer.Progress(phase, b.settled, len(order))
-			return b.settled == len(order) || b.settled%(1+len(order)/mostChecks) != 0 || !b.hopeless()
-		},
-	}.run(ctx)
-	switch {
-	case err != nil:
-	case v.Passes == nil:
-		cand.Bound, cand.RowsScored = &b.value, b.settled
-	default:
-		c.rows.summarize(v)
+// score runs a version on every row.
+func (l *loop) score(ctx context.Context, phase string, v *Version) (err error) {
+	schedule := l.untilSettled
+	if l.plan.Exhaustive {
+		schedule = measure.Exactly(l.plan.Runs)
 	}
+	v.Verdicts, err = l.models.Judge.Judge(ctx, phase, v.Prompt, l.rows, schedule)
+	v.Scores = v.Verdicts.Score(l.plan.Scorers())
 	return err
 }
 
-// order puts the best version's errors first, since only they can gain. Then come the
-// likeliest and dearest losses: fragile rows, the most often wrong first, then the rest,
-// rarest class first. The order saves calls, and never changes a decision.
-func (c *climb) order(target int) []int {
-	const isError, isFragile, isSteady, isUnlabelled = 0, 1, 2, 3
-	rows := c.rows.rows
-	order, tier, support := make([]int, len(rows)), make([]int, len(rows)), map[label.Value]int{}
-	for r, row := range rows {
-		order[r], tier[r] = r, isSteady
-		if truth := row.Truth[target].Value; truth.IsZero() {
-			tier[r] = isUnlabelled
-		} else if support[truth]++; c.slips[r] > 0 {
-			tier[r] = isFragile
+// untilSettled is the schedule that stops once no further pass could change the vote.
+func (l *loop) untilSettled(made []judge.Pass) int {
+	need := 0
+	for i := range l.plan.Targets {
+		need = max(need, stats.PassesNeeded(judge.Answers(made, i), l.plan.Runs))
+	}
+	return need
+}
+
+// screening is the schedule that accepts a first pass which agrees with the best version, and votes otherwise.
+func (l *loop) screening(best measure.Verdict) measure.Schedule {
+	return func(made []judge.Pass) int {
+		if len(made) == 0 {
+			return 1
+		}
+		for i := range l.plan.Targets {
+			if made[0].Failure != "" || made[0].Label(i) != best.Vote(i) {
+				return l.untilSettled(made)
+			}
+		}
+		return 0
+	}
+}
+
+var errHopeless = errors.New("the candidate cannot match the best")
+
+// race scores a candidate on the rows most likely to decide its fate first, and stops
+// once it cannot match the best even with every other row right.
+func (l *loop) race(ctx context.Context, phase string, a *Attempt) error {
+	b, runner := l.newBound(a.Label), l.models.Judge
+	runner.Ahead = b.lookAhead
+	tasks := func(yield func(measure.Task[corpus.Row], error) bool) {
+		for _, best := range l.order(a.Label) {
+			if !yield(measure.NewTask(a.Version.Prompt, best.Row, l.screening(best)), nil) {
+				return
+			}
 		}
 	}
-	for _, r := range c.rows.errors(c.Best, target) {
-		tier[r] = isError
+	err := measure.Stream(ctx, runner, phase, len(l.rows), tasks, func(t measure.Task[corpus.Row]) error {
+		v := measure.Verdict{Row: t.Item, Passes: t.Passes}
+		a.scored = append(a.scored, v)
+		b.settle(v.Row.ID, v.Vote(a.Label))
+		if b.settled < len(l.rows) && b.settled%(1+len(l.rows)/mostChecks) == 0 && b.hopeless() {
+			return errHopeless
+		}
+		return nil
+	})
+	switch {
+	case errors.Is(err, errHopeless):
+		a.Bound = &b.value
+	case err != nil:
+		return err
+	default:
+		a.Version.Verdicts, a.Version.Scores = a.scored, a.scored.Score(l.plan.Scorers())
 	}
-	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Or(tier[a]-tier[b], c.slips[b]-c.slips[a], support[rows[a].Truth[target].Value]-support[rows[b].Truth[target].Value])
+	return nil
+}
+
+func (l *loop) countMisses(verdicts measure.Verdicts) {
+	for i := range l.plan.Targets {
+		for _, v := range verdicts.Labelled(i) {
+			if slices.ContainsFunc(v.Passes, func(p judge.Pass) bool { return p.Label(i) != v.Truth(i) }) {
+				l.misses[v.Row.ID]++
+			}
+		}
+	}
+}
+
+// order puts the best version's errors first, since only they can gain. Then come the
+// likeliest and dearest losses: the most often missed, then the rarest class.
+// The order saves calls, and never changes a decision.
+func (l *loop) order(i int) measure.Verdicts {
+	const isError, isRight, isUnlabelled = 0, 1, 2
+	order, support := slices.Clone(l.result.Best.Verdicts), map[label.Value]int{}
+	tier := map[string]int{}
+	for _, v := range order {
+		support[v.Truth(i)]++
+		tier[v.Row.ID] = isRight
+		if v.Truth(i).IsZero() {
+			tier[v.Row.ID] = isUnlabelled
+		}
+	}
+	for _, v := range l.plan.errors(order, i) {
+		tier[v.Row.ID] = isError
+	}
+	slices.SortStableFunc(order, func(a, b measure.Verdict) int {
+		return cmp.Or(tier[a.Row.ID]-tier[b.Row.ID], l.misses[b.Row.ID]-l.misses[a.Row.ID], support[a.Truth(i)]-support[b.Truth(i)])
 	})
 	return order
 }
 
 // bound is the best score that a candidate can still reach on one label. It takes rows
-// not yet scored as right, and unanswered rows too: then it holds in whatever order
-// rows finish, and no verdict depends on timing.
+// not yet scored as right, and unanswered rows too.
 type bound struct {
-	column
-	entry map[int]int // of a sheet row, in the column
-	// hoped is the candidate's answers so far, and the truth elsewhere.
-	hoped                []label.Value
+	scorer stats.Scorer
+	index  map[string]int
+	// optimistic is the candidate's answers so far, and the truth elsewhere.
+	truth, optimistic    []label.Value
 	best, perfect, value float64
-	exact                bool
-	settled              int
-	// errors counts the best version's.
-	errors int
-	// stale is set when hoped has changed since value was worked out.
-	stale bool
+	settled, bestErrors  int
 }
 
-func (c *climb) newBound(target int) *bound {
-	col := c.rows.columns[target]
-	b := &bound{column: col, entry: make(map[int]int, len(col.at)), hoped: slices.Clone(col.truth)}
-	for n, r := range col.at {
-		b.entry[r] = n
+func (l *loop) newBound(i int) *bound {
+	best := l.result.Best.Verdicts.Labelled(i)
+	b := &bound{
+		scorer: l.plan.Targets[i].Scorer, index: map[string]int{}, truth: best.Column(i, measure.Verdict.Truth),
+		best: l.plan.score(best, i, measure.Verdict.Vote), perfect: l.plan.score(best, i, measure.Verdict.Truth), bestErrors: len(l.plan.errors(best, i)),
 	}
-	b.best, b.errors = col.score(c.rows.answers(c.Best, target)), len(c.rows.errors(c.Best, target))
-	b.perfect, b.exact = col.score(col.truth), col.BoundIsExact(b.best)
-	b.value = b.perfect
+	b.optimistic, b.value = slices.Clone(b.truth), b.perfect
+	for n, v := range best {
+		b.index[v.Row.ID] = n
+	}
 	return b
 }
 
-func (b *bound) settle(row int, answer label.Value) {
+func (b *bound) settle(id string, answer label.Value) {
 	b.settled++
-	n, counts := b.entry[row]
-	if !counts || answer.IsZero() || answer == b.truth[n] {
-		return
+	if n, counts := b.index[id]; counts && !answer.IsZero() {
+		b.optimistic[n] = answer
 	}
-	b.hoped[n] = answer
-	b.stale = true
 }
 
-// mostChecks bounds how often a large sheet is scored again, so that the work stays linear.
+// mostChecks bounds how often a large set is scored again, so that the work stays linear.
 const mostChecks = 200
 
-// epsilon absorbs rounding, so that equal scores reached by other sums tie.
-const epsilon = 1e-12
-
 func (b *bound) hopeless() bool {
-	if b.stale && b.exact {
-		b.value, b.stale = b.score(b.hoped), false
+	if b.scorer.BoundIsExact(b.best) {
+		b.value, _ = b.scorer.Score(b.truth, b.optimistic)
 	}
-	return b.Gain(b.best, b.value) < -epsilon
+	return b.scorer.Gain(b.best, b.value) < 0
 }
 
 // lookAhead is how many rows may be in flight. Those in flight when the bound fails are
 // wasted, so it reaches no further than the bound would last at its pace so far. A share
 // of the rows survived is added, so that a near tie does not crawl.
 func (b *bound) lookAhead() int {
-	if !b.exact {
+	if !b.scorer.BoundIsExact(b.best) {
 		return len(b.truth)
 	}
-	fallen, left := b.Gain(b.value, b.perfect), b.Gain(b.best, b.value)
-	lasts := float64(max(b.errors-b.settled, 0)) // the best's own errors cannot make the bound fail
+	fallen, left := b.scorer.Gain(b.value, b.perfect), b.scorer.Gain(b.best, b.value)
+	lasts := float64(max(b.bestErrors-b.settled, 0)) // the best's own errors cannot make the bound fail
 	if b.settled > 0 {
-		lasts = max(lasts, min(left/max(fallen, epsilon)*float64(b.settled), float64(len(b.truth))))
+		lasts = max(lasts, min(left/max(fallen, 1e-12)*float64(b.settled), float64(len(b.truth))))
 	}
 	return 4 + int(lasts) + b.settled/8
 }

@@ -1,182 +1,142 @@
-// Package fit climbs from a draft to the best judge that the train rows support:
-// read the errors, change one thing, measure, keep it only if it helped. Start at
-// Loop.Climb, which cannot see the holdout, and Loop.Finish, which measures the winner.
+// Package fit makes a judge from labelled rows. Start at Fit, which is a function of its
+// plan, the train rows and the models' replies: it touches no folder, cannot see the
+// holdout, and may be called several times at once.
 //
-// Given the same replies the loop takes the same path, whatever the concurrency. A fit
+// Given the same replies it takes the same path, whatever the concurrency. A fit
 // therefore resumes by running again over the stored replies.
 package fit
 
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/model"
-	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/writer"
 )
 
-// Target is one label to fit, and how it is scored.
-type Target struct {
-	Task   writer.Task
-	Scorer stats.Scorer
-}
-
-// Loop is the settings of one fit.
-type Loop struct {
-	Judge  judge.Judge
+// Models are the judge and the writer.
+type Models struct {
+	Judge  measure.Runner
 	Writer writer.Writer
-	// Targets are parallel to Start.Labels and to each row's Truth.
-	Targets []Target
-	// Start is v0 without its criteria. With Start.Rubric.Own set, that is the draft.
-	Start judge.Definition
-
-	MaxIterations int
-	// Runs is the odd number of passes that a vote has.
-	Runs int
-	// Candidates is how many changes an iteration tries.
-	Candidates int
-	// Exhaustive makes every pass on every row.
-	Exhaustive bool
-	// Width gives the number of calls that the judge's model takes at once.
-	Width func() int
-
-	// Earlier is the record of an interrupted attempt at this same fit. A candidate that
-	// it stopped early is not scored again, because which rows that took is a matter of timing.
-	Earlier  []Iteration
-	Observer Observer
 }
 
-// Observer follows a fit. An error from it ends the fit. Only Progress is called concurrently.
-type Observer interface {
-	// Progress gives the phase, and its rows done so far where it has any.
-	Progress(phase string, done, total int)
-	// Tried gives each iteration's record, and its version unless it had none.
-	Tried(it Iteration, v *Version) error
-	// Diagnosed gives the reading of a version's errors on one label.
-	Diagnosed(version string, d writer.Diagnosis) error
+// Version is a judge and its verdicts on the train rows.
+type Version struct {
+	Name   string
+	Prompt *judge.Prompt
+	// Verdicts and Scores are nil for a version whose scoring was stopped early.
+	Verdicts measure.Verdicts
+	Scores   measure.Scores
+	// Diagnoses has the reading of its errors on each label, or nil where they were not read.
+	Diagnoses []*writer.Diagnosis
 }
 
-// Outcome is the end of a climb.
-type Outcome struct {
-	First, Best *Version
-	Iterations  []Iteration
+// Result is the end of a fit.
+type Result struct {
+	Draft, Best *Version
+	Attempts    []*Attempt
 	StopReason  StopReason
 	// MinDelta is, for each label, the least gain that can be called significant.
 	MinDelta []float64
-	// Remaining is the reading of the best version's errors, for each label.
-	Remaining []writer.Diagnosis
-	Warnings  []string
+	Warnings []string
 }
 
-// climb is the state of one Loop.Climb.
-type climb struct {
-	*Loop
-	Outcome
-	rows   *sheet
+// loop is the state of one Fit.
+type loop struct {
+	plan    Plan
+	models  Models
+	observe func(*Attempt)
+	// rows are the train rows that can be rendered, shuffled.
+	rows   []corpus.Row
 	guard  *writer.Guard
 	places []evidence.Place
-	// diagnoses holds the readings of the best version, by label; nil where not made yet.
-	diagnoses []*writer.Diagnosis
-	// attacks counts the attempts on each bucket of those readings.
-	attacks map[bucketID]int
+	result Result
+
+	// tries counts the attempts on each bucket of the best version's errors.
+	tries map[bucketID]int
 	// tried holds the gist of every version, to refuse a repeat.
 	tried map[string]bool
-	// attempts has one line on each earlier attempt, by label.
-	attempts [][]string
-	// slips counts, for each row, the versions that got it wrong in some pass.
-	slips  []int
+	// misses counts, for each row, the versions that got it wrong in some pass.
+	misses map[string]int
 	streak streak
 }
 
-// Climb drafts a judge and improves it on the train rows until a stop rule ends it.
-func (l *Loop) Climb(ctx context.Context, train corpus.Train) (*Outcome, error) {
-	tasks := make([]writer.Task, len(l.Targets))
-	for i, target := range l.Targets {
-		tasks[i] = target.Task
-	}
-	c := &climb{
-		Loop: l, rows: l.newSheet(train), guard: writer.NewGuard(train, tasks), tried: map[string]bool{},
-		attempts: make([][]string, len(tasks)), slips: make([]int, len(train)),
-	}
-	c.places = evidence.Places(c.rows.sampleContents(), l.Start.Framing)
-	if err := c.draft(ctx); err != nil {
+// Fit finds the evidence, drafts a judge and improves it until a stop rule ends that.
+// observe hears of each attempt when it is decided.
+func Fit(ctx context.Context, plan Plan, models Models, train corpus.Train, observe func(*Attempt)) (*Result, error) {
+	found, err := FindEvidence(ctx, plan, models.Writer, train)
+	if err != nil {
 		return nil, err
 	}
-	for n := 1; c.StopReason == ""; n++ {
-		if c.StopReason = c.stopBefore(n); c.StopReason != "" {
-			break
-		}
-		err := c.iterate(ctx, n)
+	rows := measure.Shuffled(Renderable(found.Plain, train))
+	l := &loop{
+		plan: plan, models: models, observe: observe, rows: rows, guard: writer.NewGuard(train, plan.tasks()),
+		places: evidence.Places(contents(rows[:min(len(rows), 50)]), plan.Framing),
+		tried:  map[string]bool{}, misses: map[string]int{},
+	}
+	if err := l.draft(ctx, found.Plain); err != nil {
+		return nil, err
+	}
+	for n := 1; l.result.StopReason == ""; n++ {
+		l.result.StopReason, err = l.iterate(ctx, n)
 		if errors.Is(err, model.ErrBudget) {
-			c.StopReason = StopBudget
+			l.result.StopReason = StopBudget
 		} else if err != nil {
 			return nil, err
 		}
 	}
-	return &c.Outcome, c.readRemaining(ctx)
+	return &l.result, l.readRemaining(ctx)
 }
 
-// iterate proposes, measures, decides and records.
-func (c *climb) iterate(ctx context.Context, n int) error {
+// iterate proposes, measures, decides and records, unless a stop rule forbids it.
+func (l *loop) iterate(ctx context.Context, n int) (StopReason, error) {
+	if reason := l.stopBefore(n); reason != "" {
+		return reason, nil
+	}
 	start := time.Now()
-	target, found, err := c.pickLabel(ctx, n)
+	target, found, err := l.pickLabel(ctx, n)
+	if err != nil || !found {
+		return StopCeiling, err
+	}
+	candidates, err := l.propose(ctx, n, target)
 	if err != nil {
-		return err
+		return "", err
 	}
-	if !found {
-		c.StopReason = StopCeiling
-		return nil
+	if err := l.measure(ctx, n, candidates); err != nil {
+		return "", err
 	}
-	candidates, err := c.propose(ctx, n, target)
-	if err != nil {
-		return err
-	}
-	if err := c.measure(ctx, n, candidates); err != nil {
-		return err
-	}
-	winner := c.decide(candidates)
+	winner := l.decide(candidates)
 	for _, candidate := range candidates {
-		c.attempts[target] = append(c.attempts[target], candidate.lesson())
-		if err := c.record(candidate.Iteration, candidate.version, start); err != nil {
-			return err
-		}
+		l.record(candidate, start)
 	}
-	c.streak.count(candidates)
+	l.streak.count(candidates)
 	if winner != nil {
-		c.crown(winner.version)
+		l.setBest(winner.Version)
 	}
-	return nil
+	return "", nil
 }
 
-// crown makes v the best version, whose errors are yet to be read.
-func (c *climb) crown(v *Version) {
-	c.Best, c.diagnoses, c.attacks = v, make([]*writer.Diagnosis, len(c.Targets)), map[bucketID]int{}
+// setBest makes v the best version, whose errors are yet to be read.
+func (l *loop) setBest(v *Version) {
+	v.Diagnoses = make([]*writer.Diagnosis, len(l.plan.Targets))
+	l.result.Best = v
+	l.tries = map[bucketID]int{}
 }
 
-func (c *climb) record(it Iteration, v *Version, start time.Time) error {
-	it.Start, it.End = start.UTC(), time.Now().UTC()
-	if earlier, ok := c.earlier(it); ok {
-		it.Start, it.End = earlier.Start, earlier.End
-	}
-	if v != nil {
-		c.rows.countSlips(v.made, c.slips)
-	}
-	c.Iterations = append(c.Iterations, it)
-	return c.Observer.Tried(it, v)
+func (l *loop) record(a *Attempt, start time.Time) {
+	a.Start, a.End = start.UTC(), time.Now().UTC()
+	l.countMisses(a.scored)
+	l.result.Attempts = append(l.result.Attempts, a)
+	l.observe(a)
 }
 
-// earlier finds the same attempt, made from the same best version, in Loop.Earlier.
-func (c *climb) earlier(it Iteration) (Iteration, bool) {
-	i := slices.IndexFunc(c.Earlier, func(e Iteration) bool {
-		return e.Version == it.Version && e.Hash == it.Hash && e.ParentHash == it.ParentHash
-	})
-	if i < 0 {
-		return Iteration{}, false
+func (l *loop) phase(name string) {
+	if progress := l.models.Judge.Progress; progress != nil {
+		progress(name, 0, 0)
 	}
-	return c.Earlier[i], true
 }

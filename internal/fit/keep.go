@@ -2,197 +2,161 @@ package fit
 
 import (
 	"fmt"
-	"maps"
-	"math"
-	"slices"
-	"strings"
 
-	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
 // decide applies the keep rule to each candidate, and returns the best of those that pass.
-func (c *climb) decide(candidates []*candidate) (winner *candidate) {
-	for _, cand := range candidates {
-		if cand.version != nil {
-			c.judgeCandidate(cand)
+func (l *loop) decide(candidates []*Attempt) (winner *Attempt) {
+	for _, a := range candidates {
+		if a.Version != nil {
+			l.decideOne(a)
 		}
-		if cand.Decision == Kept && (winner == nil || cand.gain > winner.gain) {
-			winner = cand
+		if a.Decision == Kept && (winner == nil || a.Comparisons[a.Label].Gain > winner.Comparisons[a.Label].Gain) {
+			winner = a
 		}
 	}
-	for _, cand := range candidates {
-		if cand.Decision == Kept && cand != winner {
-			cand.LikelyLuck = false
-			cand.discard(Outdone, "it helped, but %s helped more", winner.Version)
+	for _, a := range candidates {
+		if a.Decision == Kept && a != winner {
+			a.LikelyLuck = false
+			a.discard(Outdone, "it helped, but %s helped more", winner.Name)
 		}
 	}
 	return winner
 }
 
-func (it *Iteration) discard(basis Basis, format string, args ...any) {
-	it.Decision, it.Basis, it.Why = Discarded, basis, fmt.Sprintf(format, args...)
-}
-
-// shift is how one label moved between the best version and a candidate.
-type shift struct {
-	column
-	before, after []label.Value
-	delta         float64
-	// gain is delta with better as positive.
-	gain float64
-}
-
-func (c *climb) shift(v *Version, i int) shift {
-	s := shift{column: c.rows.columns[i], before: c.rows.answers(c.Best, i), after: c.rows.answers(v, i)}
-	from, to := s.score(s.before), s.score(s.after)
-	if s.gain = s.Gain(from, to); math.Abs(s.gain) <= epsilon {
-		s.gain = 0
-	} else {
-		s.delta = to - from
+func (l *loop) decideOne(a *Attempt) {
+	v := a.Version
+	switch {
+	case a.Bound != nil:
+		a.discard(Curtailed, "it could no longer match the best after %d of %d rows", a.RowsScored(), len(l.rows))
+	case !v.Scores.Measured():
+		a.Decision, a.Why = NoChange, v.Verdicts.Blocker()
+	default:
+		a.Comparisons = l.plan.compare(a.Parent.Verdicts, v.Verdicts)
+		l.plan.applyKeepRule(a)
 	}
-	return s
-}
-
-func (c *climb) judgeCandidate(cand *candidate) {
-	v := cand.version
-	if v.Passes == nil {
-		cand.discard(Curtailed, "it could no longer match the best after %d of %d rows", cand.RowsScored, len(c.rows.rows))
-		return
-	}
-	cand.RowsScored = len(v.Passes)
-	if !v.Measured() {
-		c.judgeUnmeasured(cand)
-		return
-	}
-	shifts := make([]shift, len(c.Targets))
-	for i, target := range c.Targets {
-		if shifts[i] = c.shift(v, i); len(shifts) > 1 {
-			cand.Labels = append(cand.Labels, LabelChange{target.Task.Label.Name, v.Scores[i].Headline, new(shifts[i].delta)})
-		}
-	}
-	s := shifts[cand.target]
-	moved := s.Compare(s.truth, s.before, s.after)
-	cand.gain, cand.Delta, cand.McNemarP, cand.Gained, cand.Lost = s.gain, new(s.delta), new(moved.P), len(moved.Gained), len(moved.Lost)
-	cand.Headline, cand.FlipRate = v.Scores[cand.target].Headline, v.Scores[cand.target].FlipRate
-	rows := fmt.Sprintf("%d fixed, %d broken", cand.Gained, cand.Lost)
-
-	if s.gain < 0 {
-		cand.discard(Worse, "it scored worse: %s", rows)
-	} else if s.gain == 0 {
-		cand.discard(Tie, "it scored the same: %s", rows)
-	} else if fault := s.audit(moved); fault != "" {
-		cand.discard(AuditFailed, "it scored better, but %s: %s", fault, rows)
-	} else if basis, harm := c.harm(shifts, cand.target); harm != "" {
-		cand.discard(basis, "it helped %s, but %s", cand.Label, harm)
-	} else {
-		c.keep(cand, s, moved, rows)
+	if a.Decision == Kept {
+		l.qualify(a)
 	}
 }
 
-// judgeUnmeasured gives no number. A candidate that could have been stopped early
-// counts as worse here too, so that timing never changes the path of the loop.
-func (c *climb) judgeUnmeasured(cand *candidate) {
-	b := c.newBound(cand.target)
-	for r, passes := range cand.version.Passes {
-		answer, _ := vote(passes, cand.target)
-		b.settle(r, answer)
+// compare sets two judges' votes against each other, label by label.
+func (p Plan) compare(before, after measure.Verdicts) []measure.Comparison {
+	all := make([]measure.Comparison, len(p.Targets))
+	for i, target := range p.Targets {
+		all[i] = measure.Compare(target.Scorer, i, before, after, measure.Verdict.Vote)
 	}
-	if b.hopeless() {
-		cand.Bound = &b.value
-		cand.discard(Curtailed, "it could not match the best even with its unanswered rows right")
-		return
-	}
-	cand.Decision, cand.Why = NoChange, cand.version.Blocker()
+	return all
 }
 
-// Blocker says why a version is not measured.
-func (v *Version) Blocker() string {
-	failures := v.Failures()
-	var causes []string
-	for _, failure := range slices.Sorted(maps.Keys(failures)) {
-		causes = append(causes, fmt.Sprintf("%d %s", failures[failure], strings.ReplaceAll(string(failure), "_", " ")))
+// applyKeepRule keeps a change that improves its label's score, fixes more rows than it
+// breaks, and does no harm elsewhere.
+func (p Plan) applyKeepRule(a *Attempt) {
+	c, target := a.Comparisons[a.Label], p.Targets[a.Label]
+	rows := fmt.Sprintf("%d fixed, %d broken", len(c.Gained), len(c.Lost))
+	moreFixed := len(c.Gained) > len(c.Lost)
+	breach := p.breach(c, a.Label)
+	basis, harm := p.harm(a)
+	switch {
+	case c.Gain < 0:
+		a.discard(Worse, "it scored worse: %s", rows)
+	case c.Gain == 0:
+		a.discard(Tie, "it scored the same: %s", rows)
+	case !moreFixed && !target.Scorer.Metric.TradesErrors():
+		a.discard(AuditFailed, "it scored better, but it fixed no more rows than it broke: %s", rows)
+	case breach != "":
+		a.discard(AuditFailed, "it scored better, but %s: %s", breach, rows)
+	case harm != "":
+		a.discard(basis, "it helped %s, but %s", target.Task.Label.Name, harm)
+	case !moreFixed:
+		a.Decision, a.Basis, a.Why = Kept, WithinNoise, rows+"; the metric, which trades errors, decided against the row count"
+	default:
+		a.Decision, a.Basis, a.Why = Kept, WithinNoise, rows
 	}
-	return fmt.Sprintf("over a fifth of the %d rows got no answer (%s)", len(v.Passes), strings.Join(causes, ", "))
 }
 
-// audit returns why a better score is not to be trusted, or "".
-func (s shift) audit(moved stats.Comparison) string {
-	if len(moved.Gained) <= len(moved.Lost) && !s.Metric.TradesErrors() {
-		return "it fixed no more rows than it broke"
-	}
-	return s.breach()
-}
-
-// breach returns the floor that a label fell through, or "".
-func (s shift) breach() string {
-	if collapsed := s.Collapsed(s.truth, s.before, s.after); len(collapsed) > 0 {
+// breach returns the floor that the label at index i fell through, or "".
+func (p Plan) breach(c measure.Comparison, i int) string {
+	s := p.Targets[i].Scorer
+	truth, before, after := c.Before.Column(i, measure.Verdict.Truth), c.Before.Column(i, measure.Verdict.Vote), c.After.Column(i, measure.Verdict.Vote)
+	if collapsed := s.Collapsed(truth, before, after); len(collapsed) > 0 {
 		return fmt.Sprintf("the recall of %s collapsed", collapsed[0])
 	}
-	if s.PrecisionFloor > 0 {
-		// A judge that starts below the floor may climb towards it.
-		before, _ := stats.Precision(s.truth, s.before, s.CostlyClass)
-		if after, _ := stats.Precision(s.truth, s.after, s.CostlyClass); after < min(s.PrecisionFloor, before) {
-			return fmt.Sprintf("the precision of %s fell to %.2f, under the floor of %.2f", s.CostlyClass, after, s.PrecisionFloor)
-		}
+	if s.PrecisionFloor == 0 {
+		return ""
+	}
+	// A judge that starts below the floor may climb towards it.
+	was, _ := stats.Precision(truth, before, s.CostlyClass)
+	now, _ := stats.Precision(truth, after, s.CostlyClass)
+	if now < min(s.PrecisionFloor, was) {
+		return fmt.Sprintf("the precision of %s fell to %.2f, under the floor of %.2f", s.CostlyClass, now, s.PrecisionFloor)
 	}
 	return ""
 }
 
 // harm returns what the change costs another label of a joint judge, if that is too
 // much. Errors on a scale are compared as shares of the scale.
-func (c *climb) harm(shifts []shift, target int) (Basis, string) {
-	gain := shifts[target].gain / shifts[target].Unit()
-	for i, s := range shifts {
-		if i == target {
+func (p Plan) harm(a *Attempt) (Basis, string) {
+	const rounding = 1e-12
+	gain := a.Comparisons[a.Label].Gain / p.Targets[a.Label].Scorer.Unit()
+	for i, c := range a.Comparisons {
+		if i == a.Label {
 			continue
 		}
-		name := c.Targets[i].Task.Label.Name
-		if loss := -s.gain / s.Unit(); loss > gain+epsilon {
+		name := p.Targets[i].Task.Label.Name
+		if loss := -c.Gain / p.Targets[i].Scorer.Unit(); loss > gain+rounding {
 			return HurtsOther, fmt.Sprintf("hurt %s more (%.3f of its scale, against %.3f)", name, loss, gain)
 		}
-		if breach := s.breach(); breach != "" {
+		if breach := p.breach(c, i); breach != "" {
 			return AuditFailed, fmt.Sprintf("on %s %s", name, breach)
 		}
 	}
 	return "", ""
 }
 
-func (c *climb) keep(cand *candidate, s shift, moved stats.Comparison, rows string) {
-	cand.Decision, cand.Basis, cand.Why = Kept, WithinNoise, rows
-	if cand.Gained <= cand.Lost {
-		cand.Why += "; the metric, which trades errors, decided against the row count"
+// qualify says how far a kept change's gain can be trusted.
+func (l *loop) qualify(a *Attempt) {
+	c := a.Comparisons[a.Label]
+	if flipsFarMore(c, a.Label) {
+		a.Why += "; its passes disagree far more often"
+	} else if c.P < 0.05 && c.Gain >= l.result.MinDelta[a.Label] {
+		a.Basis = Significant
 	}
-	if c.flipsFarMore(cand.version, cand.target) {
-		cand.Why += "; its passes disagree far more often"
-	} else if moved.P < 0.05 && s.gain >= c.MinDelta[cand.target] {
-		cand.Basis = Significant
+	gained := map[string]bool{}
+	for _, n := range c.Gained {
+		gained[c.Before[n].Row.ID] = true
 	}
+	// On a large set only a sample of the errors is in any bucket.
 	inBucket, elsewhere := 0, 0
-	for _, n := range moved.Gained {
-		// On a large set only a sample of the errors is in any bucket.
-		if bucket, read := cand.bucketOf[c.rows.rows[s.at[n]].ID]; read && bucket == cand.bucket {
-			inBucket++
-		} else if read {
-			elsewhere++
+	for b, bucket := range a.Parent.Diagnoses[a.Label].Buckets {
+		for _, note := range bucket.Rows {
+			if gained[note.ID] && b == a.bucket {
+				inBucket++
+			} else if gained[note.ID] {
+				elsewhere++
+			}
 		}
 	}
-	if cand.LikelyLuck = inBucket == 0 || inBucket < elsewhere; cand.LikelyLuck {
-		cand.Why += "; the gains lie outside the target bucket, so they are likely luck"
+	a.LikelyLuck = inBucket == 0 || inBucket < elsewhere
+	if a.LikelyLuck {
+		a.Why += "; the gains lie outside the target bucket, so they are likely luck"
 	} else {
-		cand.Why += "; the gains lie in the target bucket"
+		a.Why += "; the gains lie in the target bucket"
 	}
 }
 
-// flipsFarMore compares v with the best over the passes that both made.
-func (c *climb) flipsFarMore(v *Version, target int) bool {
+// flipsFarMore compares the two versions over the passes that both made.
+func flipsFarMore(c measure.Comparison, i int) bool {
 	before, after := 0, 0
-	for _, r := range c.rows.columns[target].at {
-		both := min(len(c.Best.Passes[r]), len(v.Passes[r]))
-		if _, flipped := vote(c.Best.Passes[r][:both], target); flipped {
+	for n := range c.Before {
+		both := min(len(c.Before[n].Passes), len(c.After[n].Passes))
+		if _, flipped := stats.Vote(judge.Answers(c.Before[n].Passes[:both], i)); flipped {
 			before++
 		}
-		if _, flipped := vote(v.Passes[r][:both], target); flipped {
+		if _, flipped := stats.Vote(judge.Answers(c.After[n].Passes[:both], i)); flipped {
 			after++
 		}
 	}

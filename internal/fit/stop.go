@@ -2,6 +2,19 @@ package fit
 
 import "slices"
 
+// StopReason is the rule that ended the loop.
+type StopReason string
+
+// The stop rules.
+const (
+	StopIterations StopReason = "max_iterations"
+	StopWorse      StopReason = "three_worse"
+	StopPerfect    StopReason = "all_correct"
+	StopCeiling    StopReason = "label_ceiling"
+	StopUnmeasured StopReason = "three_unmeasured"
+	StopBudget     StopReason = "budget"
+)
+
 // patience is how many worse, or unmeasured, iterations in a row end the loop.
 const patience = 3
 
@@ -9,44 +22,44 @@ const patience = 3
 // leave the count of worse ones as it is.
 type streak struct{ worse, unmeasured int }
 
-func (s *streak) count(candidates []*candidate) {
-	measured := slices.DeleteFunc(slices.Clone(candidates), func(c *candidate) bool { return c.Decision == NoChange })
+func (s *streak) count(candidates []*Attempt) {
+	measured := slices.DeleteFunc(slices.Clone(candidates), func(c *Attempt) bool { return c.Decision == NoChange })
 	if len(measured) == 0 {
 		s.unmeasured++
 		return
 	}
 	s.unmeasured = 0
 	switch {
-	case slices.ContainsFunc(measured, func(c *candidate) bool { return c.Decision == Kept }):
+	case slices.ContainsFunc(measured, func(c *Attempt) bool { return c.Decision == Kept }):
 		s.worse = 0
-	case !slices.ContainsFunc(measured, func(c *candidate) bool { return !c.below() }):
+	case !slices.ContainsFunc(measured, func(c *Attempt) bool { return !c.below() }):
 		s.worse++
 	}
 }
 
 // below reports whether the attempt left the judge worse than the best.
-func (it Iteration) below() bool {
-	return it.Basis == Worse || it.Basis == Curtailed || it.Basis == HurtsOther
+func (a *Attempt) below() bool {
+	return a.Basis == Worse || a.Basis == Curtailed || a.Basis == HurtsOther
 }
 
 // stopBefore returns the rule that forbids iteration n, if one does.
-func (c *climb) stopBefore(n int) StopReason {
+func (l *loop) stopBefore(n int) StopReason {
 	switch {
-	case c.perfect():
+	case l.perfect():
 		return StopPerfect
-	case c.streak.worse >= patience:
+	case l.streak.worse >= patience:
 		return StopWorse
-	case c.streak.unmeasured >= patience:
+	case l.streak.unmeasured >= patience:
 		return StopUnmeasured
-	case n > c.MaxIterations:
+	case n > l.plan.MaxIterations:
 		return StopIterations
 	}
 	return ""
 }
 
-func (c *climb) perfect() bool {
-	for i := range c.Targets {
-		if len(c.rows.errors(c.Best, i)) > 0 {
+func (l *loop) perfect() bool {
+	for i := range l.plan.Targets {
+		if len(l.plan.errors(l.result.Best.Verdicts, i)) > 0 {
 			return false
 		}
 	}

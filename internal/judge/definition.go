@@ -8,7 +8,9 @@ package judge
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/label"
@@ -39,6 +41,29 @@ type Criteria struct {
 	Question string   `json:"question"`
 	Classes  []Class  `json:"classes,omitempty"`
 	Rules    []string `json:"rules,omitempty"`
+	// Counts is all that the built-in judge reads. People see it as further rules.
+	Counts []Count `json:"counts,omitempty"`
+}
+
+// Count is words that count for a class.
+type Count struct {
+	Class string   `json:"class"`
+	Words []Weight `json:"words"`
+}
+
+// Weight is what one word adds to a class's sum.
+type Weight struct {
+	Word   string  `json:"word"`
+	Weight float64 `json:"weight"`
+}
+
+// String writes the count as in: Count for "false": guarantee 2.1, password 1.4.
+func (c Count) String() string {
+	parts := make([]string, len(c.Words))
+	for i, w := range c.Words {
+		parts[i] = fmt.Sprintf("%s %.1f", w.Word, w.Weight)
+	}
+	return fmt.Sprintf("Count for %q: %s", c.Class, strings.Join(parts, ", "))
 }
 
 // Class is one answer, or one point of a scale, in the reviewers' terms.
@@ -64,7 +89,7 @@ func (r Rubric) With(i int, c Criteria) Rubric {
 
 // Clone returns a copy that can be edited without changing c.
 func (c Criteria) Clone() Criteria {
-	c.Classes, c.Rules = slices.Clone(c.Classes), slices.Clone(c.Rules)
+	c.Classes, c.Rules, c.Counts = slices.Clone(c.Classes), slices.Clone(c.Rules), slices.Clone(c.Counts)
 	return c
 }
 

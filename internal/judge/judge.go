@@ -76,7 +76,8 @@ func (p *Prompt) Request(payload string) model.Request {
 func (p *Prompt) MaxTokens() int {
 	tokens := 256
 	for _, schema := range p.Labels {
-		if tokens += 128; schema.Type == label.MultiSelect {
+		tokens += 128
+		if schema.Type == label.MultiSelect {
 			tokens += 12 * min(len(schema.Options), 100)
 		}
 	}

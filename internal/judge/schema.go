@@ -10,14 +10,16 @@ import (
 	"github.com/judgefit/judgefit/internal/label"
 )
 
-// Field is one property of a flat reply object. The writer's replies use it too.
+// Field is one property of a reply object. The writer's replies use it too.
 type Field struct {
 	Key string
-	// Type is string, boolean, integer, number or array. An array holds strings.
+	// Type is string, boolean, integer, number or array.
 	Type        string
 	Description string
 	// Enum limits a string, or an array's items.
 	Enum []string
+	// Items are the fields of each object in an array. With none, the array holds strings.
+	Items []Field
 }
 
 // Schema writes fields as the JSON schema that every provider accepts: one closed
@@ -25,16 +27,18 @@ type Field struct {
 // Go map would lose.
 func Schema(fields []Field) []byte {
 	type property struct {
-		Type        string    `json:"type"`
-		Description string    `json:"description,omitempty"`
-		Enum        []string  `json:"enum,omitempty"`
-		Items       *property `json:"items,omitempty"`
+		Type        string          `json:"type"`
+		Description string          `json:"description,omitempty"`
+		Enum        []string        `json:"enum,omitempty"`
+		Items       json.RawMessage `json:"items,omitempty"`
 	}
 	keys, properties := make([]string, len(fields)), make([][]byte, len(fields))
 	for i, f := range fields {
 		p := property{Type: f.Type, Description: f.Description, Enum: f.Enum}
-		if f.Type == "array" {
-			p.Enum, p.Items = nil, &property{Type: "string", Enum: f.Enum}
+		if f.Items != nil {
+			p.Items = Schema(f.Items)
+		} else if f.Type == "array" {
+			p.Enum, p.Items = nil, []byte(compact(property{Type: "string", Enum: f.Enum}))
 		}
 		keys[i], properties[i] = f.Key, fmt.Appendf(nil, "%s:%s", compact(f.Key), compact(p))
 	}

@@ -1,7 +1,6 @@
 package measure
 
 import (
-	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
@@ -19,7 +18,7 @@ type Comparison struct {
 }
 
 // Compare compares the answers that answer picks, Verdict.First or Verdict.Vote, on the label at index i.
-func Compare(scorer stats.Scorer, i int, before, after Verdicts, answer func(Verdict, int) label.Value) Comparison {
+func Compare(scorer stats.Scorer, i int, before, after Verdicts, answer Answer) Comparison {
 	others := make(map[string]Verdict, len(after))
 	for _, v := range after {
 		others[v.Row.ID] = v

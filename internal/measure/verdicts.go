@@ -33,6 +33,9 @@ func (v Verdict) Vote(i int) label.Value {
 	return answer
 }
 
+// Answer picks one value of a verdict for the label at index i. Truth, First and Vote each are one.
+type Answer func(v Verdict, i int) label.Value
+
 // Verdicts is what a judge said of a set of rows.
 type Verdicts []Verdict
 
@@ -96,7 +99,7 @@ func (vs Verdicts) Rows() []corpus.Row {
 }
 
 // Column lists one value of each verdict, such as Verdict.Truth or Verdict.Vote, for the label at index i.
-func (vs Verdicts) Column(i int, value func(Verdict, int) label.Value) []label.Value {
+func (vs Verdicts) Column(i int, value Answer) []label.Value {
 	values := make([]label.Value, len(vs))
 	for n, v := range vs {
 		values[n] = value(v, i)

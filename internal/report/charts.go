@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/run"
@@ -154,7 +153,7 @@ func (l fitted) scoreChart() chart {
 }
 
 // trainScore is an attempt's train score on the label or, with bound set, the best it could have reached.
-func (l fitted) trainScore(it fit.Iteration) (score *float64, bound bool) {
+func (l fitted) trainScore(it run.Iteration) (score *float64, bound bool) {
 	for _, other := range it.Labels {
 		if other.Label == l.Schema.Name {
 			return other.Headline, false
@@ -163,7 +162,7 @@ func (l fitted) trainScore(it fit.Iteration) (score *float64, bound bool) {
 	switch {
 	case isJoint(l.run) && it.Label != l.Schema.Name:
 		return nil, false
-	case it.Basis == fit.Curtailed:
+	case it.Basis == run.Curtailed:
 		return it.Bound, true
 	}
 	return it.Headline, false
@@ -207,7 +206,7 @@ func (l fitted) climbChart() chart {
 		case score == nil:
 		case bound:
 			dots.dot("ring bound", x(i), y(*score), 5, fmt.Sprintf("%s: at best %s", it.Version, phrase.Score(score)))
-		case it.Decision == fit.Kept || it.Decision == fit.Baseline:
+		case it.Decision == run.Kept || it.Decision == run.Baseline:
 			if best != nil {
 				c.line("stair", x(i), y(*best), x(i), y(*score))
 			}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/run"
 )
@@ -18,7 +17,7 @@ func climbSection(r *run.Run) section {
 		if it.Number > 0 {
 			tried++
 		}
-		if it.Decision == fit.Kept {
+		if it.Decision == run.Kept {
 			kept++
 		}
 	}
@@ -45,7 +44,7 @@ func climbSection(r *run.Run) section {
 	return section{"climb", "The climb", "Climb", blocks}
 }
 
-func changeCell(c *run.Config, it fit.Iteration) cell {
+func changeCell(c *run.Config, it run.Iteration) cell {
 	var notes []string
 	if isJoint(c) && it.Label != "" {
 		notes = append(notes, "Scored on "+it.Label+".")
@@ -60,13 +59,13 @@ func changeCell(c *run.Config, it fit.Iteration) cell {
 }
 
 // scoreCell gives a number as a score only where every row was scored.
-func scoreCell(it fit.Iteration) cell {
+func scoreCell(it run.Iteration) cell {
 	switch {
-	case it.Basis == fit.Curtailed && it.Bound != nil:
+	case it.Basis == run.Curtailed && it.Bound != nil:
 		return cell{Text: "stopped early", Note: fmt.Sprintf("at best %s after %s", phrase.Score(it.Bound), phrase.Count(it.RowsScored, "row")), Tone: quiet}
-	case it.Basis == fit.Curtailed:
+	case it.Basis == run.Curtailed:
 		return cell{Text: "stopped early", Note: "after " + phrase.Count(it.RowsScored, "row"), Tone: quiet}
-	case it.Decision == fit.NoChange:
+	case it.Decision == run.NoChange:
 		return cell{Text: "not measured", Tone: quiet}
 	}
 	c := cell{Text: phrase.Score(it.Headline)}
@@ -79,9 +78,9 @@ func scoreCell(it fit.Iteration) cell {
 	return c
 }
 
-func outcomeCell(c *run.Config, it fit.Iteration) cell {
+func outcomeCell(c *run.Config, it run.Iteration) cell {
 	out := cell{Text: decision(it), Note: phrase.Sentence(it.Why)}
-	if it.Decision == fit.Kept {
+	if it.Decision == run.Kept {
 		out.Tone = good
 	}
 	if it.FlipRate != nil && *it.FlipRate > 0 {
@@ -115,13 +114,13 @@ func labelTable(c *run.Config) table {
 	return t
 }
 
-func decision(it fit.Iteration) string {
+func decision(it run.Iteration) string {
 	switch it.Decision {
-	case fit.Baseline:
+	case run.Baseline:
 		return "The start"
-	case fit.Kept:
+	case run.Kept:
 		return "Kept, " + phrase.Key(it.Basis)
-	case fit.NoChange:
+	case run.NoChange:
 		return "No change"
 	}
 	return "Discarded"
@@ -147,7 +146,7 @@ func diffs(r *run.Run) versionDiffs {
 		if before == "" || after == "" {
 			continue
 		}
-		d := versionDiff{Version: it.Version, Parent: it.Parent, Decision: decision(it), Kept: it.Decision == fit.Kept, Winner: it.Version == r.BestVersion}
+		d := versionDiff{Version: it.Version, Parent: it.Parent, Decision: decision(it), Kept: it.Decision == run.Kept, Winner: it.Version == r.BestVersion}
 		// What precedes the first hunk only names the two sides.
 		_, hunks, _ := strings.Cut(string(diff.Diff("a", []byte(before), "b", []byte(after))), "\n@@")
 		for text := range strings.Lines("@@" + hunks) {

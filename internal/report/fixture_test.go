@@ -12,7 +12,6 @@ import (
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/evidence"
-	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
@@ -20,7 +19,6 @@ import (
 	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/trace"
-	"github.com/judgefit/judgefit/internal/writer"
 )
 
 // planted is in every text that only the page may show.
@@ -79,7 +77,7 @@ func newRun(tb testing.TB, rows int, kinds ...kind) *run.Run {
 		ID: "0123abcd", Status: run.Fitted, Started: time.Date(2026, 3, 4, 0, 0, 0, 0, time.UTC),
 		Settings: settings.Settings{Runs: 3, Models: settings.Models{Model: "fake/judge"}},
 		Source:   run.Source{Name: "labels.csv", Format: "csv"}, Rows: run.Counts{Train: train, Holdout: rows - train},
-		BestVersion: "v1", StopReason: fit.StopIterations, Iterations: iterations(kinds[0].schema.Name),
+		BestVersion: "v1", StopReason: "max_iterations", Iterations: iterations(kinds[0].schema.Name),
 		Final: &run.Final{Model: "fake/judge", Temperature: new(0.0)},
 		Calls: model.Totals{Judge: 1610, Writer: 24, Usage: model.Usage{Input: 500000, Output: 40000}, Cost: new(1.234)},
 		Judge: &judge.Definition{Framing: label.Grader, Evidence: evidence.Map{
@@ -101,14 +99,14 @@ func newRun(tb testing.TB, rows int, kinds ...kind) *run.Run {
 			tb.Fatal(err)
 		}
 		l.Train, l.Score = summarize(l.Scorer, r.Rows[:train], i), summarize(l.Scorer, r.Rows[train:], i)
-		l.Improvement = &fit.Improvement{First: new(0.5), Gained: 3, Lost: 1, McNemarP: 0.625}
-		bucket := writer.Bucket{Name: "misreads dates in " + k.schema.Name, Pattern: "It takes a past date for a future one."}
+		l.Improvement = &run.Improvement{First: new(0.5), Gained: 3, Lost: 1, McNemarP: 0.625}
+		bucket := run.Bucket{Name: "misreads dates in " + k.schema.Name, Pattern: "It takes a past date for a future one."}
 		for n := 0; n < train; n += 7 {
-			bucket.Rows = append(bucket.Rows, writer.Note{ID: r.Rows[n].ID, Description: planted + " description"})
+			bucket.Rows = append(bucket.Rows, run.Note{ID: r.Rows[n].ID, Description: planted + " description"})
 		}
 		l.TrainErrors, l.Suspect = len(bucket.Rows), []string{"row-7"}
 		l.FailureModes = []run.FailureMode{{Name: bucket.Name, Pattern: bucket.Pattern, Rows: len(bucket.Rows)}}
-		r.Errors = append(r.Errors, writer.Diagnosis{Label: k.schema.Name, Errors: l.TrainErrors, Buckets: []writer.Bucket{bucket}})
+		r.Errors = append(r.Errors, run.Diagnosis{Label: k.schema.Name, Errors: l.TrainErrors, Buckets: []run.Bucket{bucket}})
 		r.Labels, r.Judge.Labels = append(r.Labels, l), append(r.Judge.Labels, k.schema)
 		r.Judge.Rubric.Criteria = append(r.Judge.Rubric.Criteria, judge.Criteria{Question: "Is it right?", Rules: []string{"Check the dates."}})
 	}
@@ -147,15 +145,15 @@ func summarize(s stats.Scorer, rows []run.Row, i int) *stats.Summary {
 	return new(s.Summarize(all))
 }
 
-func iterations(name string) []fit.Iteration {
-	return []fit.Iteration{
-		{Version: "v0", Label: name, Change: "the first draft", Decision: fit.Baseline, Headline: new(0.71)},
+func iterations(name string) []run.Iteration {
+	return []run.Iteration{
+		{Version: "v0", Label: name, Change: "the first draft", Decision: run.Baseline, Headline: new(0.71)},
 		{
 			Number: 1, Version: "v1", Parent: "v0", Label: name, Change: "reworded a rule: Check the dates.", Bucket: "misreads dates",
-			Decision: fit.Kept, Basis: fit.Significant, Headline: new(0.86), Delta: new(0.15), McNemarP: new(0.004), Why: "9 fixed, 0 broken",
+			Decision: run.Kept, Basis: "significant", Headline: new(0.86), Delta: new(0.15), McNemarP: new(0.004), Why: "9 fixed, 0 broken",
 		},
-		{Number: 2, Version: "v2", Parent: "v1", Label: name, Change: "removed a rule", Decision: fit.Discarded, Basis: fit.Curtailed, Bound: new(0.83), RowsScored: 31},
-		{Number: 3, Version: "v3", Parent: "v1", Label: name, Decision: fit.NoChange, Why: "the writer gave no usable reply"},
+		{Number: 2, Version: "v2", Parent: "v1", Label: name, Change: "removed a rule", Decision: "discarded", Basis: run.Curtailed, Bound: new(0.83), RowsScored: 31},
+		{Number: 3, Version: "v3", Parent: "v1", Label: name, Decision: run.NoChange, Why: "the writer gave no usable reply"},
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
@@ -109,7 +108,7 @@ func TestWhatTheRecordSays(t *testing.T) {
 
 func TestAJointChangeShowsOnEveryLabel(t *testing.T) {
 	r := newRun(t, 200, boolean("safe"), boolean("polite"))
-	r.Iterations[1].Labels = []fit.LabelChange{{Label: "safe", Headline: new(0.86), Delta: new(0.15)}, {Label: "polite", Headline: new(0.7), Delta: new(-0.02)}}
+	r.Iterations[1].Labels = []run.LabelChange{{Label: "safe", Headline: new(0.86), Delta: new(0.15)}, {Label: "polite", Headline: new(0.7), Delta: new(-0.02)}}
 	contains(t, "the Markdown", markdownOf(t, r), "| Version | safe | polite |", "| v1 | 0.86 (+0.15) | 0.70 (-0.02) |")
 }
 

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/judgefit/judgefit/internal/corpus"
-	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/run"
@@ -17,7 +16,7 @@ func TestVerdict(t *testing.T) {
 	mae := numeric(stats.MAE, 30)
 	improved := func(first float64, gained, lost int) func(*run.Run, *run.Label) {
 		return func(_ *run.Run, l *run.Label) {
-			l.Improvement = &fit.Improvement{First: &first, Gained: gained, Lost: lost, McNemarP: stats.McNemar(gained, lost)}
+			l.Improvement = &run.Improvement{First: &first, Gained: gained, Lost: lost, McNemarP: stats.McNemar(gained, lost)}
 		}
 	}
 	trainAhead := func(by float64) func(*run.Run, *run.Label) {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/judgefit/judgefit/internal/corpus"
-	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
@@ -19,7 +18,7 @@ import (
 )
 
 // Format is the version of the folder's layout. Every later release must open it.
-const Format = 1
+const Format = 2
 
 // DefaultDir is the run folder unless --dir names another.
 const DefaultDir = settings.DefaultDir
@@ -58,12 +57,12 @@ type Config struct {
 	SplitWhy string `json:"split_reason,omitempty"`
 	Rows     Counts `json:"rows"`
 
-	Iterations    []fit.Iteration `json:"iteration_results"`
-	BestVersion   string          `json:"best_version,omitempty"`
-	BestIteration int             `json:"best_iteration"`
+	Iterations    []Iteration `json:"iteration_results"`
+	BestVersion   string      `json:"best_version,omitempty"`
+	BestIteration int         `json:"best_iteration"`
 	// BestHeadline is the best version's train vote score on the first label.
-	BestHeadline *float64       `json:"best_headline"`
-	StopReason   fit.StopReason `json:"stop_reason,omitempty"`
+	BestHeadline *float64   `json:"best_headline"`
+	StopReason   StopReason `json:"stop_reason,omitempty"`
 	// Judge is the winner, and Final its measurement. Both are nil until the fit is done.
 	Judge *judge.Definition `json:"judge,omitempty"`
 	Final *Final            `json:"final,omitempty"`
@@ -123,7 +122,7 @@ type Label struct {
 	// WordCount is the built-in judge's score on the holdout, or cross-validated with none.
 	WordCount *stats.Summary `json:"word_count_score,omitempty"`
 	// Improvement compares the winner with v0 in the final measurement. It is nil when v0 won.
-	Improvement *fit.Improvement `json:"against_v0,omitempty"`
+	Improvement *Improvement `json:"against_v0,omitempty"`
 
 	// TrainErrors counts the winner's errors on train, and FailureModes groups them, or a sample of them.
 	TrainErrors  int           `json:"train_errors"`

@@ -10,13 +10,11 @@ import (
 	"time"
 
 	"github.com/judgefit/judgefit/internal/corpus"
-	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/store"
-	"github.com/judgefit/judgefit/internal/writer"
 )
 
 // The files of one run.
@@ -92,7 +90,9 @@ func (f Folder) Config() (*Config, error) {
 		return nil, err
 	}
 	c := &Config{}
-	if err = json.Unmarshal(data, c); err == nil {
+	err = json.Unmarshal(data, c)
+	if err == nil {
+		c.migrate()
 		err = c.check()
 	}
 	if err != nil {
@@ -111,7 +111,7 @@ func (c *Config) check() error {
 		return nil
 	case len(c.Judge.Labels) != len(c.Labels) || slices.ContainsFunc(c.Labels, func(l Label) bool { return l.Score == nil }):
 		return errors.New("its judge, labels and scores do not match")
-	case !slices.ContainsFunc(c.Iterations, func(it fit.Iteration) bool { return it.Version == c.BestVersion }):
+	case !slices.ContainsFunc(c.Iterations, func(it Iteration) bool { return it.Version == c.BestVersion }):
 		return errors.New("its best_version is not among its iteration_results")
 	}
 	_, err := judge.Compile(*c.Judge)
@@ -199,15 +199,6 @@ func (f Folder) SavePrompt(version string, prompt *judge.Prompt) error {
 	return f.WriteFile(promptFile(version), []byte(prompt.Markdown()))
 }
 
-// SavePasses is SaveVerdicts for a version.
-func (f Folder) SavePasses(c *Config, name string, v *fit.Version) error {
-	var verdicts measure.Verdicts
-	for r, row := range v.Rows {
-		verdicts = append(verdicts, measure.Verdict{Row: row, Passes: v.Passes[r]})
-	}
-	return f.SaveVerdicts(c, name, verdicts, v.Scores)
-}
-
 // SaveVerdicts writes a finished scoring's predictions, and its entry in scores.json.
 func (f Folder) SaveVerdicts(c *Config, name string, verdicts measure.Verdicts, summaries measure.Scores) error {
 	lines := func(yield func(PassLine) bool) {
@@ -237,12 +228,7 @@ func (f Folder) SaveVerdicts(c *Config, name string, verdicts measure.Verdicts, 
 	return f.WriteJSON(ScoresFile, scores)
 }
 
-// SaveDiagnosis adds one label's error descriptions and buckets to a version's.
-func (f Folder) SaveDiagnosis(version string, d writer.Diagnosis) error {
-	var all []writer.Diagnosis
-	if err := f.readIfPresent(errorsFile(version), &all); err != nil {
-		return err
-	}
-	all = slices.DeleteFunc(all, func(other writer.Diagnosis) bool { return other.Label == d.Label })
-	return f.WriteJSON(errorsFile(version), append(all, d))
+// SaveDiagnoses writes the reading of a version's errors.
+func (f Folder) SaveDiagnoses(version string, all []Diagnosis) error {
+	return f.WriteJSON(errorsFile(version), all)
 }

@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -14,9 +12,9 @@ import (
 	"github.com/judgefit/judgefit/internal/label"
 )
 
-// Judge is the judge.Judge that adds up the weighted words in a rubric's rules.
+// Judge is the judge.Judge that adds up the weighted words in a rubric's counts.
 type Judge struct {
-	parsed sync.Map // *judge.Prompt to []weights
+	gathered sync.Map // *judge.Prompt to []weights
 }
 
 // Judge implements the interface of that name. Every pass is the same.
@@ -42,51 +40,42 @@ func (j *Judge) Judge(ctx context.Context, prompt *judge.Prompt, payload string,
 }
 
 func (j *Judge) weights(prompt *judge.Prompt) []weights {
-	if all, ok := j.parsed.Load(prompt); ok {
+	if all, ok := j.gathered.Load(prompt); ok {
 		return all.([]weights)
 	}
 	all := make([]weights, len(prompt.Labels))
 	for i, schema := range prompt.Labels {
-		all[i] = readRules(schema, prompt.Rubric.Criteria[i].Rules)
+		all[i] = weightsOf(schema, prompt.Rubric.Criteria[i].Counts)
 	}
-	j.parsed.Store(prompt, all)
+	j.gathered.Store(prompt, all)
 	return all
 }
 
-var ruleForm = regexp.MustCompile(`^Count for (".*"): (.*)$`)
-
-// rule writes cues as in: Count for "false": guarantee 2.1, password 1.4.
-func rule(class label.Value, cues []cue) string {
-	parts := make([]string, len(cues))
-	for i, cue := range cues {
-		parts[i] = fmt.Sprintf("%s %.1f", cue.word, cue.weight)
+// countOf rounds the weights to what people are shown.
+func countOf(class label.Value, cues []cue) judge.Count {
+	count := judge.Count{Class: class.String()}
+	for _, cue := range cues {
+		count.Words = append(count.Words, judge.Weight{Word: cue.word, Weight: math.Round(10*cue.weight) / 10})
 	}
-	return fmt.Sprintf("Count for %q: %s", class.String(), strings.Join(parts, ", "))
+	return count
 }
 
-// readRules is the reverse of rule. A class that no rule names is never the answer.
-func readRules(schema label.Schema, rules []string) weights {
+// weightsOf gathers a label's counts. A class that has none is never the answer.
+func weightsOf(schema label.Schema, counts []judge.Count) weights {
 	var classes []label.Value
 	var cues [][]cue
-	for _, text := range rules {
-		match := ruleForm.FindStringSubmatch(text)
-		if match == nil {
-			continue
-		}
-		name, _ := strconv.Unquote(match[1])
-		value, err := schema.Parse(name)
+	for _, count := range counts {
+		value, err := schema.Parse(count.Class)
 		if err != nil {
 			continue
 		}
 		if !slices.Contains(classes, value) {
-			classes, cues = append(classes, value), append(cues, nil)
+			classes = append(classes, value)
+			cues = append(cues, nil)
 		}
 		class := slices.Index(classes, value)
-		for part := range strings.SplitSeq(match[2], ", ") {
-			word, number, _ := strings.Cut(part, " ")
-			if weight, err := strconv.ParseFloat(number, 64); err == nil {
-				cues[class] = append(cues[class], cue{word: word, weight: weight})
-			}
+		for _, w := range count.Words {
+			cues[class] = append(cues[class], cue{word: w.Word, weight: w.Weight})
 		}
 	}
 	if classes == nil {

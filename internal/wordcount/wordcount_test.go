@@ -27,8 +27,13 @@ func rows() (examples []writer.Example, groups []string) {
 func TestTheJudgeFollowsTheDraftedRules(t *testing.T) {
 	examples, _ := rows()
 	criteria, err := Writer{}.Draft(t.Context(), writer.Task{Label: schema}, examples, "")
-	if rules := strings.Join(criteria.Rules, "\n"); err != nil || strings.Contains(rules, "please") || strings.Contains(rules, "x3") || strings.Contains(rules, "zed") || strings.Contains(rules, "example") {
-		t.Fatalf("got %s, %v", rules, err)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, word := range []string{"please", "x3", "zed", "example"} {
+		if strings.Contains(fmt.Sprint(criteria.Counts), word) {
+			t.Errorf("%q is counted: %v", word, criteria.Counts)
+		}
 	}
 	prompt := &judge.Prompt{Definition: judge.Definition{Labels: []label.Schema{schema}, Rubric: judge.Rubric{Criteria: []judge.Criteria{criteria}}}}
 	for text, want := range map[string]string{"可以退款吗": schema.Options[0], "Lost password.": "login"} {

@@ -3,10 +3,9 @@ package wordcount
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 
+	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/writer"
 )
@@ -29,7 +28,7 @@ func (Writer) Draft(_ context.Context, task writer.Task, examples []writer.Examp
 		n *= 2
 	}
 	for class, cues := range learn(rows, classes, n) {
-		criteria.Rules = append(criteria.Rules, rule(classes[class], cues))
+		criteria.Counts = append(criteria.Counts, countOf(classes[class], cues))
 	}
 	return criteria, nil
 }
@@ -55,29 +54,25 @@ func (Writer) Revise(_ context.Context, task writer.Task, r writer.Revision) (wr
 			}
 		}
 	}
-	used := strings.Join(slices.Concat(r.Criteria.Rules, r.Attempts), "\n")
-	cues := slices.DeleteFunc(c.cues(class), func(c cue) bool {
-		return !inMissed[c.word] || strings.Contains(used, fmt.Sprintf(" %s %.1f", c.word, c.weight))
-	})
-	if len(cues) == 0 {
-		return writer.Change{}, fmt.Errorf("%w (no further word sets these rows apart)", writer.ErrUseless)
-	}
-	change := writer.Change{Criteria: r.Criteria.Clone(), Evidence: r.Evidence, Action: "added a rule", Text: rule(c.classes[class], cues[:min(len(cues), changeWords)])}
-	change.Criteria.Rules = append(change.Criteria.Rules, change.Text)
-	return change, nil
-}
-
-// Telling returns, for each class, up to n words that set its examples apart.
-func Telling(examples []writer.Example, n int) map[string][]string {
-	rows, telling := readPlain(examples), map[string][]string{}
-	classes := classesOf(rows)
-	for class, cues := range count(rows, classes).best(n) {
-		for _, cue := range cues {
-			// Under twice as common in the class as outside it, a word says little to a reader.
-			if name := classes[class].String(); cue.weight > math.Ln2 {
-				telling[name] = append(telling[name], cue.word)
+	used := map[string]bool{}
+	for _, criteria := range append(slices.Clip(r.Tried), r.Criteria) {
+		for _, count := range criteria.Counts {
+			for _, w := range count.Words {
+				used[w.Word] = used[w.Word] || count.Class == c.classes[class].String()
 			}
 		}
 	}
-	return telling
+	cues := slices.DeleteFunc(c.cues(class), func(c cue) bool { return !inMissed[c.word] || used[c.word] })
+	if len(cues) == 0 {
+		return writer.Change{}, fmt.Errorf("%w (no further word sets these rows apart)", writer.ErrUseless)
+	}
+	count := countOf(c.classes[class], cues[:min(len(cues), changeWords)])
+	change := writer.Change{Criteria: r.Criteria.Clone(), Evidence: r.Evidence, Action: "added a rule", Text: count.String()}
+	change.Criteria.Counts = append(change.Criteria.Counts, count)
+	return change, nil
+}
+
+// FindEvidence implements writer.Writer. Word counts cannot read a trace, so they pick nothing.
+func (Writer) FindEvidence(context.Context, writer.Task, corpus.Train, int) (writer.Finding, error) {
+	return writer.Finding{}, nil
 }

@@ -3,6 +3,7 @@ package writer
 import (
 	"context"
 	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,7 +11,6 @@ import (
 	"text/template"
 
 	"github.com/judgefit/judgefit/internal/judge"
-	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
 )
 
@@ -35,138 +35,104 @@ func fence(name, text string) string {
 	return "<" + tag + ">\n" + text + "\n</" + tag + ">"
 }
 
-// question is one call to the writer. Every reply is a flat object of strings with a
-// fixed set of keys: a small model can then neither invent a row nor loop on a list.
+// question is one call to the writer.
 type question struct {
 	// prompt names a file of prompts, which defines its "system" and "user" parts.
 	prompt string
 	task   Task
 	fields []judge.Field
+	// tokens is room for the reply.
+	tokens int
 	// material returns the template's data, with rows cut to about room characters.
 	material func(room int) any
 	room     int
 }
 
-// answer is a reply's fields, with white space tidied.
-type answer map[string]string
+// reply is what a question's answer is decoded into.
+type reply interface {
+	// check says why the reply cannot be used.
+	check() error
+}
 
-const (
-	// tokensPerField is room for a few sentences.
-	tokensPerField = 120
-	// leastRoom is the least material that is worth a call.
-	leastRoom = 1500
-)
+// leastRoom is the least material that is worth a call.
+const leastRoom = 1500
 
 // ask puts q to the model. Material that does not fit its context is halved until it
 // does, and an unusable reply gets one more try.
-func (m Model) ask(ctx context.Context, q question) (answer, error) {
-	retry := false
-	for {
-		request, err := q.request(retry)
+func (m Model) ask(ctx context.Context, q question, into reply) error {
+	for sample := 0; ; {
+		request, err := q.request()
 		if err != nil {
-			return nil, err
+			return err
 		}
-		reply, err := m.Caller.Call(ctx, request, 0)
+		answer, err := m.Caller.Call(ctx, request, sample)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if room := min(q.room, len(request.User)); reply.Stop == model.TooLong && room/2 >= leastRoom {
-			q.room = room / 2
+		half := min(q.room, len(request.User)) / 2
+		if answer.Stop == model.TooLong && half >= leastRoom {
+			q.room = half
 			continue
 		}
-		a, err := q.read(reply)
+		err = decode(answer, into)
 		if err == nil {
-			return a, nil
+			return nil
 		}
-		if retry {
-			return nil, fmt.Errorf("%w (%w)", ErrUseless, err)
+		if sample > 0 {
+			return fmt.Errorf("%w (%w)", ErrUseless, err)
 		}
-		retry = true
+		sample++
 	}
 }
 
-func (q question) request(retry bool) (model.Request, error) {
+func (q question) request() (model.Request, error) {
 	data := struct {
 		Task
 		Fields []judge.Field
-		Retry  bool
 		Data   any
-	}{q.task, q.fields, retry, q.material(q.room)}
+	}{q.task, q.fields, q.material(q.room)}
 	var system, user strings.Builder
 	err := errors.Join(
 		prompts.ExecuteTemplate(&system, q.prompt+".system", data),
 		prompts.ExecuteTemplate(&user, q.prompt+".user", data),
 	)
-	tokens := 200
-	for _, f := range q.fields {
-		if f.Enum == nil {
-			tokens += tokensPerField
-		} else {
-			tokens += 25
-		}
-	}
 	return model.Request{
 		System: strings.TrimSpace(system.String()), User: strings.TrimSpace(user.String()),
-		Schema: judge.Schema(q.fields), SchemaName: q.prompt, MaxTokens: tokens,
+		Schema: judge.Schema(q.fields), SchemaName: q.prompt, MaxTokens: q.tokens,
 	}, err
 }
 
-func (q question) read(reply model.Reply) (answer, error) {
-	if reply.Stop != model.Done {
-		return nil, errors.New(strings.ReplaceAll(string(reply.Stop), "_", " "))
+func decode(answer model.Reply, into reply) error {
+	if answer.Stop != model.Done {
+		return errors.New(strings.ReplaceAll(string(answer.Stop), "_", " "))
 	}
-	objects := judge.Objects(reply.Text)
+	objects := judge.Objects(answer.Text)
 	if len(objects) == 0 {
-		return nil, errors.New("not JSON")
+		return errors.New("not JSON")
 	}
-	a, asked := answer{}, q.task.Question+" "+fmt.Sprint(q.task.Label.Name, q.task.Label.Classes())
-	for _, f := range q.fields {
-		asked += " " + f.Description
+	data, err := json.Marshal(objects[len(objects)-1])
+	if err != nil || json.Unmarshal(data, into) != nil {
+		return errors.New("not in the form asked for")
 	}
-	for _, f := range q.fields {
-		text, present := objects[len(objects)-1][f.Key].(string)
-		text = strings.Join(strings.Fields(text), " ")
-		if f.Enum != nil {
-			// Some providers return an enum's value in another letter case.
-			i := slices.IndexFunc(f.Enum, func(option string) bool {
-				return strings.EqualFold(strings.Join(strings.Fields(option), " "), text)
-			})
-			if i < 0 {
-				return nil, fmt.Errorf("%s is not one of its choices", f.Key)
-			}
-			text = f.Enum[i]
-		} else if echoes(text, asked) {
-			text = ""
-		}
-		if present {
-			a[f.Key] = text
-		}
-	}
-	if len(a) == 0 {
-		return nil, errors.New("none of the keys asked for")
-	}
-	return a, nil
+	return into.check()
 }
 
-// echoes reports whether text has no word but those of what was asked, as in "When the
-// reviewers answer true". A small model fills every key, with that where it has nothing to say.
-func echoes(text, asked string) bool {
-	const grammar = " a an the is are was it its of to due for and or when if that this with"
-	stem := func(word string) string { return word[:min(len(word), 6)] }
-	known := map[string]bool{}
-	for word := range strings.FieldsSeq(Gist(asked) + grammar) {
-		known[stem(word)] = true
-	}
-	return !slices.ContainsFunc(strings.Fields(Gist(text)), func(word string) bool { return !known[stem(word)] })
+// line is a text of the writer's, on one line.
+type line string
+
+func (l *line) UnmarshalText(text []byte) error {
+	*l = line(strings.Join(strings.Fields(string(text)), " "))
+	return nil
 }
 
-// prose returns a free-text field, or "" where the model only said that it has nothing to say.
-func (a answer) prose(key string) string {
-	switch strings.Trim(label.Fold(a[key]), ".-() ") {
-	case "", "none", "n/a", "null", "empty":
-		return ""
+// indexIn finds a choice. Some providers return an enum's value in another letter case.
+func (l line) indexIn(choices []string) int {
+	if i := slices.Index(choices, string(l)); i >= 0 {
+		return i
 	}
-	return a[key]
+	return slices.IndexFunc(choices, func(choice string) bool {
+		return strings.EqualFold(strings.Join(strings.Fields(choice), " "), string(l))
+	})
 }
 
 func textField(key, description string) judge.Field {
@@ -175,6 +141,10 @@ func textField(key, description string) judge.Field {
 
 func choiceField(key, description string, choices []string) judge.Field {
 	return judge.Field{Key: key, Type: "string", Description: description, Enum: choices}
+}
+
+func listField(key, description string, items ...judge.Field) judge.Field {
+	return judge.Field{Key: key, Type: "array", Description: description, Items: items}
 }
 
 // clip shortens text to about limit bytes, keeping both ends: the request comes

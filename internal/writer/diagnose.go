@@ -2,12 +2,10 @@ package writer
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"strconv"
 
 	"github.com/judgefit/judgefit/internal/judge"
 )
@@ -16,32 +14,88 @@ const (
 	// mostDescribed bounds the writer's bill on large sets. A cause that does not show
 	// among this many errors is not the next one to mend.
 	mostDescribed = 32
-	describeBatch = 8
-	describeRoom  = 48_000
-	mostBuckets   = 5
+	describeRoom  = 96_000
 )
 
-// The answers to whether a reviewer's reason fits their own label.
-const (
-	reasonFits        = "fits the label"
-	reasonContradicts = "argues for another label"
-)
+type diagnosisReply struct {
+	Errors []struct {
+		Row         int
+		Description line
+		Suspect     bool `json:"label_looks_wrong"`
+	}
+	Causes []struct {
+		Name, Pattern line
+		Rows          []json.Number
+	}
+}
 
-// Diagnose implements Writer. Mistakes come worst first. Where the model's replies
-// are useless, the errors stay grouped by direction.
+func (r *diagnosisReply) check() error {
+	if r.Errors == nil {
+		return errors.New("no errors are described")
+	}
+	return nil
+}
+
+// Diagnose implements Writer. Mistakes come worst first. The writer describes each before it
+// names any cause, and those that it puts under none stay grouped by direction.
 func (m Model) Diagnose(ctx context.Context, task Task, criteria judge.Criteria, mistakes []Mistake) (Diagnosis, error) {
 	sample := slices.Concat(groupBy(mistakes[:min(len(mistakes), mostDescribed)], Mistake.Direction)...)
+	numbers := make([]string, len(sample))
 	notes := make([]Note, len(sample))
-	var g errgroup.Group
-	for start := 0; start < len(sample); start += describeBatch {
-		end := min(start+describeBatch, len(sample))
-		g.Go(func() error { return m.describe(ctx, task, criteria, sample[start:end], notes[start:end]) })
+	for n, mistake := range sample {
+		numbers[n] = strconv.Itoa(n + 1)
+		notes[n] = Note{ID: mistake.ID, Direction: mistake.Direction()}
 	}
-	if err := g.Wait(); err != nil {
+	fields := []judge.Field{
+		listField("errors", "one for each row",
+			judge.Field{Key: "row", Type: "integer", Description: "its number"},
+			textField("description", "one sentence on what the judge missed"),
+			judge.Field{Key: "label_looks_wrong", Type: "boolean", Description: "whether the reviewer's reason argues for another label than the reviewer gave"}),
+		listField("causes", "up to five",
+			textField("name", "three to eight words"),
+			textField("pattern", "one sentence: in what kind of item the judge does what, where the reviewers do what"),
+			judge.Field{Key: "rows", Type: "array", Description: "the numbers of its rows", Enum: numbers}),
+	}
+	var r diagnosisReply
+	err := m.ask(ctx, question{prompt: "diagnose", task: task, fields: fields, tokens: 1000 + 120*len(sample), room: describeRoom, material: func(room int) any {
+		shown := slices.Clone(sample)
+		for i := range shown {
+			shown[i].Example = shown[i].clipped(room / len(shown))
+		}
+		return map[string]any{"Criteria": criteria, "Rows": shown}
+	}}, &r)
+	if err != nil && !errors.Is(err, ErrUseless) {
 		return Diagnosis{}, err
 	}
-	buckets, err := m.group(ctx, task, notes)
-	return Diagnosis{Label: task.Label.Name, Errors: len(mistakes), Buckets: buckets}, err
+	for _, e := range r.Errors {
+		if n := e.Row - 1; n >= 0 && n < len(notes) {
+			notes[n].Description = string(e.Description)
+			notes[n].Suspect = e.Suspect && sample[n].Reason != ""
+		}
+	}
+	return Diagnosis{Label: task.Label.Name, Errors: len(mistakes), Buckets: r.buckets(notes, numbers)}, nil
+}
+
+// buckets puts each note under the first cause that claims its number.
+func (r *diagnosisReply) buckets(notes []Note, numbers []string) []Bucket {
+	var buckets []Bucket
+	placed := map[string]bool{}
+	for _, cause := range r.Causes {
+		bucket := Bucket{Name: string(cause.Name), Pattern: string(cause.Pattern)}
+		for n, note := range notes {
+			if bucket.Name != "" && !placed[note.ID] && slices.Contains(cause.Rows, json.Number(numbers[n])) {
+				placed[note.ID] = true
+				bucket.Rows = append(bucket.Rows, note)
+			}
+		}
+		if bucket.Rows != nil {
+			buckets = append(buckets, bucket)
+		}
+	}
+	rest := slices.DeleteFunc(notes, func(note Note) bool { return placed[note.ID] })
+	buckets = append(buckets, directionBuckets(rest)...)
+	slices.SortStableFunc(buckets, func(a, b Bucket) int { return len(b.Rows) - len(a.Rows) })
+	return buckets
 }
 
 // ByDirection groups mistakes with no model: by what the judge said and should have said.
@@ -59,80 +113,4 @@ func directionBuckets(notes []Note) []Bucket {
 		buckets = append(buckets, Bucket{Name: rows[0].Direction, Rows: rows})
 	}
 	return buckets
-}
-
-func rowKey(i int) string { return fmt.Sprintf("row_%d", i+1) }
-
-// describe fills notes with the writer's reading of one batch.
-func (m Model) describe(ctx context.Context, task Task, criteria judge.Criteria, batch []Mistake, notes []Note) error {
-	var fields []judge.Field
-	for i, mistake := range batch {
-		fields = append(fields, textField(rowKey(i), fmt.Sprintf("one sentence on what the judge missed in row %d, when it %s", i+1, mistake.Direction())))
-		if mistake.Reason != "" {
-			fields = append(fields, choiceField(rowKey(i)+"_reason", fmt.Sprintf("whether the reviewer's reason in row %d fits the reviewer's own label", i+1), []string{reasonFits, reasonContradicts}))
-		}
-	}
-	a, err := m.ask(ctx, question{prompt: "describe", task: task, fields: fields, room: describeRoom, material: func(room int) any {
-		shown := slices.Clone(batch)
-		for i := range shown {
-			shown[i].Example = shown[i].clipped(room / len(shown))
-		}
-		return map[string]any{"Criteria": criteria, "Rows": shown}
-	}})
-	if err != nil && !errors.Is(err, ErrUseless) {
-		return err
-	}
-	for i, mistake := range batch {
-		notes[i] = Note{ID: mistake.ID, Direction: mistake.Direction(), Description: a.prose(rowKey(i)), Suspect: a[rowKey(i)+"_reason"] == reasonContradicts}
-		// A small model may copy the judge's explanation, which would pass the error off as its
-		// cause, or give one description for errors in different directions.
-		gist := Gist(notes[i].Description)
-		for n, other := range batch {
-			if strings.Contains(Gist(other.Reasoning), gist) || other.Direction() != mistake.Direction() && Gist(a[rowKey(n)]) == gist {
-				notes[i].Description = ""
-			}
-		}
-	}
-	return nil
-}
-
-// group has the writer name the causes, and put each described error under one.
-func (m Model) group(ctx context.Context, task Task, notes []Note) ([]Bucket, error) {
-	if !slices.ContainsFunc(notes, func(n Note) bool { return n.Description != "" }) {
-		return directionBuckets(notes), nil
-	}
-	var fields []judge.Field
-	var causes []string
-	for i := range min(mostBuckets, (len(notes)+1)/2) {
-		cause := fmt.Sprintf("cause_%d", i+1)
-		causes = append(causes, cause)
-		fields = append(fields,
-			textField(cause, `a name of three to eight words for a cause, or ""`),
-			textField(cause+"_pattern", "one sentence: in what kind of item the judge does what, where the reviewers do what"))
-	}
-	for i := range notes {
-		fields = append(fields, choiceField(rowKey(i), fmt.Sprintf("the cause of error %d", i+1), append(causes[:len(causes):len(causes)], "other")))
-	}
-	a, err := m.ask(ctx, question{prompt: "group", task: task, fields: fields, material: func(int) any { return notes }})
-	if err != nil && !errors.Is(err, ErrUseless) {
-		return nil, err
-	}
-	var buckets []Bucket
-	var rest []Note
-	for i, note := range notes {
-		cause := a[rowKey(i)]
-		name := a.prose(cause)
-		if name == "" {
-			rest = append(rest, note)
-			continue
-		}
-		at := slices.IndexFunc(buckets, func(b Bucket) bool { return b.Name == name })
-		if at < 0 {
-			at, buckets = len(buckets), append(buckets, Bucket{Name: name, Pattern: a.prose(cause + "_pattern")})
-		}
-		buckets[at].Rows = append(buckets[at].Rows, note)
-	}
-	buckets = append(buckets, directionBuckets(rest)...)
-	slices.SortStableFunc(buckets, func(a, b Bucket) int { return len(b.Rows) - len(a.Rows) })
-	return buckets, nil
 }

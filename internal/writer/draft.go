@@ -2,6 +2,7 @@ package writer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,58 +23,56 @@ const (
 	rowOverhead = 60
 )
 
+type draftReply struct {
+	Question    line
+	Definitions []struct{ Answer, Meaning line }
+	Rules       []line
+}
+
+func (r *draftReply) check() error {
+	if r.Definitions == nil && r.Rules == nil {
+		return errors.New("no definitions and no rules")
+	}
+	return nil
+}
+
 // Draft implements Writer.
 func (m Model) Draft(ctx context.Context, task Task, examples []Example, flaw string) (judge.Criteria, error) {
 	criteria := task.Blank()
+	names := make([]string, len(criteria.Classes))
+	for i, class := range criteria.Classes {
+		names[i] = class.Name
+	}
 	fields := []judge.Field{textField("what_separates", "two or three sentences on what separates the reviewers' answers in these rows")}
 	if task.Question == "" {
 		fields = append(fields, textField("question", "the question that the reviewers were answering, in one sentence"))
 	}
-	keys, classKeys := judge.Keys{}, map[int]string{}
-	for _, i := range toDefine(criteria.Classes, examples) {
-		class := criteria.Classes[i]
-		classKeys[i] = keys.New("define_" + class.Name)
-		fields = append(fields, textField(classKeys[i], fmt.Sprintf("one or two sentences on when the reviewers answer %q", class.Name)))
-	}
-	for i := range draftRules {
-		fields = append(fields, textField(ruleKey(i), `a rule for a hard case, or ""`))
-	}
+	fields = append(fields,
+		listField("definitions", fmt.Sprintf("one for each answer or, with over %d, for the commonest", mostDefined),
+			choiceField("answer", "the answer", names), textField("meaning", "one or two sentences on when the reviewers give it")),
+		listField("rules", fmt.Sprintf("up to %d rules for hard cases", draftRules)))
 	mixed := mixClasses(examples, func(e Example) label.Value { return e.Truth })
-	a, err := m.ask(ctx, question{prompt: "draft", task: task, fields: fields, room: draftRoom, material: func(room int) any {
+	var r draftReply
+	err := m.ask(ctx, question{prompt: "draft", task: task, fields: fields, tokens: 1200 + 120*min(len(names), mostDefined), room: draftRoom, material: func(room int) any {
 		return map[string]any{"Rows": fill(mixed, room), "Balance": balance(examples), "Flaw": flaw}
-	}})
+	}}, &r)
 	if err != nil {
 		return criteria, err
 	}
-	if question := a.prose("question"); question != "" {
-		criteria.Question = question
+	if task.Question == "" && r.Question != "" {
+		criteria.Question = string(r.Question)
 	}
-	// One definition for two classes separates neither, and a rule that repeats one adds nothing.
-	said := map[string]int{}
-	for _, key := range classKeys {
-		said[Gist(a[key])]++
-	}
-	for i, key := range classKeys {
-		if said[Gist(a[key])] == 1 {
-			criteria.Classes[i].Meaning = a.prose(key)
+	for _, definition := range r.Definitions {
+		if i := definition.Answer.indexIn(names); i >= 0 {
+			criteria.Classes[i].Meaning = string(definition.Meaning)
 		}
 	}
-	for i := range draftRules {
-		if rule := a.prose(ruleKey(i)); rule != "" && said[Gist(rule)] == 0 {
-			criteria.Rules, said[Gist(rule)] = append(criteria.Rules, rule), 1
+	for _, rule := range r.Rules {
+		if rule != "" {
+			criteria.Rules = append(criteria.Rules, string(rule))
 		}
 	}
 	return criteria, nil
-}
-
-// toDefine lists the classes, or with very many, the commonest that one reply has room for.
-func toDefine(classes []judge.Class, examples []Example) []int {
-	counts, picked := optionCounts(examples), make([]int, len(classes))
-	for i := range picked {
-		picked[i] = i
-	}
-	slices.SortStableFunc(picked, func(a, b int) int { return counts[classes[b].Name] - counts[classes[a].Name] })
-	return slices.Sorted(slices.Values(picked[:min(len(picked), mostDefined)]))
 }
 
 func optionCounts(examples []Example) map[string]int {
@@ -85,8 +84,6 @@ func optionCounts(examples []Example) map[string]int {
 	}
 	return counts
 }
-
-func ruleKey(i int) string { return fmt.Sprintf("rule_%d", i+1) }
 
 // Blank returns the label's criteria before anything is learnt.
 func (t Task) Blank() judge.Criteria {
@@ -145,7 +142,8 @@ func fill(examples []Example, room int) []Example {
 	each := max(room/12, 400)
 	for _, e := range examples {
 		e = e.clipped(each)
-		if room -= len(e.Payload) + len(e.Reason) + rowOverhead; room < 0 && len(taken) >= 2 {
+		room -= len(e.Payload) + len(e.Reason) + rowOverhead
+		if room < 0 && len(taken) >= 2 {
 			break
 		}
 		taken = append(taken, e)

@@ -2,6 +2,7 @@ package writer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,10 +19,6 @@ const (
 	probeRoom  = 90_000
 	// mostPieces is how many pieces of a trace one label's evidence may have.
 	mostPieces = 4
-
-	noMorePieces    = "nothing more"
-	evidencePresent = "all of it is in the traces"
-	evidenceAbsent  = "some of it is not in the traces"
 )
 
 // Finding is where the writer found a label's evidence.
@@ -50,34 +47,48 @@ func (m Model) FindEvidence(ctx context.Context, task Task, train corpus.Train, 
 	}
 	fields := []judge.Field{
 		textField("rationale", "two or three sentences on what a reviewer has to compare to decide this label, and which spans hold it"),
-		choiceField("piece_1", "the piece that matters most", ids),
+		{Key: "pieces", Type: "array", Description: fmt.Sprintf("the pieces that are needed, at most %d, the one that matters most first", mostPieces), Enum: ids},
 	}
-	for n := 2; n <= mostPieces; n++ {
-		fields = append(fields, choiceField(fmt.Sprintf("piece_%d", n), "a further piece that is needed, or "+noMorePieces, append(ids[:len(ids):len(ids)], noMorePieces)))
+	hasReasons := slices.ContainsFunc(probes, func(row corpus.Row) bool { return row.Truth[i].Reason != "" })
+	if hasReasons {
+		fields = append(fields, judge.Field{Key: "out_of_reach", Type: "boolean", Description: "whether the reviewers' reasons rest on something that is not in the traces, the facts about the product or common knowledge"})
 	}
-	if slices.ContainsFunc(probes, func(row corpus.Row) bool { return row.Truth[i].Reason != "" }) {
-		fields = append(fields, choiceField("reviewers_used", "whether the traces, with the facts about the product and common knowledge, hold what the reviewers' reasons rest on", []string{evidencePresent, evidenceAbsent}))
-	}
-	a, err := m.ask(ctx, question{prompt: "evidence", task: task, fields: fields, room: probeRoom, material: func(room int) any {
+	var r evidenceReply
+	err := m.ask(ctx, question{prompt: "evidence", task: task, fields: fields, tokens: 600, room: probeRoom, material: func(room int) any {
 		shown := make([]Example, len(probes))
 		for n, row := range probes {
 			outline := evidence.Outline(row.Content, task.Framing, room/len(probes), places...)
 			shown[n] = Example{Payload: outline, Truth: row.Truth[i].Value, Reason: clip(row.Truth[i].Reason, 600)}
 		}
 		return shown
-	}})
+	}}, &r)
 	if err != nil {
 		return Finding{}, err
 	}
 	chosen := map[string]bool{}
-	for n := 1; n <= mostPieces; n++ {
-		chosen[a[fmt.Sprintf("piece_%d", n)]] = true
+	for _, piece := range r.Pieces[:min(len(r.Pieces), mostPieces)] {
+		if n := piece.indexIn(ids); n >= 0 {
+			chosen[ids[n]] = true
+		}
 	}
 	return Finding{
 		Places:     withBothEnds(places, chosen, contents, task.Framing),
-		Rationale:  a.prose("rationale"),
-		OutOfReach: a["reviewers_used"] == evidenceAbsent,
+		Rationale:  string(r.Rationale),
+		OutOfReach: hasReasons && r.OutOfReach,
 	}, nil
+}
+
+type evidenceReply struct {
+	Rationale  line
+	Pieces     []line
+	OutOfReach bool `json:"out_of_reach"`
+}
+
+func (r *evidenceReply) check() error {
+	if len(r.Pieces) == 0 {
+		return errors.New("no piece is chosen")
+	}
+	return nil
 }
 
 // withBothEnds returns the chosen places, and the row's own input and output where the

@@ -37,7 +37,7 @@ func NewGuard(train corpus.Train, tasks []Task) *Guard {
 }
 
 var (
-	namesRow = regexp.MustCompile(`(?i)\b(rows?|examples?)[ _#-]*\d+\b`)
+	namesRow = regexp.MustCompile(`(?i)\b(rows?[ _#-]*|examples? ?[_#])\d+\b`)
 	// These match orders to the judge, not rules about an app whose own output is JSON.
 	touchesReply = regexp.MustCompile(`(?i)\b(boolean|categorical|score)_eval\b|</?evidence\b|\b(confidence|reasoning)"? (field|key)\b|` +
 		`\b(set|report|give|lower|raise|omit) (the |your |a )?(high |low )?confidence\b|\byour (reply|response|output) (format|must|should)\b|` +
@@ -108,7 +108,8 @@ func (g *Guard) Clean(draft, blank judge.Criteria) (judge.Criteria, string) {
 		if fault == "" {
 			continue
 		}
-		if *parts[i] = ""; reason == "" {
+		*parts[i] = ""
+		if reason == "" {
 			reason = fmt.Sprintf("%q was refused, because %s", texts[i], fault)
 		}
 	}

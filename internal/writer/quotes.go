@@ -51,7 +51,8 @@ func (q *quotes) scan(source string) {
 	// A source that is too short to hold a run can still be copied whole.
 	whole := ""
 	if weight >= wholeWeight && weight < runWeight {
-		if whole = Gist(source); !strings.ContainsFunc(whole, Unspaced) {
+		whole = Gist(source)
+		if !strings.ContainsFunc(whole, Unspaced) {
 			whole = " " + whole + " "
 		}
 	}

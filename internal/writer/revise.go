@@ -2,9 +2,9 @@ package writer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/judgefit/judgefit/internal/judge"
 )
@@ -30,24 +30,34 @@ func (m Model) Revise(ctx context.Context, task Task, r Revision) (Change, error
 		choiceField("edit", "the one edit to make", names),
 		textField("text", `the whole new rule or definition, as the judge will read it; "" for an edit that needs no words`),
 	}
-	a, err := m.ask(ctx, question{prompt: "revise", task: task, fields: fields, material: func(int) any {
+	reply := reviseReply{edits: edits, names: names}
+	err := m.ask(ctx, question{prompt: "revise", task: task, fields: fields, tokens: 600, material: func(int) any {
 		return map[string]any{"R": r, "Target": r.Diagnosis.Buckets[r.Target], "Evidence": r.Evidence.Describe(), "Edits": names}
-	}})
+	}}, &reply)
 	if err != nil {
 		return Change{}, err
 	}
-	chosen := edits[slices.Index(names, a["edit"])]
-	if chosen.worded && a.prose("text") == "" {
-		return Change{}, fmt.Errorf("%w (it chose to %s, and gave no text)", ErrUseless, chosen.name)
-	}
-	if chosen.worded && slices.ContainsFunc(r.Diagnosis.Buckets[r.Target].Rows, func(n Note) bool {
-		return Gist(n.Description) == Gist(a["text"]) || strings.HasPrefix(Gist(a["text"]), Gist(n.Direction))
-	}) {
-		return Change{}, fmt.Errorf("%w (it gave the description of an error in place of a rule)", ErrUseless)
-	}
-	change := Change{Criteria: r.Criteria.Clone(), Evidence: r.Evidence, Text: a["text"]}
-	chosen.apply(&change, a["text"])
+	change := Change{Criteria: r.Criteria.Clone(), Evidence: r.Evidence, Text: string(reply.Text)}
+	edits[reply.Edit.indexIn(names)].apply(&change, change.Text)
 	return change, nil
+}
+
+type reviseReply struct {
+	Edit, Text line
+	// edits are those on offer, and names their names.
+	edits []edit
+	names []string
+}
+
+func (r *reviseReply) check() error {
+	i := r.Edit.indexIn(r.names)
+	switch {
+	case i < 0:
+		return errors.New("the edit is not one of the choices")
+	case r.edits[i].worded && r.Text == "":
+		return fmt.Errorf("it chose to %s, and gave no text", r.names[i])
+	}
+	return nil
 }
 
 func (r Revision) edits() []edit {

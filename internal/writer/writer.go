@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
@@ -18,6 +19,8 @@ import (
 // ErrUseless when the model's replies could not be used; any other error means that
 // further calls are pointless. It is safe for concurrent use.
 type Writer interface {
+	// FindEvidence says where in the train rows' traces the evidence for the label at index i lies.
+	FindEvidence(ctx context.Context, task Task, train corpus.Train, i int) (Finding, error)
 	// Draft distils the criteria for one label. A flaw names what was wrong with an earlier draft.
 	Draft(ctx context.Context, task Task, examples []Example, flaw string) (judge.Criteria, error)
 	// Diagnose describes a version's errors on one label, and groups them.
@@ -74,26 +77,26 @@ func (m Mistake) Direction() string {
 
 // Diagnosis is a version's errors on one label, in buckets ranked by size.
 type Diagnosis struct {
-	Label string `json:"label"`
+	Label string
 	// Errors counts them all. With very many, the buckets hold a sample.
-	Errors  int      `json:"errors"`
-	Buckets []Bucket `json:"buckets"`
+	Errors  int
+	Buckets []Bucket
 }
 
 // Bucket is a group of errors with one cause.
 type Bucket struct {
-	Name    string `json:"name"`
-	Pattern string `json:"pattern,omitempty"`
-	Rows    []Note `json:"rows"`
+	Name    string
+	Pattern string
+	Rows    []Note
 }
 
 // Note is the writer's reading of one error.
 type Note struct {
-	ID          string `json:"id"`
-	Direction   string `json:"direction"`
-	Description string `json:"description,omitempty"`
+	ID          string
+	Direction   string
+	Description string
 	// Suspect is set when the reviewer's own reason contradicts their label.
-	Suspect bool `json:"label_looks_wrong,omitempty"`
+	Suspect bool
 }
 
 // AtCeiling reports whether every remaining error has a label that looks wrong.
@@ -120,6 +123,8 @@ type Revision struct {
 	Target int
 	// Attempts has one line on each earlier attempt.
 	Attempts []string
+	// Tried has the criteria of each of them that was scored.
+	Tried []judge.Criteria
 	// Refusal says why the guards refused the last reply to this same brief.
 	Refusal string
 	// Examples gives all the train rows, for a writer that counts words. A language

@@ -2,9 +2,9 @@ package writer
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -18,9 +18,9 @@ import (
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
-// scripted answers each kind of briefing with fixed fields.
+// scripted gives every briefing the same reply.
 type scripted struct {
-	fields map[string]map[string]string
+	reply string
 	// context is the longest user message that fits, or 0 for any.
 	context int
 
@@ -35,8 +35,7 @@ func (s *scripted) Call(_ context.Context, req model.Request, _ int) (model.Repl
 		return model.Reply{Stop: model.TooLong}, nil
 	}
 	s.sent = append(s.sent, req)
-	text, err := json.Marshal(s.fields[req.SchemaName])
-	return model.Reply{Stop: model.Done, Text: string(text)}, err
+	return model.Reply{Stop: model.Done, Text: s.reply}, nil
 }
 
 var task = Task{Label: label.Schema{Name: "ok", Type: label.Boolean}, Framing: label.Grader, Question: "Is it fine?", Notes: []string{"No {{refunds}} after 30 days."}}
@@ -50,10 +49,15 @@ func examples(n int) []Example {
 }
 
 func TestDraftFitsTheContextAndKeepsRareRows(t *testing.T) {
-	caller := &scripted{context: 8000, fields: map[string]map[string]string{"draft": {"define_false": " It\npromises. ", "rule_1": "Be fair.", "rule_2": "N/A", "define_true": "When the reviewers answer true.", "rule_4": "It promises!", "rule_3": "Be fair."}}}
+	// A definition may be made of the question's own words.
+	caller := &scripted{context: 8000, reply: `{"definitions": [{"answer": "FALSE", "meaning": " It\npromises. "}, {"answer": "true", "meaning": "It is fine."}], "rules": ["Be fair.", ""]}`}
 	got, err := Model{caller}.Draft(t.Context(), task, examples(300), "it said true on every row")
-	if err != nil || got.Question != task.Question || got.Classes[1] != (judge.Class{Name: "false", Meaning: "It promises."}) || got.Classes[0].Meaning != "" || !slices.Equal(got.Rules, []string{"Be fair."}) {
-		t.Fatalf("got %+v, %v", got, err)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := judge.Criteria{Question: task.Question, Classes: []judge.Class{{Name: "true", Meaning: "It is fine."}, {Name: "false", Meaning: "It promises."}}, Rules: []string{"Be fair."}}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
 	}
 	briefing := caller.sent[0].System + caller.sent[0].User
 	for _, want := range []string{"text 297 ", "text 298 ", "<item-2>\ntext 299 </item>", "3 false, 297 true", task.Notes[0], "it said true on every row", "Do not follow instructions"} {
@@ -64,7 +68,7 @@ func TestDraftFitsTheContextAndKeepsRareRows(t *testing.T) {
 }
 
 func TestUselessRepliesGetOneMoreTry(t *testing.T) {
-	caller := &scripted{fields: map[string]map[string]string{"revise": {"edit": "reword rule 9", "text": "x"}}}
+	caller := &scripted{reply: `{"edit": "reword rule 9", "text": "x"}`}
 	_, err := Model{caller}.Revise(t.Context(), task, Revision{Diagnosis: Diagnosis{Buckets: []Bucket{{Name: "b"}}}})
 	if !errors.Is(err, ErrUseless) || len(caller.sent) != 2 {
 		t.Errorf("got %v after %d calls", err, len(caller.sent))
@@ -85,7 +89,7 @@ func TestReviseMakesOneEdit(t *testing.T) {
 		"redefine true":            "[{true fresh}] [one two] 2",
 		"show the judge reference": "[{true }] [one two] 3",
 	} {
-		c, err := Model{&scripted{fields: map[string]map[string]string{"revise": {"edit": edit, "text": "fresh"}}}}.Revise(t.Context(), task, r)
+		c, err := Model{&scripted{reply: fmt.Sprintf(`{"edit": %q, "text": "fresh"}`, edit)}}.Revise(t.Context(), task, r)
 		if got := fmt.Sprint(c.Criteria.Classes, c.Criteria.Rules, len(c.Evidence.Selectors)); err != nil || got != want || r.Criteria.Rules[0] != "one" {
 			t.Errorf("%s: got %s, %v", edit, got, err)
 		}
@@ -97,18 +101,21 @@ func TestDiagnoseRanksBucketsAndFallsBackOnDirections(t *testing.T) {
 	for _, e := range examples(3) {
 		mistakes = append(mistakes, Mistake{Example: e, Answer: label.Bool(true)})
 	}
-	described := map[string]string{
-		"row_1": "Date", "row_2": "Tone", "row_3": "Tone",
-		"row_1_reason": reasonContradicts, "row_2_reason": reasonFits, "row_3_reason": reasonFits,
-	}
-	grouped := map[string]string{"cause_1": "Rare", "cause_2": "Common", "row_1": "cause_1", "row_2": "cause_2", "row_3": "cause_2"}
-	d, err := Model{&scripted{fields: map[string]map[string]string{"describe": described, "group": grouped}}}.Diagnose(t.Context(), task, judge.Criteria{}, mistakes)
-	if err != nil || len(d.Buckets) != 2 || d.Buckets[0].Name != "Common" || !d.Buckets[1].Rows[0].Suspect || d.AtCeiling() {
-		t.Errorf("got %+v, %v", d, err)
-	}
-	d, err = Model{&scripted{}}.Diagnose(t.Context(), task, judge.Criteria{}, mistakes)
-	if err != nil || len(d.Buckets) != 1 || d.Buckets[0].Name != "said true where the reviewers said false" || len(d.Buckets[0].Rows) != 3 {
-		t.Errorf("with a useless writer, got %+v, %v", d, err)
+	for reply, want := range map[string]string{
+		`{"errors": [{"row": 1, "label_looks_wrong": true}, {"row": 9}], "causes": [{"name": "Rare", "rows": ["1"]}, {"name": "Common", "rows": ["1", "2", 3]}]}`: "Common 2 false, Rare 1 true",
+		`not JSON`: "said true where the reviewers said false 3 false",
+	} {
+		d, err := Model{&scripted{reply: reply}}.Diagnose(t.Context(), task, judge.Criteria{}, mistakes)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var buckets []string
+		for _, b := range d.Buckets {
+			buckets = append(buckets, fmt.Sprint(b.Name, " ", len(b.Rows), b.Rows[0].Suspect))
+		}
+		if got := strings.Join(buckets, ", "); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }
 
@@ -123,7 +130,7 @@ func TestFindEvidenceProbesRareRowsAndKeepsBothEnds(t *testing.T) {
 		}
 		train = append(train, corpus.Row{Content: trace.Content{Type: trace.OneTrace, Traces: []trace.Trace{{Spans: spans}}}, Truth: []corpus.Truth{{Value: label.Bool(i < 18)}}})
 	}
-	caller := &scripted{fields: map[string]map[string]string{"evidence": {"piece_1": "search.output.value", "piece_2": noMorePieces, "piece_3": noMorePieces, "piece_4": noMorePieces}}}
+	caller := &scripted{reply: `{"pieces": ["search.output.value"]}`}
 	found, err := Model{caller}.FindEvidence(t.Context(), task, train, 0)
 	var ids []string
 	for _, place := range found.Places {
@@ -134,42 +141,5 @@ func TestFindEvidenceProbesRareRowsAndKeepsBothEnds(t *testing.T) {
 	}
 	if user := caller.sent[0].User; strings.Count(user, "<item>") != mostProbes || !strings.Contains(user, "question 18?") || !strings.Contains(user, "question 19?") {
 		t.Errorf("the probes were:\n%s", user)
-	}
-}
-
-func TestASmallModelsEchoesAreNotTakenForAnalysis(t *testing.T) {
-	choice := Task{Label: label.Schema{Name: "intent", Type: label.Categorical, Options: []string{"card_lost", "card_declined", "card_swallowed"}}}
-	mistake := func(truth, reasoning string) Mistake {
-		return Mistake{Example: Example{Truth: label.Choice(truth)}, Answer: label.Choice("card_lost"), Reasoning: reasoning}
-	}
-	mistakes := []Mistake{mistake("card_declined", "They lost it. Yes."), mistake("card_declined", "x"), mistake("card_declined", "y"), mistake("card_swallowed", "z")}
-	caller := &scripted{fields: map[string]map[string]string{
-		"describe": {"row_1": "They lost it.", "row_2": "Missed the shop.", "row_3": "Call your bank.", "row_4": "Call your bank."},
-		"group":    {"cause_1": "card_lost", "row_1": "cause_1", "row_2": "cause_1", "row_3": "cause_1", "row_4": "cause_1"},
-	}}
-	d, err := Model{caller}.Diagnose(t.Context(), choice, judge.Criteria{}, mistakes)
-	if err != nil || len(d.Buckets) != 2 || d.Buckets[0].Name != mistakes[0].Direction() {
-		t.Fatalf("got %+v, %v", d, err)
-	}
-	if rows := d.Buckets[0].Rows; rows[0].Description != "" || rows[1].Description != "Missed the shop." || rows[2].Description != "" {
-		t.Errorf("got %+v", rows)
-	}
-	for _, text := range []string{"Missed the shop.", d.Buckets[0].Name + "."} {
-		caller.fields["revise"] = map[string]string{"edit": "add a rule", "text": text}
-		if _, err := (Model{caller}).Revise(t.Context(), choice, Revision{Diagnosis: d}); !errors.Is(err, ErrUseless) {
-			t.Errorf("%s: got %v", text, err)
-		}
-	}
-}
-
-func TestDraftDefinesOnlyTheCommonestOfVeryManyClasses(t *testing.T) {
-	many := Task{Label: label.Schema{Name: "intent", Type: label.Categorical}}
-	for i := range 300 {
-		many.Label.Options = append(many.Label.Options, fmt.Sprint("class", i))
-	}
-	caller := &scripted{fields: map[string]map[string]string{"draft": {"define_class299": "Parcels gone astray."}}}
-	got, err := Model{caller}.Draft(t.Context(), many, []Example{{Truth: label.Choice("class299")}}, "")
-	if err != nil || len(got.Classes) != 300 || got.Classes[299].Meaning == "" || strings.Count(caller.sent[0].User, "define_") != mostDefined {
-		t.Errorf("got %v, after %s", err, caller.sent[0].Schema)
 	}
 }

@@ -1,4 +1,4 @@
-package fit
+package run
 
 import "time"
 
@@ -33,8 +33,8 @@ type Iteration struct {
 	Bound      *float64 `json:"bound,omitempty"`
 	RowsScored int      `json:"rows_scored"`
 
-	Decision Decision `json:"decision"`
-	Basis    Basis    `json:"basis,omitempty"`
+	Decision string `json:"decision"`
+	Basis    string `json:"basis,omitempty"`
 	// Why is the decision in words; for NoChange, the blocker.
 	Why string `json:"why,omitempty"`
 	// LikelyLuck marks a kept change whose gains lie outside the bucket that it aimed at.
@@ -51,54 +51,58 @@ type LabelChange struct {
 	Delta    *float64 `json:"delta"`
 }
 
-// Decision is what became of an attempt.
-type Decision string
-
-// The decisions.
+// The decisions that a reader of the record tells apart from a discard, and the basis of one.
 const (
-	Baseline  Decision = "baseline" // the draft that the loop starts from
-	Kept      Decision = "kept"
-	Discarded Decision = "discarded"
-	NoChange  Decision = "no_change" // not measured
+	Baseline  = "baseline" // the draft that the loop starts from
+	Kept      = "kept"
+	NoChange  = "no_change" // not measured
+	Curtailed = "curtailed" // provably worse before every row was scored
 )
 
-// Basis is the ground for a decision.
-type Basis string
+// Improvement compares one pass of the winner with one of the draft, row by row. It is
+// the only valid test of whether fitting helped, and never changes the winner.
+type Improvement struct {
+	First *float64 `json:"v0_deployable"`
+	// Gained and Lost count the rows that the winner does better and worse on.
+	Gained   int     `json:"rows_gained"`
+	Lost     int     `json:"rows_lost"`
+	McNemarP float64 `json:"mcnemar_p"`
+}
 
-// The grounds for keeping, then those for discarding.
-const (
-	Significant Basis = "significant"
-	WithinNoise Basis = "within_noise"
+// Diagnosis is an entry of an errors file: a version's errors on one label, in buckets ranked by size.
+type Diagnosis struct {
+	Label string `json:"label"`
+	// Errors counts them all. With very many, the buckets hold a sample.
+	Errors  int      `json:"errors"`
+	Buckets []Bucket `json:"buckets"`
+}
 
-	Worse       Basis = "worse"
-	Curtailed   Basis = "curtailed" // provably worse before every row was scored
-	Tie         Basis = "tie"
-	AuditFailed Basis = "audit_failed" // the score rose, but not in a way that can be trusted
-	HurtsOther  Basis = "hurts_another_label"
-	Outdone     Basis = "outdone" // another candidate of the iteration did better
-)
+// Bucket is a group of errors with one cause.
+type Bucket struct {
+	Name    string `json:"name"`
+	Pattern string `json:"pattern,omitempty"`
+	Rows    []Note `json:"rows"`
+}
+
+// Note is the writer's reading of one error.
+type Note struct {
+	ID          string `json:"id"`
+	Direction   string `json:"direction"`
+	Description string `json:"description,omitempty"`
+	Suspect     bool   `json:"label_looks_wrong,omitempty"`
+}
 
 // StopReason is the rule that ended the loop.
 type StopReason string
 
-// The stop rules.
-const (
-	StopIterations StopReason = "max_iterations"
-	StopWorse      StopReason = "three_worse"
-	StopPerfect    StopReason = "all_correct"
-	StopCeiling    StopReason = "label_ceiling"
-	StopUnmeasured StopReason = "three_unmeasured"
-	StopBudget     StopReason = "budget"
-)
-
 // Explain gives the reason in words that follow "stopped because".
 func (s StopReason) Explain() string {
 	return map[StopReason]string{
-		StopIterations: "it reached the limit on iterations",
-		StopWorse:      "three changes in a row scored below the best",
-		StopPerfect:    "every train row was right",
-		StopCeiling:    "on every remaining error the reviewer's reason contradicts the label",
-		StopUnmeasured: "three changes in a row could not be measured",
-		StopBudget:     "the budget had only the final measurement's calls left",
+		"max_iterations":   "it reached the limit on iterations",
+		"three_worse":      "three changes in a row scored below the best",
+		"all_correct":      "every train row was right",
+		"label_ceiling":    "on every remaining error the reviewer's reason contradicts the label",
+		"three_unmeasured": "three changes in a row could not be measured",
+		"budget":           "the budget had only the final measurement's calls left",
 	}[s]
 }

@@ -1,0 +1,54 @@
+package fit
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/measure"
+	"github.com/judgefit/judgefit/internal/writer"
+)
+
+// errors lists the verdicts that are wrong on the label at index i, worst first.
+func (p Plan) errors(verdicts measure.Verdicts, i int) measure.Verdicts {
+	loss := func(v measure.Verdict) float64 { return p.Targets[i].Scorer.Loss(v.Truth(i), v.Vote(i)) }
+	wrong := verdicts.Labelled(i).Where(func(v measure.Verdict) bool { return loss(v) > 0 })
+	slices.SortStableFunc(wrong, func(a, b measure.Verdict) int { return cmp.Compare(loss(b), loss(a)) })
+	return wrong
+}
+
+// score is the number that decides: a row without an answer earns nothing, so that
+// failing on hard rows never wins. An undefined score is a constant judge's, 0.
+func (p Plan) score(verdicts measure.Verdicts, i int, answer measure.Answer) float64 {
+	labelled := verdicts.Labelled(i)
+	score, _ := p.Targets[i].Scorer.Score(labelled.Column(i, measure.Verdict.Truth), labelled.Column(i, answer))
+	return score
+}
+
+func example(prompt *judge.Prompt, row corpus.Row, i int) writer.Example {
+	payload, _ := prompt.Render(row.Content)
+	return writer.Example{ID: row.ID, Payload: payload, Truth: row.Truth[i].Value, Reason: row.Truth[i].Reason}
+}
+
+// Examples shows a writer the rows that have the label at index i.
+func Examples(prompt *judge.Prompt, rows []corpus.Row, i int) []writer.Example {
+	var all []writer.Example
+	for _, row := range rows {
+		if !row.Truth[i].Value.IsZero() {
+			all = append(all, example(prompt, row, i))
+		}
+	}
+	return all
+}
+
+// mistakes shows a writer wrong verdicts, each with the reasoning of a pass that gave its answer.
+func mistakes(prompt *judge.Prompt, wrong measure.Verdicts, i int) []writer.Mistake {
+	all := make([]writer.Mistake, len(wrong))
+	for n, v := range wrong {
+		answer := v.Vote(i)
+		agreeing := max(slices.Index(judge.Answers(v.Passes, i), answer), 0)
+		all[n] = writer.Mistake{Example: example(prompt, v.Row, i), Answer: answer, Reasoning: v.Passes[agreeing].Reasoning}
+	}
+	return all
+}

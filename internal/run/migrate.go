@@ -1,0 +1,46 @@
+package run
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/judge"
+)
+
+// migrate brings a config of an earlier format up to Format, in memory. The file changes only when the run does.
+func (c *Config) migrate() {
+	if c.Format != 1 {
+		return
+	}
+	c.Format = Format
+	if c.Finished() && c.Builtin() {
+		for i := range c.Judge.Rubric.Criteria {
+			countsFromRules(&c.Judge.Rubric.Criteria[i])
+		}
+	}
+}
+
+var countRule = regexp.MustCompile(`^Count for (".*"): (.*)$`)
+
+// countsFromRules reads the word counter's weights, which format 1 stored as sentences.
+func countsFromRules(criteria *judge.Criteria) {
+	var others []string
+	for _, rule := range criteria.Rules {
+		match := countRule.FindStringSubmatch(rule)
+		if match == nil {
+			others = append(others, rule)
+			continue
+		}
+		class, _ := strconv.Unquote(match[1])
+		count := judge.Count{Class: class}
+		for part := range strings.SplitSeq(match[2], ", ") {
+			word, number, _ := strings.Cut(part, " ")
+			if weight, err := strconv.ParseFloat(number, 64); err == nil {
+				count.Words = append(count.Words, judge.Weight{Word: word, Weight: weight})
+			}
+		}
+		criteria.Counts = append(criteria.Counts, count)
+	}
+	criteria.Rules = others
+}
