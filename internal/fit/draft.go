@@ -110,7 +110,7 @@ func (l *loop) writeDraft(ctx context.Context, from *judge.Prompt, flaws []strin
 
 // guardedDraft tells the writer once what the guards refused, and then drops it.
 func (l *loop) guardedDraft(ctx context.Context, prompt *judge.Prompt, i int, flaw string) (judge.Criteria, error) {
-	task, examples := l.plan.Targets[i].Task, Examples(prompt, l.rows, i)
+	task, examples := l.plan.Targets[i].Task, examples(prompt, l.rows, i)
 	draft, err := l.models.Writer.Draft(ctx, task, examples, flaw)
 	if err != nil {
 		return draft, err

@@ -31,8 +31,8 @@ func example(prompt *judge.Prompt, row corpus.Row, i int) writer.Example {
 	return writer.Example{ID: row.ID, Payload: payload, Truth: row.Truth[i].Value, Reason: row.Truth[i].Reason}
 }
 
-// Examples shows a writer the rows that have the label at index i.
-func Examples(prompt *judge.Prompt, rows []corpus.Row, i int) []writer.Example {
+// examples shows a writer the rows that have the label at index i.
+func examples(prompt *judge.Prompt, rows []corpus.Row, i int) []writer.Example {
 	var all []writer.Example
 	for _, row := range rows {
 		if !row.Truth[i].Value.IsZero() {

@@ -154,7 +154,7 @@ func (l *loop) revise(ctx context.Context, a *Attempt) error {
 	best, i := a.Parent.Prompt, a.Label
 	r := writer.Revision{
 		Criteria: best.Rubric.Criteria[i], Evidence: best.Evidence, Places: l.places, Diagnosis: *a.Parent.Diagnoses[i], Target: a.bucket,
-		Examples: func() []writer.Example { return Examples(best, l.rows, i) },
+		Examples: func() []writer.Example { return examples(best, l.rows, i) },
 	}
 	for _, earlier := range l.earlier(i) {
 		r.Attempts = append(r.Attempts, earlier.lesson())

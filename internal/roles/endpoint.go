@@ -24,6 +24,8 @@ type Endpoint struct {
 	// URL is where its requests go, and BaseURL the --base-url that sent them there, if any.
 	URL, BaseURL string
 	start        func(*Budget) (*Model, error)
+	// handles is nil for a model that can judge any label.
+	handles func(label.Schema) bool
 }
 
 // DefaultModel returns the named model or, with none, the one that this machine is set up for.
@@ -40,7 +42,7 @@ func DefaultModel(h *host.Host, m settings.Models) (string, error) {
 // Open opens the named model. baseURL may be empty.
 func Open(ctx context.Context, h *host.Host, name, baseURL string) (Endpoint, error) {
 	if name == settings.BuiltinModel {
-		return Endpoint{Name: name, start: startCounter}, nil
+		return Endpoint{Name: name, start: startCounter, handles: wordcount.Handles}, nil
 	}
 	providers := model.Providers{catalog.Datadog.Name: datadogmodel.Opener(func() (*datadog.Client, error) {
 		return h.Datadog(ctx, "The model is called through Datadog. ")
@@ -104,6 +106,17 @@ func Reopen(ctx context.Context, h *host.Host, measured *run.Final, flags settin
 			Try("set the provider's base URL variable as it was, or confirm the new one with --model %s", name)
 	}
 	return e, nil
+}
+
+// CanJudge refuses labels of a type that the model cannot answer.
+func (e Endpoint) CanJudge(labels []label.Schema) error {
+	for _, schema := range labels {
+		if e.handles != nil && !e.handles(schema) {
+			return problem.New(problem.Usage, "the built-in judge handles boolean and single-choice labels, and %s is %s", schema.Name, schema.Type).
+				Try("name a language model with --model")
+		}
+	}
+	return nil
 }
 
 // Measured reports whether this is the model that a run's scores are about.

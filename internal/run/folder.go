@@ -126,6 +126,18 @@ func (f Folder) SaveSuperseded(c *Config) error {
 	return f.WriteJSON(ReplacedDir+time.Now().UTC().Format("/config.2006-01-02-150405.000")+".json", c)
 }
 
+// OfLabel returns the subfolder of one label of a --per-label fit. all holds every label of the source.
+func (f Folder) OfLabel(name string, all []label.Schema) Folder {
+	keys := judge.Keys{"runs": true, "corpus": true, "prompts": true, "predictions": true, "errors": true, ReplacedDir: true}
+	for _, schema := range all {
+		if schema.Name == name {
+			break
+		}
+		keys.New(schema.Name)
+	}
+	return Folder{f.Sub(keys.New(name))}
+}
+
 // Retire moves a run's own files under runs/.
 func (f Folder) Retire(c *Config) error {
 	return f.Archive(c.Started.Format("2006-01-02-150405")+"-"+c.ID[:min(len(c.ID), 8)],

@@ -8,14 +8,33 @@ import (
 // baselineWords is how many words the baseline counts over all classes, with more for more rows.
 const baselineWords = 120
 
-// Predict learns from train and answers each payload.
-func Predict(train []writer.Example, payloads []string) []label.Value {
-	answer := learner(read(train))
-	answers := make([]label.Value, len(payloads))
-	for i, payload := range payloads {
-		answers[i] = answer(words(payload))
+// Baseline is the word counter's verdicts on the label at index i, for what the prompt shows
+// of each row: on the holdout, learnt from train, or with no holdout cross-validated on train.
+func Baseline(prompt *judge.Prompt, train corpus.Train, holdout corpus.Holdout, i int) measure.Verdicts {
+	readRows := func(all []corpus.Row) (verdicts measure.Verdicts, rows []row, groups []string) {
+		for _, r := range all {
+			if truth := r.Truth[i].Value; !truth.IsZero() {
+				payload, _ := prompt.Render(r.Content)
+				verdicts = append(verdicts, measure.Verdict{Row: r, Passes: []judge.Pass{{Labels: make([]label.Value, len(r.Truth))}}})
+				rows = append(rows, row{words(payload), truth})
+				groups = append(groups, r.Group)
+			}
+		}
+		return verdicts, rows, groups
 	}
-	return answers
+	verdicts, rows, groups := readRows(train)
+	if len(holdout) == 0 {
+		for n, answer := range crossValidate(rows, groups) {
+			verdicts[n].Passes[0].Labels[i] = answer
+		}
+		return verdicts
+	}
+	answer := learner(rows)
+	verdicts, rows, _ = readRows(holdout)
+	for n, r := range rows {
+		verdicts[n].Passes[0].Labels[i] = answer(r.words)
+	}
+	return verdicts
 }
 
 func learner(rows []row) func(found []string) label.Value {
@@ -30,16 +49,16 @@ func learner(rows []row) func(found []string) label.Value {
 	}
 }
 
-// CrossValidate answers each example from the others, in five folds that keep a group together.
-func CrossValidate(examples []writer.Example, groups []string) []label.Value {
+// crossValidate answers each row from the others, in five folds that keep a group together.
+func crossValidate(rows []row, groups []string) []label.Value {
 	foldOf, dealt := map[string]int{}, map[label.Value]int{}
 	for i, group := range groups {
 		if _, seen := foldOf[group]; !seen {
-			foldOf[group] = dealt[examples[i].Truth] % folds
-			dealt[examples[i].Truth]++
+			foldOf[group] = dealt[rows[i].truth] % folds
+			dealt[rows[i].truth]++
 		}
 	}
-	rows, answers := read(examples), make([]label.Value, len(examples))
+	answers := make([]label.Value, len(rows))
 	for fold := range folds {
 		var train []row
 		for i, r := range rows {

@@ -47,7 +47,7 @@ func TestCrossValidationNeverSeesARowsOwnLabel(t *testing.T) {
 	examples, groups := rows()
 	// Two rows of one group are the only ones with their word, and with their class.
 	lone := writer.Example{Payload: "zebra zebra", Truth: label.Choice("unused")}
-	answers := CrossValidate(append(examples, lone, lone), append(groups, "pair", "pair"))
+	answers := crossValidate(read(append(examples, lone, lone)), append(groups, "pair", "pair"))
 	if slices.Contains(answers, lone.Truth) {
 		t.Error("a class was predicted from its own rows")
 	}

@@ -1,4 +1,4 @@
-package app
+package intake
 
 import (
 	"context"
@@ -30,22 +30,23 @@ type Inspection struct {
 	// Command is the fit that is proposed, and Questions the settings in it that the user
 	// has to agree to. Where no fit can be made, Blocker says why.
 	Command   string     `json:"command,omitempty"`
-	Questions []Question `json:"questions,omitempty"`
+	Questions []ask.Question `json:"questions,omitempty"`
 	Blocker   string     `json:"blocker,omitempty"`
 }
 
 // Inspect reads a source and proposes a fit. It calls no model and writes nothing.
-// Start the settings from NewSettings.
-func (a *App) Inspect(ctx context.Context, s settings.Settings) (*Inspection, error) {
-	in := &intake{App: a, interview: interview{asker: a.Asker}, settings: s}
-	defer in.close()
-	var err error
-	if in.origin, err = a.read(ctx, &in.interview, &in.settings); err != nil || len(in.missing) > 0 {
-		return nil, in.unanswered(settings.Command("", slices.Concat([]string{"inspect"}, s.Sources, []string{"--backend", in.settings.Backend})...), err)
+func Inspect(ctx context.Context, h *host.Host, s settings.Settings) (*Inspection, error) {
+	h.Backend, h.ProjectID = s.Backend, s.ProjectID
+	in := &intake{host: h, settings: s, surveys: map[string]corpus.Balance{}}
+	err := in.read(ctx)
+	command := settings.Command("", slices.Concat([]string{"inspect"}, s.Sources, []string{"--backend", h.Backend})...)
+	if err = h.Interview.Unanswered(command, err); err != nil {
+		return nil, err
 	}
-	ds, shown := in.origin.Dataset, in.origin.Labels
+	ds := in.source.Dataset
+	shown := ds.Labels
 	if len(s.Labels) > 0 {
-		if shown, err = pickLabels(ds, s.Labels); err != nil {
+		if shown, err = in.source.PickLabels(s.Labels); err != nil {
 			return nil, err
 		}
 	}
@@ -54,15 +55,16 @@ func (a *App) Inspect(ctx context.Context, s settings.Settings) (*Inspection, er
 		result.Labels = append(result.Labels, in.survey(schema))
 	}
 	// The fit's own intake makes the proposals, with nobody to ask.
-	in.asker = nil
-	if err = in.probe(ctx, shown); err == nil {
-		result.ContentRoutes = in.origin.fetched.Routes
+	h.Interview.Asker = nil
+	err = in.source.Probe(ctx, origin.RatedOn(shown))
+	if err == nil {
+		result.ContentRoutes = in.source.Fetched.Routes
 		err = in.propose(ctx)
 	}
 	kind, hint := problem.Of(err)
 	switch {
 	case err == nil:
-		result.Command, result.Questions = settings.FitCommand(in.settings, ""), in.missing
+		result.Command, result.Questions = settings.FitCommand(in.settings, ""), h.Interview.Missing
 	case kind == problem.Failed && !errors.Is(err, datadog.ErrContentGone):
 		return nil, err
 	default:
@@ -71,14 +73,19 @@ func (a *App) Inspect(ctx context.Context, s settings.Settings) (*Inspection, er
 	return result, nil
 }
 
-// probe tries a few labelled rows of a queue, to learn whether their content can still be had.
-func (in *intake) probe(ctx context.Context, labels []label.Schema) error {
-	if in.origin.client == nil {
-		return nil
+// propose fills in the settings that a fit would propose.
+func (in *intake) propose(ctx context.Context) error {
+	if err := in.chooseLabels(ctx); err != nil {
+		return err
 	}
-	options, err := fetchOptions(in.settings.Content, ratedOn(labels))
-	if err == nil {
-		in.origin.fetched, err = in.origin.client.Probe(ctx, in.origin.Dataset, options)
+	judges, err := in.planJudges(ctx, false)
+	if err != nil || in.source.Queue == nil || in.settings.NoPublish {
+		return err
 	}
+	var planned []deploy.Planned
+	for _, j := range judges {
+		planned = append(planned, deploy.Planned{Labels: j.Labels})
+	}
+	in.settings, err = deploy.New(in.host, in.chosen).Propose(ctx, in.settings, planned, in.source.Fetched.MLApps)
 	return err
 }

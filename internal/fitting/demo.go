@@ -1,4 +1,4 @@
-package app
+package fitting
 
 import (
 	"bytes"
@@ -22,24 +22,25 @@ const DemoDir = "judgefit-demo"
 
 // Demo fits the bundled example with the configured model, or with the built-in judge
 // when there is none. Of the request it uses the models, the loop's limits, Dir and Yes.
-func (a *App) Demo(ctx context.Context, req FitRequest) (*FitResult, error) {
+func Demo(ctx context.Context, h *host.Host, req Request) (*Result, error) {
 	req.Dir = cmp.Or(req.Dir, DemoDir)
 	path, err := saveDemo(req.Dir)
 	if err != nil {
-		result := &FitResult{}
-		result.Status, result.Reason = StatusOf(err)
+		result := &Result{}
+		result.Status, result.Reason = run.StatusOf(err)
 		return result, err
 	}
-	if _, none := model.Default(a.Getenv, a.LookPath); none != nil && req.Model == "" && req.BaseURL == "" {
+	_, none := model.Default(h.Getenv, h.LookPath)
+	if none != nil && req.Model == "" && req.BaseURL == "" {
 		req.Model = settings.BuiltinModel
-		a.notice("No model is configured, so the demo uses the built-in word counter, which is not a language model.")
+		h.Events.Notice("No model is configured, so the demo uses the built-in word counter, which is not a language model.")
 	}
-	a.notice("The demo's rows are model-written and model-labelled: its score shows how judgefit works, and is no benchmark.")
+	h.Events.Notice("The demo's rows are model-written and model-labelled: its score shows how judgefit works, and is no benchmark.")
 	req.Sources, req.Labels, req.Framing = []string{path}, []string{demo.Label}, label.Grader
 	req.Questions, req.Notes, req.Metrics = settings.Typed(demo.Question), demo.Notes, settings.Typed(string(stats.BalancedAccuracy))
 	// The demo needs no flag. Only a paid one, at a terminal, stops to show its cost.
-	req.Yes = req.Yes || a.Asker == nil || req.Model == settings.BuiltinModel
-	return a.Fit(ctx, req)
+	req.Yes = req.Yes || !h.Interview.Attended() || req.Model == settings.BuiltinModel
+	return Run(ctx, h, req)
 }
 
 // saveDemo puts the example's rows in the run folder, where other commands can be tried on them.
@@ -50,7 +51,8 @@ func saveDemo(dir string) (string, error) {
 	}
 	defer folder.Close()
 	path := folder.Path(demo.File)
-	switch saved, err := folder.ReadFile(demo.File); {
+	saved, err := folder.ReadFile(demo.File)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return path, folder.WriteFile(demo.File, demo.Data)
 	case err == nil && !bytes.Equal(saved, demo.Data):

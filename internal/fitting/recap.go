@@ -1,0 +1,70 @@
+package fitting
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/ask"
+	"github.com/judgefit/judgefit/internal/phrase"
+	"github.com/judgefit/judgefit/internal/trace"
+)
+
+// recap puts all that a job is about to do into words.
+func (c *command) recap(j *job) *ask.Recap {
+	s, config := c.settings(), j.config
+	r := &ask.Recap{Warnings: config.Warnings, Row: j.typicalPayload()}
+	r.Add("Source", config.Source.Name)
+	if client := c.host.Connected(); client != nil {
+		r.Add("Backend", client.Backend())
+		r.Add("Project", cmp.Or(client.ProjectName(c.intake.Source.Dataset), config.Source.ProjectID))
+	}
+	r.Add("Columns", describeColumns(config.Source.Columns))
+	r.Add("Not human labels", phrase.Causes(config.Source.Skipped))
+	for i, l := range config.Labels {
+		task := j.plan.Targets[i].Task
+		r.Add("Label", fmt.Sprintf("%s (%s): %s", l.Schema.Name, l.Schema.Type, l.Balance))
+		r.Add("Question", cmp.Or(task.Question, l.Schema.Description))
+		r.Add("Metric", task.Metric)
+	}
+	r.Add("Left out", phrase.Causes(config.Rows.Excluded))
+	r.Add("Framing", string(s.Framing))
+	r.Add("Notes", strings.Join(s.Notes, "\n"))
+	r.Add("Rubric", s.RubricFile)
+	if config.Rows.Holdout == 0 {
+		r.Add("Split", "none. "+phrase.Sentence(config.SplitWhy))
+	} else {
+		r.Add("Split", fmt.Sprintf("%d rows to fit on, %d held out for the final score", config.Rows.Train, config.Rows.Holdout))
+	}
+	r.Add("Evidence", strings.Join(j.plain.Evidence.Describe(), "\n"))
+	if config.Source.QueueID != "" {
+		r.Add("Scope", strings.TrimSpace(j.plain.Evidence.Scope+" "+j.plain.Evidence.Filter()))
+	}
+	if j.judge.Local() {
+		r.Add("Judge", "the built-in word counter, which is not a language model")
+	} else {
+		r.Add("Judge", strings.TrimSpace(s.Model+" "+j.judge.Endpoint.BaseURL))
+		r.Add("Writer", j.writer.Endpoint.Name)
+		calls := j.forecast()
+		r.Expected, r.Highest = j.spend(s, calls.Expected, 2), j.spend(s, calls.Highest, 6)
+	}
+	r.Add("Loop", fmt.Sprintf("up to %s of %s, %s a vote",
+		phrase.Count(s.MaxIterations, "iteration"), phrase.Count(s.Candidates, "change"), phrase.Count(s.Runs, "pass")))
+	if c.publishes(j) {
+		c.publisher.Recap(r, s, j.labels)
+	}
+	r.Add("Run folder", j.folder.Path(""))
+	return r
+}
+
+func describeColumns(columns []trace.Column) string {
+	var parts []string
+	for _, column := range columns {
+		part := column.Name + ": " + string(column.Role)
+		if column.Why != "" {
+			part += " (" + column.Why + ")"
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,71 @@
+package fitting
+
+import (
+"github.com/judgefit/judgefit/internal/model"
+"github.com/judgefit/judgefit/internal/run"
+"github.com/judgefit/judgefit/internal/stats"
+"github.com/judgefit/judgefit/internal/ask"
+)
+
+// Result is how a fit ended. It comes with an error too, as far as the fit got.
+type Result struct {
+	Status     run.Status     `json:"status"`
+	Reason     string         `json:"reason"`
+	Best       string         `json:"best,omitempty"`
+	StopReason run.StopReason `json:"stop_reason,omitempty"`
+	SplitMode  string         `json:"split_mode,omitempty"`
+	// Score is the final measurement of the first label, and Scores that of each label of a joint judge.
+	Score      *stats.Summary            `json:"score,omitempty"`
+	Scores     map[string]*stats.Summary `json:"scores,omitempty"`
+	JointMatch *float64                  `json:"joint_match,omitempty"`
+	Rows       *run.Counts               `json:"rows,omitempty"`
+	// Calls is what this process spent.
+	Calls     model.Totals   `json:"calls"`
+	Evaluator *run.Evaluator `json:"evaluator,omitempty"`
+	// EvaluatorWanted is set for publish, and for a fit on a queue without --no-publish. With
+	// no Evaluator, Reason then says why none was created.
+	EvaluatorWanted bool     `json:"evaluator_wanted,omitempty"`
+	Warnings        []string `json:"warnings,omitempty"`
+	Dir             string   `json:"dir,omitempty"`
+	// Command repeats the fit, or resumes it, with no question asked.
+	Command string `json:"command,omitempty"`
+	// Runs has one result for each label of a --per-label fit.
+	Runs []*Result `json:"runs,omitempty"`
+	// Plan is the recap of each run, for Request.PlanOnly.
+	Plan []*ask.Recap `json:"plan,omitempty"`
+	// Config is the whole record of a run that got to its final measurement.
+	Config *run.Config `json:"-"`
+}
+
+// Summarize gives the result that a run's config records.
+func Summarize(c *run.Config, dir string) *Result {
+	r := &Result{
+		Status: c.Status, Reason: c.Reason, Best: c.BestVersion, StopReason: c.StopReason, SplitMode: c.SplitMode,
+		Rows: &c.Rows, Calls: c.Calls, Evaluator: c.Evaluator, Warnings: c.Warnings, Dir: dir,
+	}
+	if !c.Finished() {
+		return r
+	}
+	r.Config, r.Score, r.JointMatch = c, c.Labels[0].Score, c.Final.JointMatch
+	if len(c.Labels) > 1 {
+		r.Scores = map[string]*stats.Summary{}
+		for _, l := range c.Labels {
+			r.Scores[l.Schema.Name] = l.Score
+		}
+	}
+	return r
+}
+
+// gather sums the runs of a --per-label fit. Its status and error are those of the last that went wrong.
+func (r *Result) gather(errs []error) (worst error) {
+	r.Status = r.Runs[0].Status
+	var reasons []string
+	for i, part := range r.Runs {
+		r.Calls = r.Calls.Plus(part.Calls)
+		if errs[i] != nil {
+			r.Status, worst, reasons = part.Status, errs[i], append(reasons, part.Reason)
+		}
+	}
+	r.Reason = strings.Join(reasons, "; ")
+	return worst
+}
