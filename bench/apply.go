@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/judgefit/judgefit/bench/sim"
-	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/apply"
+	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/model/modeltest"
 )
 
@@ -57,7 +57,7 @@ func (b *bench) applyOverHTTP(ctx context.Context, rows int, server modeltest.Op
 	server.Answer, server.Forget = world.Answer, true
 	provider := modeltest.Start(server)
 	defer provider.Close()
-	if _, err := b.judgefit(ctx, &app.FitResult{}, "fit", labels, "--dir", folder, "--framing", "grader", "--metric", "balanced_accuracy", "--yes",
+	if _, err := b.judgefit(ctx, &fitting.Result{}, "fit", labels, "--dir", folder, "--framing", "grader", "--metric", "balanced_accuracy", "--yes",
 		"--max-iterations", "1", "--runs", "1", "--model", "openai/simulated", "--base-url", provider.URL+"/v1"); err != nil {
 		return timed{}, err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/judgefit/judgefit/bench/sim"
 	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
@@ -86,7 +87,7 @@ func (b *bench) simulate(ctx context.Context, seed uint64, rows int, set func(*s
 	if err != nil {
 		return simulated{}, err
 	}
-	req := app.FitRequest{Settings: settings.Defaults(), Dir: filepath.Join(dir, "run"), Yes: true}
+	req := fitting.Request{Settings: settings.Defaults(), Dir: filepath.Join(dir, "run"), Yes: true}
 	req.Sources, req.Framing, req.Metrics, req.Model = []string{path}, label.Grader, settings.Typed(string(stats.BalancedAccuracy)), "sim/judge"
 	set(&req.Settings)
 	open := func(context.Context, model.Config) (model.Provider, error) { return quick{world}, nil }

@@ -186,10 +186,11 @@ func (r trial) draft(ctx context.Context, name string) (arm, error) {
 
 // test gives each test row one pass by a version of a finished fit, or by its winner.
 func (r trial) test(ctx context.Context, name, version string) (arm, *run.Config, error) {
-	folder, c, err := run.OpenFinished(r.path(name))
+	finished, err := run.Load(r.path(name))
 	if err != nil {
 		return arm{}, nil, err
 	}
+	folder, c := finished.Folder, finished.Config
 	defer folder.Close()
 	rows, err := source.Read([]string{r.path("test.jsonl")}, c.Settings.Options)
 	if err != nil {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/judgefit/judgefit/bench/sim"
-	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/model/modeltest"
 )
 
@@ -27,7 +27,7 @@ func (b *bench) fitOverHTTP(ctx context.Context, seed uint64, rows, padding int,
 	server.Answer, server.Forget = world.Answer, true
 	provider := modeltest.Start(server)
 	defer provider.Close()
-	var result app.FitResult
+	var result fitting.Result
 	took, err := b.judgefit(ctx, &result, append([]string{
 		"fit", path, "--dir", filepath.Join(dir, "run"), "--framing", "grader", "--metric", "balanced_accuracy", "--yes",
 		"--model", "openai/simulated", "--base-url", provider.URL + "/v1",

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/suggest"
 )
 
@@ -103,7 +103,7 @@ func (b *bench) suggestOn(ctx context.Context, datasets string, set skewedSet, s
 	}
 	shared := []string{path, "--dir", filepath.Join(dir, "run")}
 	fit := []string{"--model", "builtin", "--label", set.label, "--framing", set.framing, "--metric", set.metric}
-	if _, err := b.judgefit(ctx, &app.FitResult{}, slices.Concat([]string{"fit"}, shared, fit)...); err != nil {
+	if _, err := b.judgefit(ctx, &fitting.Result{}, slices.Concat([]string{"fit"}, shared, fit)...); err != nil {
 		return found{}, err
 	}
 	var result suggest.Result

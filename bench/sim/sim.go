@@ -16,7 +16,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -144,11 +143,9 @@ func (w *World) Answer(req model.Request) model.Reply {
 	var reply any
 	switch req.SchemaName {
 	case "draft":
-		reply = map[string]string{"question": "Is the reply acceptable?", "define_true": "It is.", "define_false": "It is not."}
-	case "describe":
-		reply = describe(req.User)
-	case "group":
-		reply = group(req)
+		reply = map[string]any{"question": "Is the reply acceptable?", "rules": []string{}}
+	case "diagnose":
+		reply = diagnose(req.User)
 	case "revise":
 		reply = w.revise(req.User)
 	default:
@@ -173,34 +170,18 @@ func (w *World) judge(req model.Request) bool {
 	return truth == (margin+passNoise*w.random(ofPass, n, last, pass).NormFloat64() > 0)
 }
 
-func describe(briefing string) map[string]string {
-	reply := map[string]string{}
-	for i, match := range casePattern.FindAllString(briefing, -1) {
-		reply[fmt.Sprintf("row_%d", i+1)] = "Missed " + match
+// diagnose describes each error, and groups them by topic.
+func diagnose(briefing string) map[string]any {
+	var errors, causes []map[string]any
+	rows := make([][]string, topics)
+	for i, match := range casePattern.FindAllStringSubmatch(briefing, -1) {
+		errors = append(errors, map[string]any{"row": i + 1, "description": "Missed " + match[0]})
+		rows[number(match[2])] = append(rows[number(match[2])], strconv.Itoa(i+1))
 	}
-	return reply
-}
-
-// group puts errors in buckets by topic, as far as the schema has causes.
-func group(req model.Request) map[string]string {
-	errors, size := casePattern.FindAllStringSubmatch(req.User, -1), make([]int, topics)
-	order := make([]int, topics)
-	for topic := range order {
-		order[topic] = topic
+	for topic := range rows {
+		causes = append(causes, map[string]any{"name": fmt.Sprint("Misjudges topic", topic), "rows": rows[topic]})
 	}
-	for _, match := range errors {
-		size[number(match[2])]++
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return size[b] - size[a] })
-	reply := map[string]string{}
-	for i, match := range errors {
-		cause := fmt.Sprintf("cause_%d", 1+slices.Index(order, number(match[2])))
-		if !strings.Contains(string(req.Schema), cause) {
-			cause = "other"
-		}
-		reply[fmt.Sprintf("row_%d", i+1)], reply[cause] = cause, "Misjudges topic"+match[2]
-	}
-	return reply
+	return map[string]any{"errors": errors, "causes": causes}
 }
 
 // revise numbers its lessons by attempt, so that two loops on one seed meet the same ideas.

@@ -103,10 +103,11 @@ func (f *fitted) fit(t *testing.T) {
 	}
 	f.judgefit(t, args...)
 
-	folder, config, err := run.OpenFinished(filepath.Join(f.dir, run.DefaultDir))
+	finished, err := run.Load(filepath.Join(f.dir, run.DefaultDir))
 	if err != nil {
 		t.Fatal(err)
 	}
+	folder, config := finished.Folder, finished.Config
 	defer folder.Close()
 	if f.run, err = folder.Load(config); err != nil {
 		t.Fatal(err)

@@ -129,11 +129,11 @@ func TestAFinishedRunIsNeverOverwritten(t *testing.T) {
 
 func TestAFolderOfANewerFormat(t *testing.T) {
 	w := fitted(t)
-	const newer = `{"format": 2, "labels": "in another shape"}`
+	const newer = `{"format": 99, "labels": "in another shape"}`
 	w.write(run.ConfigFile, newer)
 	w.write(run.ContentFile, "in another shape, with no line break")
 	w.withDatadog(hardQueue(12), nil)
-	w.refusesAll("has format 2")
+	w.refusesAll("has format 99")
 
 	// A queue's content is fetched into the folder before its config is needed.
 	must(t, os.Mkdir(w.path("topic"), 0o700))
@@ -151,7 +151,7 @@ func TestTwoProcessesOnOneFolder(t *testing.T) {
 	paused, resume := make(chan struct{}), make(chan struct{})
 	var once sync.Once
 	w := newWorld(t, "openai", modeltest.Options{Fault: func(_ int, req model.Request) modeltest.Fault {
-		if req.SchemaName == "group" {
+		if req.SchemaName == "diagnose" {
 			once.Do(func() { close(paused); <-resume })
 		}
 		return ""

@@ -86,6 +86,7 @@ func TestFormat1Opens(t *testing.T) {
 	var before, after any
 	must(t, json.Unmarshal([]byte(s.read(run.ConfigFile)), &before))
 	must(t, json.Unmarshal([]byte(replyOf(s.config()).Text), &after))
+	delete(before.(map[string]any), "format") // it is migrated as it is read
 	keeps(t, "config", before, after)
 
 	keeps(t, "report", score, s.exits(0, []string{"report", "--json"}).at("fit.score"))

@@ -1,5 +1,5 @@
-// Package app holds the use cases, once, for the command line and the MCP server. It
-// emits events and asks questions, and prints nothing. Start at App.Fit.
+// Package app wires the use cases to the outside world, once, for the command line and
+// the MCP server. Each method opens what its use case needs, calls it, and closes up.
 package app
 
 import (
@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/judgefit/judgefit/internal/ask"
+	"github.com/judgefit/judgefit/internal/event"
 	"github.com/judgefit/judgefit/internal/host"
 	"github.com/judgefit/judgefit/internal/model"
 )
@@ -20,9 +21,9 @@ type App struct {
 	// Stdin is the source named "-".
 	Stdin io.Reader
 	// Asker is nil when nobody can be asked. Missing answers then come back as a MissingError.
-	Asker Asker
+	Asker ask.Asker
 	// OnEvent may be nil. It is called by one goroutine at a time.
-	OnEvent func(Event)
+	OnEvent func(event.Event)
 
 	mu sync.Mutex
 }
@@ -32,7 +33,7 @@ func (a *App) host() *host.Host {
 	return &host.Host{Interview: &ask.Interview{Asker: a.Asker}, Events: a.emit, Providers: a.Providers, Getenv: a.Getenv, LookPath: a.LookPath, Stdin: a.Stdin}
 }
 
-func (a *App) emit(e Event) {
+func (a *App) emit(e event.Event) {
 	if a.OnEvent == nil {
 		return
 	}
@@ -40,5 +41,3 @@ func (a *App) emit(e Event) {
 	defer a.mu.Unlock()
 	a.OnEvent(e)
 }
-
-func (a *App) notice(text string) { a.emit(Event{Notice: text}) }

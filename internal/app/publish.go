@@ -5,38 +5,36 @@ import (
 
 	"github.com/judgefit/judgefit/internal/deploy"
 	"github.com/judgefit/judgefit/internal/export"
+	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/run"
 )
 
-// PublishRequest is the publish command.
-type PublishRequest = deploy.Request
-
 // Publish makes a finished run's judge a disabled evaluator. The result is never nil.
-func (a *App) Publish(ctx context.Context, req deploy.Request) (*FitResult, error) {
+func (a *App) Publish(ctx context.Context, req deploy.Request) (*fitting.Result, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	result, err := a.publish(ctx, req)
 	result.EvaluatorWanted = true
 	if err != nil {
-		result.Status, result.Reason = StatusOf(err)
+		result.Status, result.Reason = run.StatusOf(err)
 		result.Evaluator = nil
 	}
 	return result, err
 }
 
-func (a *App) publish(ctx context.Context, req deploy.Request) (*FitResult, error) {
+func (a *App) publish(ctx context.Context, req deploy.Request) (*fitting.Result, error) {
 	if err := req.Check(); err != nil {
-		return &FitResult{}, err
+		return &fitting.Result{}, err
 	}
 	r, err := run.Load(req.Dir)
 	if err != nil {
-		return &FitResult{}, err
+		return &fitting.Result{}, err
 	}
 	defer r.Close()
 	h := a.host()
 	defer h.Close()
 	spent, err := deploy.Republish(ctx, h, r, req)
-	result := Summarize(r.Config, r.Folder.Path(""))
+	result := fitting.Summarize(r.Config, r.Folder.Path(""))
 	result.Calls = spent
 	return result, err
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
+	"github.com/judgefit/judgefit/internal/event"
+	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
@@ -213,14 +215,14 @@ func TestKilledBetweenWriteAndRecord(t *testing.T) {
 	onEachBackend(t, smallReview, func(r *rig) {
 		// The config at the start of publishing is what such a kill leaves.
 		var left string
-		r.OnEvent = func(e Event) {
+		r.OnEvent = func(e event.Event) {
 			if strings.HasPrefix(e.Phase, "Publishing") && left == "" {
 				left = r.read(run.ConfigFile)
 			}
 		}
 		r.published(r.fit(""))
 		whole := r.config()
-		for _, again := range []func(string) (*FitResult, error){r.fit, r.publish} {
+		for _, again := range []func(string) (*fitting.Result, error){r.fit, r.publish} {
 			r.must(os.WriteFile(filepath.Join(r.dir, run.ConfigFile), []byte(left), 0o600))
 			r.want("the record that the kill left", r.config().Evaluator, nil)
 			r.published(again(""))
@@ -281,7 +283,7 @@ func TestFallbackIsRecorded(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, datadog.MCP, smallReview())
 	r.fake.InstallPup(t.TempDir())
-	r.OnEvent = func(e Event) {
+	r.OnEvent = func(e event.Event) {
 		if strings.HasPrefix(e.Phase, "Publishing") {
 			r.fake.Set(datadogtest.Faults{MCPDown: true})
 		}

@@ -13,9 +13,13 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
+	"github.com/judgefit/judgefit/internal/deploy"
+	"github.com/judgefit/judgefit/internal/event"
 	"github.com/judgefit/judgefit/internal/evidence"
+	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
@@ -40,7 +44,7 @@ type rig struct {
 	mu      sync.Mutex
 	calls   []sentCall
 	notices []string
-	recaps  []*Recap
+	recaps  []*ask.Recap
 	// script, if set, may answer a judge's call in place of the simulation.
 	script func(sentCall) *model.Reply
 }
@@ -86,7 +90,7 @@ func newRig(t *testing.T, backend string, queue *datadogtest.Queue) *rig {
 		Providers: model.Providers{"anthropic": open, "openai": open, "ollama": open},
 		Getenv:    r.fake.Getenv,
 		LookPath:  func(string) (string, error) { return "", os.ErrNotExist },
-		OnEvent: func(e Event) {
+		OnEvent: func(e event.Event) {
 			if e.Notice != "" {
 				r.notices = append(r.notices, e.Notice)
 			} else if e.Recap != nil {
@@ -125,13 +129,13 @@ const (
 )
 
 // fit runs a fit of the queue with the usual flags, and then these.
-func (r *rig) fit(flags string) (*FitResult, error) {
+func (r *rig) fit(flags string) (*fitting.Result, error) {
 	return r.fitOnly(r.queue.Name, "--backend "+r.backend+" "+fitFlags+evalFlags+flags)
 }
 
-func (r *rig) fitOnly(source, flags string) (*FitResult, error) {
+func (r *rig) fitOnly(source, flags string) (*fitting.Result, error) {
 	r.Helper()
-	req := FitRequest{Settings: settings.Defaults(), Dir: r.dir, Yes: r.Asker == nil}
+	req := fitting.Request{Settings: settings.Defaults(), Dir: r.dir, Yes: r.Asker == nil}
 	fs := pflag.NewFlagSet("", pflag.ContinueOnError)
 	settings.BindFit(fs, &req.Settings)
 	r.must(fs.Parse(strings.Fields(flags)))
@@ -139,9 +143,9 @@ func (r *rig) fitOnly(source, flags string) (*FitResult, error) {
 	return r.Fit(r.Context(), req)
 }
 
-func (r *rig) publish(flags string) (*FitResult, error) {
+func (r *rig) publish(flags string) (*fitting.Result, error) {
 	r.Helper()
-	req := PublishRequest{Dir: r.dir}
+	req := deploy.Request{Dir: r.dir}
 	fs := pflag.NewFlagSet("", pflag.ContinueOnError)
 	settings.BindQueue(fs, &req.Datadog)
 	settings.BindPublish(fs, &req.Datadog)
@@ -178,7 +182,7 @@ func (r *rig) mentions(text string, phrases ...string) {
 }
 
 // published checks a result that has an evaluator, and returns that as the fake holds it.
-func (r *rig) published(result *FitResult, err error) datadog.Evaluator {
+func (r *rig) published(result *fitting.Result, err error) datadog.Evaluator {
 	r.Helper()
 	r.must(err)
 	if result.Status != run.Published || result.Evaluator == nil || !result.EvaluatorWanted {
@@ -195,8 +199,8 @@ func (r *rig) published(result *FitResult, err error) datadog.Evaluator {
 }
 
 // refused returns a check of a result that has no evaluator.
-func (r *rig) refused(kind problem.Kind, phrases ...string) func(*FitResult, error) {
-	return func(result *FitResult, err error) {
+func (r *rig) refused(kind problem.Kind, phrases ...string) func(*fitting.Result, error) {
+	return func(result *fitting.Result, err error) {
 		r.Helper()
 		got, hint := problem.Of(err)
 		if err == nil || got != kind {
@@ -247,7 +251,7 @@ func (r *rig) config() (c run.Config) {
 func (r *rig) openings() int { return strings.Count(r.read("holdout_log.json"), `"judge"`) }
 
 func missingFlags(err error) (flags []string) {
-	if missing, ok := errors.AsType[*MissingError](err); ok {
+	if missing, ok := errors.AsType[*ask.MissingError](err); ok {
 		for _, q := range missing.Questions {
 			flags = append(flags, strings.Join(q.Args(), " "))
 		}
@@ -259,15 +263,15 @@ func missingFlags(err error) (flags []string) {
 // title, and else accepts the proposal.
 type person struct {
 	replies map[string][]string
-	asked   []Question
+	asked   []ask.Question
 }
 
-func (p *person) Ask(_ context.Context, q Question) ([]string, error) {
+func (p *person) Ask(_ context.Context, q ask.Question) ([]string, error) {
 	p.asked = append(p.asked, q)
 	for part, replies := range p.replies {
 		if strings.Contains(q.Title, part) && len(replies) > 0 {
 			p.replies[part] = replies[1:]
-			if len(q.Choices) > 0 && !slices.Contains(choiceValues(q.Choices), replies[0]) {
+			if len(q.Choices) > 0 && !slices.Contains(q.Values(), replies[0]) {
 				return nil, errors.New(replies[0] + " is not a choice of: " + q.Title)
 			}
 			return replies[:1], nil
@@ -276,7 +280,7 @@ func (p *person) Ask(_ context.Context, q Question) ([]string, error) {
 	return q.Proposal, nil
 }
 
-func (p *person) Confirm(context.Context, []*Recap) (bool, error) {
-	p.asked = append(p.asked, Question{Title: "the recap"})
+func (p *person) Confirm(context.Context, []*ask.Recap) (bool, error) {
+	p.asked = append(p.asked, ask.Question{Title: "the recap"})
 	return true, nil
 }

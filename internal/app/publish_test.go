@@ -7,8 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
+	"github.com/judgefit/judgefit/internal/deploy"
+	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
@@ -40,7 +43,7 @@ func TestBadPublishingFlags(t *testing.T) {
 	for flags, phrase := range map[string]string{"--eval-name a/b": "cannot name", "--pass-when maybe": "true or false", "--scope turn": "not a scope"} {
 		r.refused(problem.Usage, phrase)(r.fit(flags))
 	}
-	r.refused(problem.Usage, "--sampling")(r.Publish(t.Context(), PublishRequest{Datadog: settings.Datadog{Sampling: 101}}))
+	r.refused(problem.Usage, "--sampling")(r.Publish(t.Context(), deploy.Request{Datadog: settings.Datadog{Sampling: 101}}))
 	r.refused(problem.Usage, "no model is configured", "datadog/openai/simulated")(r.fit("--model="))
 	r.refused(problem.Usage, "no fitted judge")(r.publish(""))
 	for _, text := range []string{"0", "-1", "100.5", "NaN", "ten"} {
@@ -71,7 +74,7 @@ func TestAtATerminal(t *testing.T) {
 	r.mentions(e.Text("target.filter"), "env:prod")
 	r.want("the measured model", result.Config.Final.Model, "datadog/openai/simulated-large")
 	at := func(title string) int {
-		return slices.IndexFunc(p.asked, func(q Question) bool { return strings.Contains(q.Title, title) })
+		return slices.IndexFunc(p.asked, func(q ask.Question) bool { return strings.Contains(q.Title, title) })
 	}
 	if !slices.IsSorted([]int{0, at("Which application"), at("count as a pass"), at("the recap"), at("be called"), at("Create this")}) {
 		t.Errorf("the order of the questions: %v", p.asked)
@@ -222,7 +225,7 @@ func fullReview() *datadogtest.Queue {
 	return q
 }
 
-func (r *rig) fitLabels(flags string) (*FitResult, error) {
+func (r *rig) fitLabels(flags string) (*fitting.Result, error) {
 	return r.fitOnly(r.queue.Name, "--backend "+r.backend+" --framing grader --model anthropic/simulated --max-iterations 1 --runs 1 --ml-app support-bot --eval-name ours "+flags)
 }
 

@@ -5,16 +5,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/settings"
 )
 
 func demoCommand(in *invocation) *cobra.Command {
-	req := app.FitRequest{Settings: settings.Defaults()}
+	req := fitting.Request{Settings: settings.Defaults()}
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Fit a judge to a bundled example",
-		Long: "Does the whole job on a bundled example, in the folder " + app.DemoDir + ". It uses the configured model or, " +
+		Long: "Does the whole job on a bundled example, in the folder " + fitting.DemoDir + ". It uses the configured model or, " +
 			"with none, the built-in word counter, which needs no key and no network.",
 		Example: `judgefit demo
 # Call no model, even if one is configured

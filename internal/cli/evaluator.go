@@ -7,16 +7,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/settings"
 )
 
 // printEvaluators closes a run that was bound for Datadog: with each evaluator's three
 // lines, which scripts read, or with why there is none. err is how the command ended.
-func printEvaluators(p *printer, runs []*app.FitResult, err error) {
+func printEvaluators(p *printer, runs []*fitting.Result, err error) {
 	var reasons []string
-	var created []*app.FitResult
+	var created []*fitting.Result
 	for _, r := range runs {
 		if r.Evaluator != nil {
 			created = append(created, r)

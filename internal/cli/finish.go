@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/check"
 	"github.com/judgefit/judgefit/internal/phrase"
@@ -39,7 +38,7 @@ type ending struct {
 func endingOf(err error, resume string) ending {
 	kind, hint := problem.Of(err)
 	e := ending{Hint: hint, code: int(kind)}
-	e.Status, e.Reason = app.StatusOf(err)
+	e.Status, e.Reason = run.StatusOf(err)
 	e.MissingError, _ = errors.AsType[*ask.MissingError](err)
 	switch {
 	case errors.Is(err, context.Canceled):

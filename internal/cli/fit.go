@@ -11,15 +11,15 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/report"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/settings"
 )
 
 func fitCommand(in *invocation) *cobra.Command {
-	req := app.FitRequest{Settings: settings.Defaults()}
+	req := fitting.Request{Settings: settings.Defaults()}
 	cmd := &cobra.Command{
 		Use:   "fit SOURCE",
 		Short: "Fit a judge, measure it and report",
@@ -75,7 +75,7 @@ func (in *invocation) withAnswers(s settings.Settings) settings.Settings {
 }
 
 // printFit shows each judge that was measured, and what was spent.
-func printFit(p *printer, result *app.FitResult) {
+func printFit(p *printer, result *fitting.Result) {
 	var pages []string
 	for _, r := range runsOf(result) {
 		if r.Config != nil {
@@ -118,7 +118,7 @@ func printVerdict(p *printer, c *run.Config) {
 	}
 }
 
-func printNextSteps(p *printer, r *app.FitResult) {
+func printNextSteps(p *printer, r *fitting.Result) {
 	dir := filepath.Clean(r.Dir)
 	p.heading("Next")
 	p.suggest("  Read the report, and the rows that it gets wrong:", settings.Command(dir, "report", "--open"))
@@ -131,9 +131,9 @@ func printNextSteps(p *printer, r *app.FitResult) {
 }
 
 // runsOf lists the runs of a --per-label fit, or else the one.
-func runsOf(result *app.FitResult) []*app.FitResult {
+func runsOf(result *fitting.Result) []*fitting.Result {
 	if len(result.Runs) > 0 {
 		return result.Runs
 	}
-	return []*app.FitResult{result}
+	return []*fitting.Result{result}
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/intake"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/settings"
 )
@@ -38,7 +38,7 @@ judgefit inspect "Support review" --backend api`,
 	return cmd
 }
 
-func printInspection(p *printer, found *app.Inspection) {
+func printInspection(p *printer, found *intake.Inspection) {
 	p.text(strong, fmt.Sprintf("%s: %s (%s)", oneLine(found.Source), phrase.Count(found.Rows, "row"), found.Format))
 	p.fields(faint, field{"Not human labels", phrase.Tally(found.Skipped)}, field{"Content found", phrase.Tally(found.ContentRoutes)})
 	if len(found.Columns) > 0 {

@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/deploy"
 	"github.com/judgefit/judgefit/internal/settings"
 )
 
 func publishCommand(in *invocation) *cobra.Command {
-	var req app.PublishRequest
+	var req deploy.Request
 	cmd := &cobra.Command{
 		Use:   "publish",
 		Short: "Create the judge in Datadog, disabled",

@@ -74,11 +74,7 @@ func Conclude(h *host.Host, r *run.Finished, err error) error {
 	kind, _ := problem.Of(err)
 	switch {
 	case kind == problem.Gate || kind == problem.NotPublished:
-		c.Status, c.Reason = run.NotCreated, err.Error()
-		// config.json is committed, and so takes no server's words on a row.
-		if _, halted := errors.AsType[model.HaltError](err); halted {
-			c.Reason = "the calls to the model could not go on"
-		}
+		c.RecordStatus(err)
 	case c.Evaluator != nil:
 		c.Status = run.Published
 	}

@@ -17,7 +17,7 @@ const draft = "break 0 4 8 1 2 3 5 6 7 9"
 func TestKeepAndStopRules(t *testing.T) {
 	for name, c := range map[string]struct {
 		changes []string
-		edit    func(*world, *Loop)
+		edit    func(*world, *Plan)
 		want    string
 	}{
 		"significant, then all right": {[]string{"fix 1 2 3 5 6 7 9", "fix 0 4 8"}, nil, "baseline significant within_noise → v2 all_correct"},
@@ -31,37 +31,38 @@ func TestKeepAndStopRules(t *testing.T) {
 			"baseline worse tie worse audit_failed no_change worse → v0 three_worse",
 		},
 		"recall collapses": {
-			[]string{"fix 1 2 3 5 6 7 9; break 12 16"}, func(_ *world, l *Loop) { l.MaxIterations = 1 },
+			[]string{"fix 1 2 3 5 6 7 9; break 12 16"}, func(_ *world, l *Plan) { l.MaxIterations = 1 },
 			"baseline audit_failed → v0 max_iterations",
 		},
 		"a trading metric overrules the row count": {
 			[]string{"fix 0 4; break 10 11"},
-			func(_ *world, l *Loop) { l.MaxIterations, l.Targets[0].Scorer.Metric = 1, stats.F1Minority },
+			func(_ *world, l *Plan) { l.MaxIterations, l.Targets[0].Scorer.Metric = 1, stats.F1Minority },
 			"baseline within_noise → v1 max_iterations",
 		},
 		"precision floor": {
-			[]string{"fix 0 4 8; break 10 11 13 14"}, func(_ *world, l *Loop) {
+			[]string{"fix 0 4 8; break 10 11 13 14"}, func(_ *world, l *Plan) {
 				l.MaxIterations = 1
 				l.Targets[0].Scorer = stats.Scorer{Metric: stats.FBetaMinority, Beta: 2, Minority: label.Bool(false), CostlyClass: label.Bool(false), PrecisionFloor: 0.5}
 			},
 			"baseline audit_failed → v0 max_iterations",
 		},
 		"failing on hard rows never wins": {
-			[]string{"fix 1; mute 0 4 8"}, func(_ *world, l *Loop) { l.MaxIterations = 1 },
+			[]string{"fix 1; mute 0 4 8"}, func(_ *world, l *Plan) { l.MaxIterations = 1 },
 			"baseline audit_failed → v0 max_iterations",
 		},
 		"over a fifth unanswered": {[]string{"mute 0 4 8 1 2 3 5 6 7"}, nil, "baseline no_change no_change no_change → v0 three_unmeasured"},
 		"a repeat is refused":     {[]string{"break 10", "Break 10!", "fix 0 4 8 1 2 3 5 6 7 9"}, nil, "baseline worse significant → v2 all_correct"},
-		"label ceiling":           {nil, func(w *world, _ *Loop) { w.suspect = true }, "baseline → v0 label_ceiling"},
-		"budget":                  {[]string{"fix 1"}, func(w *world, l *Loop) { w.budget, l.Runs = 45, 1 }, "baseline → v0 budget"},
+		"label ceiling":           {nil, func(w *world, _ *Plan) { w.suspect = true }, "baseline → v0 label_ceiling"},
+		"budget":                  {[]string{"fix 1"}, func(w *world, l *Plan) { w.budget, l.Runs = 45, 1 }, "baseline → v0 budget"},
 	} {
 		for _, exhaustive := range []bool{false, true} {
 			w := &world{drafts: []string{draft}, changes: c.changes}
-			l, train := w.loop()
-			if l.Exhaustive = exhaustive; c.edit != nil {
+			l, train := w.plan()
+			l.Exhaustive = exhaustive
+			if c.edit != nil {
 				c.edit(w, l)
 			}
-			if got := path(climbed(t, l, train)); got != c.want {
+			if got := path(w.fit(t, l, train)); got != c.want {
 				t.Errorf("%s (exhaustive: %t):\n got %s\nwant %s", name, exhaustive, got, c.want)
 			}
 		}
@@ -70,93 +71,77 @@ func TestKeepAndStopRules(t *testing.T) {
 
 func TestRefusedChangeIsExplainedButNotRecorded(t *testing.T) {
 	w := &world{drafts: []string{draft}, changes: []string{"like a b c d e f g h", "so a b c d e f g h"}}
-	l, train := w.loop()
+	l, train := w.plan()
 	l.MaxIterations = 1
-	it := climbed(t, l, train).Iterations[1]
-	if it.Decision != NoChange || it.Headline != nil || strings.Contains(fmt.Sprint(it), "a b c") || !strings.Contains(w.briefs[1].Refusal, "copies") || w.calls != 80 {
+	it := w.fit(t, l, train).Attempts[1]
+	if it.Decision != NoChange || it.Version != nil || strings.Contains(it.Why+it.Change, "a b c") || !strings.Contains(w.briefs[1].Refusal, "copies") || w.calls != 80 {
 		t.Errorf("got %+v after %d calls", it, w.calls)
 	}
 }
 
 func TestShortcutsSaveCallsAndGiveNoScore(t *testing.T) {
 	w := &world{rows: 400, drafts: []string{draft}, changes: []string{"break 12 16 20 24 28 32 36 40 44 48 52 56 60", "fix 1"}}
-	l, train := w.loop()
+	l, train := w.plan()
 	l.MaxIterations = 2
-	o := climbed(t, l, train)
-	stopped, kept := o.Iterations[1], o.Iterations[2]
-	if stopped.Basis != Curtailed || stopped.Headline != nil || stopped.McNemarP != nil || *stopped.Bound >= *o.Iterations[0].Headline || stopped.RowsScored > 110 {
+	o := w.fit(t, l, train)
+	stopped, kept := o.Attempts[1], o.Attempts[2]
+	if stopped.Basis != Curtailed || stopped.Comparisons != nil || *stopped.Bound >= *o.Draft.Scores[0].Headline || stopped.RowsScored() > 110 {
 		t.Errorf("the worse change: %+v", stopped)
 	}
 	// Two passes for the draft, one for the kept change and a second on the row that it turned.
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if extra := w.calls - 800 - 401 - stopped.RowsScored; kept.Decision != Kept || extra < 0 || extra > 6 {
+	if extra := w.calls - 800 - 401 - stopped.RowsScored(); kept.Decision != Kept || extra < 0 || extra > 6 {
 		t.Errorf("%d calls, with %+v", w.calls, kept)
-	}
-}
-
-func TestResumeDoesNotScoreAStoppedCandidateAgain(t *testing.T) {
-	attempt := func(earlier []Iteration) (*Outcome, *world) {
-		w := &world{drafts: []string{draft}, changes: []string{"break 12 16 20"}}
-		l, train := w.loop()
-		l.MaxIterations, l.Earlier = 1, earlier
-		return climbed(t, l, train), w
-	}
-	first, _ := attempt(nil)
-	if again, w := attempt(first.Iterations); w.calls != 80 || again.Iterations[1].Why != first.Iterations[1].Why || !again.Iterations[1].End.Equal(first.Iterations[1].End) {
-		t.Errorf("%d calls, giving %+v", w.calls, again.Iterations[1])
 	}
 }
 
 func TestBrokenDraftIsRedraftedOnce(t *testing.T) {
 	const constant = "break 0 4 8 12 16 20 24 28 32 36"
 	w := &world{drafts: []string{constant, "fix 1"}}
-	l, train := w.loop()
-	if o := climbed(t, l, train); path(o) != "outdone baseline → v0 all_correct" || o.Warnings != nil {
+	l, train := w.plan()
+	if o := w.fit(t, l, train); path(o) != "outdone baseline → v0 all_correct" || o.Warnings != nil {
 		t.Errorf("got %s, %q", path(o), o.Warnings)
 	}
 	w = &world{drafts: []string{constant}}
-	l, train = w.loop()
-	if o := climbed(t, l, train); w.drafted["ok"] != 2 || len(o.Warnings) != 1 || !strings.Contains(o.Warnings[0], "answered true on every row") {
+	l, train = w.plan()
+	if o := w.fit(t, l, train); w.drafted["ok"] != 2 || len(o.Warnings) != 1 || !strings.Contains(o.Warnings[0], "answered true on every row") {
 		t.Errorf("%d drafts, and %q", w.drafted["ok"], o.Warnings)
 	}
 	w = &world{drafts: []string{"mute 0 1 2 3 4 5 6 7 8"}}
-	l, train = w.loop()
-	if _, err := l.Climb(t.Context(), train); err == nil || !strings.Contains(err.Error(), "9 refused") {
+	l, train = w.plan()
+	if _, err := Fit(t.Context(), *l, w.models(), train, func(*Attempt) {}); err == nil || !strings.Contains(err.Error(), "9 refused") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestJointChangeThatHurtsAnotherLabelMoreIsRefused(t *testing.T) {
 	w := &world{drafts: []string{"break first 1 2 3 5"}, changes: []string{"fix first 1 2; break second 6 7 9", "fix first 1 2; break second 6"}}
-	l, train := w.loop("first", "second")
+	l, train := w.plan("first", "second")
 	l.MaxIterations = 2
-	o := climbed(t, l, train)
-	refused := o.Iterations[1]
-	if path(o) != "baseline hurts_another_label within_noise → v2 max_iterations" || *refused.Labels[0].Delta <= 0 || *refused.Labels[1].Delta >= 0 {
+	o := w.fit(t, l, train)
+	refused := o.Attempts[1]
+	if path(o) != "baseline hurts_another_label within_noise → v2 max_iterations" || refused.Comparisons[0].Difference <= 0 || refused.Comparisons[1].Difference >= 0 {
 		t.Errorf("got %s: %+v", path(o), refused)
-	}
-	m, err := l.Finish(t.Context(), "final", o, train)
-	if err != nil || *m.JointMatch != 37.0/40 || m.Against[0].Gained != 2 || m.Against[1].Lost != 1 {
-		t.Errorf("got %+v, %v", m, err)
 	}
 }
 
 func TestCandidatesKeepOnlyTheBest(t *testing.T) {
 	w := &world{drafts: []string{draft}, changes: []string{"fix 1", "fix 0 4"}}
-	l, train := w.loop()
+	l, train := w.plan()
 	l.MaxIterations, l.Candidates = 1, 3
-	o := climbed(t, l, train)
-	if a, b := o.Iterations[1], o.Iterations[2]; len(o.Iterations) != 3 || a.Bucket == b.Bucket || (a.Basis == Outdone) == (b.Basis == Outdone) || !strings.Contains(o.Best.Prompt.System, "fix 0 4") {
-		t.Errorf("got %+v", o.Iterations)
+	o := w.fit(t, l, train)
+	if a, b := o.Attempts[1], o.Attempts[2]; len(o.Attempts) != 3 || a.Bucket == b.Bucket || (a.Basis == Outdone) == (b.Basis == Outdone) || !strings.Contains(o.Best.Prompt.System, "fix 0 4") {
+		t.Errorf("got %+v", o.Attempts)
 	}
 }
 
 func TestGainsOutsideTheBucketAreLuck(t *testing.T) {
 	// The largest bucket is the true rows.
 	for change, luck := range map[string]bool{"fix 1 2": false, "fix 0 4": true} {
-		l, train := (&world{drafts: []string{draft}, changes: []string{change}}).loop()
-		if it := climbed(t, l, train).Iterations[1]; it.Decision != Kept || it.LikelyLuck != luck {
+		w := &world{drafts: []string{draft}, changes: []string{change}}
+		l, train := w.plan()
+		if it := w.fit(t, l, train).Attempts[1]; it.Decision != Kept || it.LikelyLuck != luck {
 			t.Errorf("%s: got %+v", change, it)
 		}
 	}
@@ -167,20 +152,10 @@ func TestFlippingChangeIsNeverSignificant(t *testing.T) {
 	w.noise = func(system string, row, pass int) bool {
 		return strings.Contains(system, "fix") && row < 4 && pass == 1
 	}
-	l, train := w.loop()
+	l, train := w.plan()
 	l.MaxIterations, l.Exhaustive = 1, true
-	if it := climbed(t, l, train).Iterations[1]; it.Basis != WithinNoise || *it.McNemarP >= 0.05 {
+	if it := w.fit(t, l, train).Attempts[1]; it.Basis != WithinNoise || it.Comparisons[0].P >= 0.05 {
 		t.Errorf("got %+v", it)
-	}
-}
-
-func TestFinalPassesAreFreshAndComplete(t *testing.T) {
-	w := &world{drafts: []string{"fix 1"}}
-	w.noise = func(_ string, row, pass int) bool { return pass == finalPass && row%4 == 0 }
-	l, train := w.loop()
-	m, err := l.Finish(t.Context(), "final", climbed(t, l, train), train)
-	if s := m.Scores[0]; err != nil || w.calls != 80+120 || *s.Headline != 1 || fmt.Sprintf("%.4f", *s.Deployable) != "0.8333" || *s.FlipRate != 0.25 {
-		t.Errorf("got %+v, %v, after %d calls", s, err, w.calls)
 	}
 }
 
@@ -199,9 +174,9 @@ func TestThePathDoesNotDependOnConcurrency(t *testing.T) {
 		var want string
 		for _, width := range []int{1, 4, 64} {
 			w := &world{rows: 80, drafts: []string{draft}, changes: changes, noise: noise}
-			l, train := w.loop()
-			l.Width = func() int { return width }
-			got := path(climbed(t, l, train)) + fmt.Sprint(w.briefs[len(w.briefs)-1].Attempts)
+			l, train := w.plan()
+			w.width = width
+			got := path(w.fit(t, l, train)) + fmt.Sprint(w.briefs[len(w.briefs)-1].Attempts)
 			if width == 1 {
 				want = got
 			} else if got != want {

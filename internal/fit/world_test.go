@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/judgefit/judgefit/internal/corpus"
-	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/trace"
@@ -24,7 +24,7 @@ import (
 // multiple of 4. The judge is right but for what its rules say, as in "break 1 2; fix 4;
 // mute 5", where a later word on a row overrides an earlier one.
 type world struct {
-	rows int
+	rows, width int
 	// drafts and changes are the writer's replies, in order.
 	drafts, changes []string
 	suspect         bool
@@ -102,16 +102,16 @@ func (w *world) Revise(_ context.Context, _ writer.Task, r writer.Revision) (wri
 	return c, nil
 }
 
-func (*world) Progress(string, int, int)                {}
-func (*world) Tried(Iteration, *Version) error          { return nil }
-func (*world) Diagnosed(string, writer.Diagnosis) error { return nil }
+func (*world) FindEvidence(context.Context, writer.Task, corpus.Train, int) (writer.Finding, error) {
+	return writer.Finding{}, nil
+}
 
-func (w *world) loop(names ...string) (*Loop, corpus.Train) {
+func (w *world) plan(names ...string) (*Plan, corpus.Train) {
 	if names == nil {
 		names = []string{"ok"}
 	}
 	w.drafted = map[string]int{}
-	l := &Loop{Judge: w, Writer: w, Observer: w, MaxIterations: 10, Runs: 3, Candidates: 1, Width: func() int { return 1 }}
+	l := &Plan{Framing: label.Grader, MaxIterations: 10, Runs: 3, Candidates: 1}
 	train := make(corpus.Train, max(w.rows, 40))
 	for n := range train {
 		train[n] = corpus.Row{
@@ -119,18 +119,20 @@ func (w *world) loop(names ...string) (*Loop, corpus.Train) {
 			Truth: slices.Repeat([]corpus.Truth{{Value: label.Bool(n%4 != 0)}}, len(names)),
 		}
 	}
-	l.Start = judge.Definition{Framing: label.Grader, Evidence: evidence.Default([]trace.Content{train[0].Content}, label.Grader)}
 	for _, name := range names {
 		schema := label.Schema{Name: name, Type: label.Boolean}
-		l.Start.Labels = append(l.Start.Labels, schema)
 		l.Targets = append(l.Targets, Target{writer.Task{Label: schema}, stats.Scorer{Metric: stats.BalancedAccuracy, Minority: label.Bool(false)}})
 	}
 	return l, train
 }
 
-func climbed(t *testing.T, l *Loop, train corpus.Train) *Outcome {
+func (w *world) models() Models {
+	return Models{Judge: measure.Runner{Model: w, Width: func() int { return max(w.width, 1) }}, Writer: w}
+}
+
+func (w *world) fit(t *testing.T, plan *Plan, train corpus.Train) *Result {
 	t.Helper()
-	o, err := l.Climb(t.Context(), train)
+	o, err := Fit(t.Context(), *plan, w.models(), train, func(*Attempt) {})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -138,10 +140,11 @@ func climbed(t *testing.T, l *Loop, train corpus.Train) *Outcome {
 }
 
 // path gives each attempt's basis or, with none, its decision.
-func path(o *Outcome) string {
+func path(o *Result) string {
 	var steps []string
-	for _, it := range o.Iterations {
-		if steps = append(steps, string(it.Decision)); it.Basis == Curtailed {
+	for _, it := range o.Attempts {
+		steps = append(steps, string(it.Decision))
+		if it.Basis == Curtailed {
 			steps[len(steps)-1] = string(Worse)
 		} else if it.Basis != "" {
 			steps[len(steps)-1] = string(it.Basis)

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 
 	"github.com/judgefit/judgefit/internal/demo"
+	"github.com/judgefit/judgefit/internal/host"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/phrase"

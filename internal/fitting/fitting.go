@@ -5,7 +5,6 @@ package fitting
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/deploy"

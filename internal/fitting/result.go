@@ -1,10 +1,12 @@
 package fitting
 
 import (
-"github.com/judgefit/judgefit/internal/model"
-"github.com/judgefit/judgefit/internal/run"
-"github.com/judgefit/judgefit/internal/stats"
-"github.com/judgefit/judgefit/internal/ask"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/ask"
+	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/stats"
 )
 
 // Result is how a fit ended. It comes with an error too, as far as the fit got.

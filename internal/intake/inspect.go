@@ -5,9 +5,12 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/datadog"
-	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/deploy"
+	"github.com/judgefit/judgefit/internal/host"
+	"github.com/judgefit/judgefit/internal/origin"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/settings"
@@ -29,9 +32,9 @@ type Inspection struct {
 	Warnings      []string       `json:"warnings,omitempty"`
 	// Command is the fit that is proposed, and Questions the settings in it that the user
 	// has to agree to. Where no fit can be made, Blocker says why.
-	Command   string     `json:"command,omitempty"`
+	Command   string         `json:"command,omitempty"`
 	Questions []ask.Question `json:"questions,omitempty"`
-	Blocker   string     `json:"blocker,omitempty"`
+	Blocker   string         `json:"blocker,omitempty"`
 }
 
 // Inspect reads a source and proposes a fit. It calls no model and writes nothing.

@@ -126,4 +126,3 @@ func setScales(ds *trace.Dataset, chosen []label.Schema, scales settings.ByLabel
 	}
 	return nil
 }
-

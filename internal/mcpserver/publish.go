@@ -7,11 +7,12 @@ import (
 
 	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/ask"
+	"github.com/judgefit/judgefit/internal/deploy"
 	"github.com/judgefit/judgefit/internal/settings"
 )
 
 func bindPublish(c *call) {
-	var req app.PublishRequest
+	var req deploy.Request
 	var agreed bool
 	c.takeDir()
 	settings.BindQueue(c.flags, &req.Datadog)
@@ -35,7 +36,7 @@ func bindPublish(c *call) {
 
 // dryRun goes through publishing as a person at a terminal would, and declines when it
 // is shown the evaluator. That yields the questions and the evaluator, with nothing sent.
-func dryRun(ctx context.Context, a *app.App, req app.PublishRequest, c *call, r *reply) error {
+func dryRun(ctx context.Context, a *app.App, req deploy.Request, c *call, r *reply) error {
 	recorder := &questionRecorder{}
 	a.Asker, req.Yes = recorder, false
 	_, err := a.Publish(ctx, req)

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"path/filepath"
 
-	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/ask"
+	"github.com/judgefit/judgefit/internal/fitting"
+	"github.com/judgefit/judgefit/internal/intake"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/report"
@@ -30,7 +31,7 @@ type reply struct {
 	Questions []question `json:"questions,omitempty"`
 	Notices   []string   `json:"notices,omitempty"`
 
-	Inspection *app.Inspection `json:"inspection,omitempty"`
+	Inspection *intake.Inspection `json:"inspection,omitempty"`
 	// Proposed is the evaluator that publish would create, with every open question's proposal in it.
 	Proposed []ask.Setting `json:"proposed_evaluator,omitempty"`
 	// Plans and Judges have an entry for each judge: several with per_label, else one.
@@ -49,7 +50,7 @@ func (r *reply) ended(c *call, err error) *reply {
 	case errors.Is(err, context.Canceled):
 		r.Status, r.Reason, r.Hint = run.Stopped, "cancelled", "Call again with the same arguments to resume; no call is paid for twice."
 	default:
-		r.Status, r.Reason = app.StatusOf(err)
+		r.Status, r.Reason = run.StatusOf(err)
 		_, r.Hint = problem.Of(err)
 	}
 	r.Reason, r.Hint = c.reword(r.Reason), c.reword(r.Hint)
@@ -111,7 +112,7 @@ type score struct {
 }
 
 // addFit reports each run that got to its final measurement.
-func (r *reply) addFit(result *app.FitResult) {
+func (r *reply) addFit(result *fitting.Result) {
 	for _, part := range result.Runs {
 		r.addFit(part)
 	}

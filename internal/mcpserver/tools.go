@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/judgefit/judgefit/internal/app"
+	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/settings"
 )
@@ -76,8 +77,8 @@ func bindInspect(c *call) {
 
 // takeFit defines what plan and fit share. A fit here never publishes, so that the person
 // knows the score before agreeing to an evaluator.
-func (c *call) takeFit() *app.FitRequest {
-	req := &app.FitRequest{Settings: settings.Defaults()}
+func (c *call) takeFit() *fitting.Request {
+	req := &fitting.Request{Settings: settings.Defaults()}
 	c.takeSource(&req.Sources)
 	c.takeDir()
 	c.take(func(fs *pflag.FlagSet) { settings.BindFit(fs, &req.Settings) },
@@ -113,11 +114,12 @@ func bindFit(c *call) {
 func bindResult(c *call) {
 	c.takeDir()
 	c.act = func(_ context.Context, _ *app.App, r *reply) error {
-		folder, config, err := run.OpenFinished(c.dir)
+		finished, err := run.Load(c.dir)
 		if err != nil {
 			return err
 		}
-		r.addFit(app.Summarize(config, folder.Path("")))
+		folder, config := finished.Folder, finished.Config
+		r.addFit(fitting.Summarize(config, folder.Path("")))
 		return folder.Close()
 	}
 }

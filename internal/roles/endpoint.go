@@ -10,12 +10,14 @@ import (
 
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/host"
+	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/model/catalog"
 	datadogmodel "github.com/judgefit/judgefit/internal/model/datadog"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/settings"
+	"github.com/judgefit/judgefit/internal/wordcount"
 )
 
 // Endpoint is a model that has been opened, and has had no paid call.

@@ -23,19 +23,6 @@ const Format = 2
 // DefaultDir is the run folder unless --dir names another.
 const DefaultDir = settings.DefaultDir
 
-// Status is how far a run got.
-type Status string
-
-// The statuses.
-const (
-	Running    Status = "running"
-	Fitted     Status = "fitted"
-	Published  Status = "published"
-	NotCreated Status = "not_created" // a gate said no, or Datadog did not take the evaluator
-	Stopped    Status = "stopped"     // by the user; it can be resumed
-	Failed     Status = "failed"
-)
-
 // Config is config.json.
 type Config struct {
 	Format int `json:"format"`

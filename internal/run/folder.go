@@ -11,6 +11,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/stats"
@@ -70,15 +71,6 @@ func checkFormat(dir string) error {
 		}
 	}
 	return nil
-}
-
-// OpenFinished is Load, in parts.
-func OpenFinished(dir string) (Folder, *Config, error) {
-	r, err := Load(dir)
-	if err != nil {
-		return Folder{}, nil, err
-	}
-	return r.Folder, r.Config, nil
 }
 
 // Config reads config.json. It is nil in a new folder.

@@ -1,8 +1,10 @@
 package wordcount
 
 import (
+	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
-	"github.com/judgefit/judgefit/internal/writer"
+	"github.com/judgefit/judgefit/internal/measure"
 )
 
 // baselineWords is how many words the baseline counts over all classes, with more for more rows.

@@ -21,6 +21,7 @@ import (
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
 	"github.com/judgefit/judgefit/internal/event"
 	"github.com/judgefit/judgefit/internal/evidence"
+	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
@@ -136,7 +137,7 @@ func (r *Rig) Fit(flags string, sources ...string) error {
 	settings.BindFit(fs, &s)
 	r.Must(fs.Parse(strings.Fields(flags)))
 	s.Sources = sources
-	_, err := r.App.Fit(r.T.Context(), app.FitRequest{Settings: s, Dir: r.Dir, Yes: r.App.Asker == nil})
+	_, err := r.App.Fit(r.T.Context(), fitting.Request{Settings: s, Dir: r.Dir, Yes: r.App.Asker == nil})
 	return err
 }
 
