@@ -28,11 +28,14 @@ var misread = strings.NewReplacer(
 )
 
 // simulate is not a language model. As a judge it follows the cues that sampleRows and the
-// fake queues plant; as a writer it fills in any schema, and always proposes mendingRule.
+// fake queues plant; as a writer it drafts nothing, fills in any other schema, and always proposes mendingRule.
 func simulate(call datadogtest.Inference) string {
 	if strings.Contains(string(call.Schema), `"add a rule"`) {
 		reply, _ := json.Marshal(map[string]string{"gap": "Nothing covers sarcasm.", "edit": "add a rule", "text": mendingRule})
 		return string(reply)
+	}
+	if strings.Contains(string(call.Schema), `"definitions"`) {
+		return `{"question": "Simulated: go by what the review tool found.", "definitions": [], "rules": []}`
 	}
 	if strings.Contains(call.User, hardCue) && !strings.Contains(call.System, mendingRule) {
 		call.User = misread.Replace(call.User)

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -35,6 +36,8 @@ var (
 	private = []string{"ROWMARK", reasonMarker, reviewerMarker, chineseRow, "ticket-r"}
 )
 
+var simulatedText = regexp.MustCompile(`"Simulated: [^"]*"`)
+
 // quotingAnswer fills every free field with a quotation: the draft, the changes, the
 // error descriptions, the buckets' names, the evidence's rationale and the judge's reasoning.
 // Only a change that has been refused is written without one.
@@ -42,21 +45,20 @@ func quotingAnswer(req model.Request) model.Reply {
 	if revising(req) && strings.Contains(req.User, "it copies eight") {
 		return answer(req)
 	}
-	var schema struct {
-		Properties map[string]struct {
-			Type any
-			Enum []any
-		}
-	}
 	var fields map[string]any
-	if json.Unmarshal(req.Schema, &schema) != nil || json.Unmarshal([]byte(answer(req).Text), &fields) != nil {
-		return model.Reply{}
+	reply := answer(req).Text
+	if revising(req) {
+		reply = `{"gap": "Simulated: a gap.", "edit": "add a rule", "text": "Simulated: a rule."}`
+	} else if !judging(req) {
+		reply = datadogtest.Simulate(datadogtest.Inference{User: req.User, Schema: req.Schema})
 	}
-	quotes := []string{rowSecret, strings.ToUpper(reasonSecret), chineseRow}
-	for key, property := range schema.Properties {
-		if property.Type == "string" && property.Enum == nil {
-			fields[key] = fmt.Sprintf("For %s, see “%s”.", strings.ReplaceAll(key, "_", " the "), quotes[(len(key)+int(key[len(key)-1]))%len(quotes)])
-		}
+	quotes, n := []string{rowSecret, strings.ToUpper(reasonSecret), chineseRow}, 0
+	reply = simulatedText.ReplaceAllStringFunc(reply, func(string) string {
+		n++
+		return fmt.Sprintf(`"In case %d, see “%s”."`, n, quotes[(len(req.Schema)+n)%len(quotes)])
+	})
+	if json.Unmarshal([]byte(reply), &fields) != nil {
+		return model.Reply{}
 	}
 	if judging(req) {
 		fields["reasoning"] = "It says " + rowSecret

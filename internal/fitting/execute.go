@@ -67,7 +67,10 @@ func (c *command) begin(j *job) (*run.Config, error) {
 	if earlier != nil && earlier.Finished() {
 		return earlier, nil
 	}
-	return nil, j.folder.Save(j.config)
+	if err := j.folder.Save(j.config); err != nil {
+		return nil, err
+	}
+	return nil, j.folder.SaveRows(j.config, j.plain, j.split.Train, j.split.Holdout)
 }
 
 // fitAndMeasure ends with the judge on disk, before anything can go wrong in publishing it.

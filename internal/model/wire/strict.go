@@ -2,7 +2,6 @@ package wire
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -19,16 +18,10 @@ const (
 // They are users' class names, and it refuses one with a quotation mark or a line break.
 // Without strict mode the model is still shown the schema, and every reply is checked here.
 func Strict(schema []byte) bool {
-	var root struct {
-		Properties map[string]struct {
-			Enum  []string
-			Items struct{ Enum []string }
-		}
-	}
+	var root schemaNode
 	_ = json.Unmarshal(schema, &root) // any other fault is for the service to name
 	total := 0
-	for _, property := range root.Properties {
-		choices := slices.Concat(property.Enum, property.Items.Enum)
+	for _, choices := range root.enums() {
 		text := strings.Join(choices, "")
 		total += len(choices)
 		if strings.Contains(text, `"`) || strings.ContainsFunc(text, unicode.IsControl) ||
@@ -37,4 +30,22 @@ func Strict(schema []byte) bool {
 		}
 	}
 	return total <= mostChoices
+}
+
+type schemaNode struct {
+	Enum       []string
+	Items      *schemaNode
+	Properties map[string]*schemaNode
+}
+
+// enums lists the choices of the node, and of each one inside it. n may be nil.
+func (n *schemaNode) enums() [][]string {
+	if n == nil {
+		return nil
+	}
+	all := append(n.Items.enums(), n.Enum)
+	for _, property := range n.Properties {
+		all = append(all, property.enums()...)
+	}
+	return all
 }
