@@ -46,7 +46,8 @@ func suggestRows(ctx context.Context, b *bench, args []string) error {
 				return err
 			}
 			share := float64(f.Rare) / float64(f.Picks)
-			if ours, random = ours+share/seeds, random+f.Random/seeds; share > f.Random {
+			ours, random = ours+share/seeds, random+f.Random/seeds
+			if share > f.Random {
 				ahead++
 			}
 		}

@@ -74,7 +74,8 @@ func (r *rig) shipsWhatWasMeasured(e datadog.Evaluator, rows int) {
 			var decoded any
 			r.must(decoder.Decode(&decoded))
 			live := user.Render(decoded)
-			if seen[live] = true; !slices.ContainsFunc(r.calls, func(c sentCall) bool { return c.User == live && c.System == messages[0].Content }) {
+			seen[live] = true
+			if !slices.ContainsFunc(r.calls, func(c sentCall) bool { return c.User == live && c.System == messages[0].Content }) {
 				r.Fatalf("the local judge was never sent:\n%s\nits last message was:\n%s", live, r.calls[len(r.calls)-1].User)
 			}
 		}

@@ -44,7 +44,8 @@ var rowNumber = regexp.MustCompile(`item(\d+)`)
 func (w *world) Judge(_ context.Context, p *judge.Prompt, payload string, pass int) (judge.Pass, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.calls++; w.budget > 0 && w.calls > w.budget {
+	w.calls++
+	if w.budget > 0 && w.calls > w.budget {
 		return judge.Pass{}, model.ErrBudget
 	}
 	n := rowNumber.FindStringSubmatch(payload)[1]
@@ -74,7 +75,8 @@ func (w *world) Draft(_ context.Context, task writer.Task, _ []writer.Example, _
 	defer w.mu.Unlock()
 	c := task.Blank()
 	c.Rules = []string{w.drafts[min(w.drafted[task.Label.Name], len(w.drafts)-1)]}
-	if w.drafted[task.Label.Name]++; task.Label.Name == "second" {
+	w.drafted[task.Label.Name]++
+	if task.Label.Name == "second" {
 		c.Rules = nil // they would come last, and override every change to the first label
 	}
 	return c, nil

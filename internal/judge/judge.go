@@ -101,7 +101,8 @@ func (m Model) Judge(ctx context.Context, prompt *Prompt, payload string, number
 		if reply.Stop == model.FieldRefused && !prompt.Form.EvidenceField {
 			return Pass{}, ErrFieldRefused
 		}
-		if pass = prompt.fromReply(reply); pass.Failure != Unparseable && pass.Failure != CutOff {
+		pass = prompt.fromReply(reply)
+		if pass.Failure != Unparseable && pass.Failure != CutOff {
 			break
 		}
 	}

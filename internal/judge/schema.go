@@ -63,7 +63,8 @@ type Keys map[string]bool
 // New returns a key that resembles name and that k has not given before.
 func (k Keys) New(name string) string {
 	base := strings.Trim(notInKey.ReplaceAllString(name, "_"), "_")
-	if base = base[:min(len(base), 56)]; base == "" {
+	base = base[:min(len(base), 56)]
+	if base == "" {
 		base = "label"
 	}
 	key := base
@@ -122,7 +123,8 @@ func (d Definition) fields() []Field {
 	keys := Keys{"reasoning": true, "evidence": true, confidenceKey: true}
 	for _, schema := range d.Labels {
 		f := labelField(schema)
-		if f.Key = typedKeys[schema.Type]; f.Key == "" || len(d.Labels) > 1 {
+		f.Key = typedKeys[schema.Type]
+		if f.Key == "" || len(d.Labels) > 1 {
 			f.Key = keys.New(schema.Name)
 		}
 		fields = append(fields, f)

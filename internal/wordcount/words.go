@@ -52,7 +52,8 @@ func readPlain(examples []writer.Example) []row {
 	plain := map[string]bool{}
 	for _, e := range examples {
 		for token := range strings.FieldsSeq(apostrophes.Replace(e.Payload)) {
-			if token = strings.TrimFunc(token, isBreak); !strings.ContainsFunc(token, isBreak) {
+			token = strings.TrimFunc(token, isBreak)
+			if !strings.ContainsFunc(token, isBreak) {
 				plain[token] = true
 			}
 		}
