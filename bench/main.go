@@ -26,6 +26,7 @@ var figures = map[string]func(ctx context.Context, b *bench, args []string) erro
 	"apply":    applyBacklog,
 	"suggest":  suggestRows,
 	"calls":    calls,
+	"coverage": intervals,
 	"speed":    speed,
 	"overhead": overhead,
 	"real":     realModel,

@@ -52,8 +52,8 @@ func printScore(p *printer, r *score.Result) {
 	printSummary(p, &r.Summary)
 	if b := r.Baseline; b != nil {
 		p.heading("Against the baseline")
-		change := fmt.Sprintf("%+.2f: %d gained, %d lost, McNemar p = %.3f", b.Delta, b.Gained, b.Lost, b.McNemarP)
-		if b.McNemarP >= 0.05 {
+		change := fmt.Sprintf("%+.2f (95%% interval %s): %d gained, %d lost, McNemar p = %.3f", b.Delta, phrase.Interval(&b.Interval), b.Gained, b.Lost, b.McNemarP)
+		if b.Interval[0] <= 0 && b.Interval[1] >= 0 {
 			change += ", so no measurable change"
 		}
 		p.fields(faint, field{"Its vote", phrase.Score(b.Headline)}, field{"Change", change})

@@ -118,6 +118,7 @@ func (t target) balance(ds *trace.Dataset, outcomes []outcome) Balance {
 func (b *Balance) count(truths []Truth) {
 	b.Usable, b.Reasons, b.AppLabels, b.Numeric = len(truths), 0, 0, nil
 	b.Classes, b.ClassesBelowFloor = map[string]int{}, map[string]int{}
+	perOption := map[string]int{} // the same as Classes, unless the label is a multi-select
 	var numbers []float64
 	var sum float64
 	for _, truth := range truths {
@@ -131,6 +132,9 @@ func (b *Balance) count(truths []Truth) {
 			numbers, sum = append(numbers, truth.Value.Float()), sum+truth.Value.Float()
 		} else if b.Type != label.Text {
 			b.Classes[truth.Value.String()]++
+			for _, class := range stats.ClassesOf(truth.Value, true) {
+				perOption[class.String()]++
+			}
 		}
 	}
 	if len(numbers) > 0 {
@@ -138,14 +142,14 @@ func (b *Balance) count(truths []Truth) {
 		distinct := slices.Compact(numbers)
 		b.Numeric = &NumericSummary{Min: distinct[0], Max: distinct[len(distinct)-1], Mean: sum / float64(b.Usable), Distinct: len(distinct)}
 	}
-	for class, rows := range b.Classes {
+	for class, rows := range perOption {
 		if rows < stats.ClassFloor {
 			b.ClassesBelowFloor[class] = rows
 		}
 	}
 	b.Gate, b.Warnings = b.gate(), []string{}
 	if b.Gate == "" {
-		b.warn()
+		b.warn(perOption)
 	}
 }
 
@@ -188,12 +192,12 @@ func (b Balance) nextStep() string {
 	return step
 }
 
-func (b *Balance) warn() {
+func (b *Balance) warn(sizes map[string]int) {
 	add := func(format string, args ...any) { b.Warnings = append(b.Warnings, fmt.Sprintf(format, args...)) }
-	if classes := phrase.ByCount(b.Classes); len(classes) > 0 {
-		if rarest := classes[len(classes)-1]; b.Classes[rarest] < smallClass {
+	if classes := phrase.ByCount(sizes); len(classes) > 0 {
+		if rarest := classes[len(classes)-1]; sizes[rarest] < smallClass {
 			add("the smallest class, %s, has %d of the %d rows, so the interval will swallow most gains; label at least %d more of it first",
-				rarest, b.Classes[rarest], b.Usable, smallClass-b.Classes[rarest])
+				rarest, sizes[rarest], b.Usable, smallClass-sizes[rarest])
 		}
 	}
 	if len(b.ClassesBelowFloor) > 0 {

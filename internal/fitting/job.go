@@ -69,7 +69,7 @@ func (c *command) open(ctx context.Context, j *job, judgeModel, writerModel role
 	}
 	partial := make([]bool, len(j.labels))
 	for i, l := range j.labels {
-		partial[i] = l.Scorer.PartialCredit()
+		partial[i] = l.Scorer.CountsOptions()
 	}
 	j.split = j.corpus.Split(j.sides, partial)
 	j.train = j.split.Train

@@ -15,7 +15,26 @@ type Comparison struct {
 	Gained, Lost []int
 	// P is the exact McNemar p-value of those two counts.
 	P float64
+	// Interval is the 95% interval of Difference.
+	Interval [2]float64
+
+	paired stats.Paired
 }
+
+// Paired is the comparison as it is stored, without its rows.
+func (c Comparison) Paired() *stats.Paired { return &c.paired }
+
+// Better reports whether After is measurably better.
+func (c Comparison) Better() bool { return c.paired.Better() }
+
+// Worse reports whether After is measurably worse.
+func (c Comparison) Worse() bool { return c.paired.Worse() }
+
+// WorstLoss is how much worse After could be; see stats.Paired.WorstLoss.
+func (c Comparison) WorstLoss() float64 { return c.paired.WorstLoss() }
+
+// RowsToSettle is about how many labelled rows would decide; see stats.Paired.RowsToSettle.
+func (c Comparison) RowsToSettle(margin float64) int { return c.paired.RowsToSettle(margin) }
 
 // Compare compares the answers that answer picks, Verdict.First or Verdict.Vote, on the label at index i.
 func Compare(scorer stats.Scorer, i int, before, after Verdicts, answer Answer) Comparison {
@@ -31,13 +50,12 @@ func Compare(scorer stats.Scorer, i int, before, after Verdicts, answer Answer) 
 		}
 	}
 	truth, was, now := c.Before.Column(i, Verdict.Truth), c.Before.Column(i, answer), c.After.Column(i, answer)
-	// An undefined score is a constant judge's, 0.
-	from, _ := scorer.Score(truth, was)
-	to, _ := scorer.Score(truth, now)
-	c.Gain = scorer.Gain(from, to)
-	if c.Gain != 0 {
-		c.Difference = to - from
+	groups := make([]string, len(c.Before))
+	for n, v := range c.Before {
+		groups[n] = v.Row.Group
 	}
+	c.paired = scorer.Pair(truth, was, now, groups)
+	c.Difference, c.Gain, c.Interval = c.paired.Difference, c.paired.Gain(), c.paired.Interval
 	moved := scorer.Compare(truth, was, now)
 	c.Gained, c.Lost, c.P = moved.Gained, moved.Lost, moved.P
 	return c

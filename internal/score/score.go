@@ -53,6 +53,8 @@ type Baseline struct {
 	Gained   int     `json:"rows_gained"`
 	Lost     int     `json:"rows_lost"`
 	McNemarP float64 `json:"mcnemar_p"`
+	// Interval is Delta's.
+	Interval [2]float64 `json:"delta_ci_95"`
 }
 
 // Run scores a predictions file against a corpus. It calls no model.
@@ -87,7 +89,7 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 		return nil, err
 	}
 	change := measure.Compare(scorer, 0, before, verdicts, measure.Verdict.Vote)
-	result.Baseline = &Baseline{scorer.Summarize(before.Observations(0)).Headline, change.Difference, len(change.Gained), len(change.Lost), change.P}
+	result.Baseline = &Baseline{scorer.Summarize(before.Observations(0)).Headline, change.Difference, len(change.Gained), len(change.Lost), change.P, change.Interval}
 	return result, nil
 }
 

@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// Calibration says what the judge's confidence is worth. It counts single passes. A
-// number is taken as right when it is within a tenth of the label's range.
+// Calibration says what the judge's confidence is worth. It counts single passes,
+// and takes as right whatever Scorer.IsError lets by.
 type Calibration struct {
 	MeanWhenRight *float64 `json:"mean_when_right"`
 	MeanWhenWrong *float64 `json:"mean_when_wrong"`
@@ -36,7 +36,7 @@ func (s Scorer) calibrate(rows []Observation, passes int, rowWeight float64) Cal
 			case a.Value.IsZero():
 			case a.Confidence == nil || *a.Confidence < 0 || *a.Confidence > 100:
 				c.WithoutConfidence++
-			case s.Loss(row.Truth, a.Value) <= s.Range/10+epsilon:
+			case !s.IsError(row.Truth, a.Value):
 				right = append(right, float64(*a.Confidence))
 			default:
 				wrong = append(wrong, float64(*a.Confidence))

@@ -1,8 +1,6 @@
 package stats
 
 import (
-	"slices"
-
 	"gonum.org/v1/gonum/mathext"
 
 	"github.com/judgefit/judgefit/internal/label"
@@ -63,36 +61,30 @@ func (s Scorer) Collapsed(truth, before, after []label.Value) []label.Value {
 	return collapsed
 }
 
-// ClassesOf lists the classes that a value counts towards: itself or, for a set under
-// partial credit, each of its options. The empty set is always a class of its own.
-func ClassesOf(v label.Value, partialCredit bool) []label.Value {
-	var classes []label.Value
-	if partialCredit && v.Type() == label.MultiSelect {
-		for _, option := range v.Options() {
-			classes = append(classes, label.Set(option))
-		}
+// ClassesOf lists the classes that a value counts towards: itself or, for a set counted
+// per option, each of its options. The empty set is always a class of its own.
+func ClassesOf(v label.Value, perOption bool) []label.Value {
+	if perOption && v.Type() == label.MultiSelect {
+		return optionClasses(v)
+	}
+	return []label.Value{v}
+}
+
+func optionClasses(set label.Value) (classes []label.Value) {
+	for _, option := range set.Options() {
+		classes = append(classes, label.Set(option))
 	}
 	if classes == nil {
-		return []label.Value{v}
+		return []label.Value{set}
 	}
 	return classes
 }
 
 // perClass counts one pass by the classes of ClassesOf.
 func (s Scorer) perClass(truth, pred []label.Value) *table {
-	wanted := make([][]label.Value, len(truth))
-	for i, v := range truth {
-		wanted[i] = ClassesOf(v, s.PartialCredit())
-	}
-	t := newTable(slices.Concat(wanted...))
+	t := newTableBy(truth, s.CountsOptions())
 	for i, v := range pred {
-		for _, class := range ClassesOf(v, s.PartialCredit()) {
-			if slices.Contains(wanted[i], class) {
-				t.add(class, class, 1)
-			} else {
-				t.add(label.Value{}, class, 1)
-			}
-		}
+		t.add(truth[i], v, 1)
 	}
 	return t
 }

@@ -81,9 +81,14 @@ func (s *Scorer) setMatch(schema label.Schema, choice Choice) error {
 	return nil
 }
 
-// PartialCredit reports whether a near miss can earn something. A multi-select label
-// is then counted per option and not per combination.
+// PartialCredit reports whether a near miss can earn something.
 func (s Scorer) PartialCredit() bool { return s.Metric == MeanCredit && s.Match != MatchExact }
+
+// CountsOptions reports whether a multi-select label's classes are its options. They are
+// its combinations only for a metric that is defined over those.
+func (s Scorer) CountsOptions() bool {
+	return s.PerOption || s.Metric == MeanCredit || s.Metric == Accuracy
+}
 
 // credit is what a prediction earns on one row, from 0 to 1.
 func (s Scorer) credit(truth, pred label.Value) float64 {

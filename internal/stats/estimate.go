@@ -13,7 +13,7 @@ import (
 type sample struct {
 	truth  []label.Value
 	passes [][]label.Value
-	// weight is what one row is worth as evidence: groups/rows, so 1 for unrelated rows.
+	// weight is what one row is worth as evidence: 1 for unrelated rows under one judge.
 	weight float64
 }
 
@@ -36,8 +36,8 @@ func (x sample) eachAnswer(visit func(row int, pred label.Value, share float64))
 }
 
 // table is the average confusion of the passes, in rows.
-func (x sample) table() *table {
-	t := newTable(x.truth)
+func (x sample) table(perOption bool) *table {
+	t := newTableBy(x.truth, perOption)
 	x.eachAnswer(func(i int, pred label.Value, share float64) { t.add(x.truth[i], pred, share) })
 	return t
 }
@@ -94,7 +94,7 @@ func (s Scorer) estimate(x sample) (*float64, *interval) {
 			limits = interval{1 - limits[1], 1 - limits[0]}
 		}
 	default:
-		t := x.table()
+		t := x.table(s.PerOption)
 		t.scale(x.weight)
 		limits = s.classLimits(t)
 	}

@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -51,12 +52,15 @@ func ranks(xs []float64) []float64 {
 	return out
 }
 
-// spearman correlates ranks. An unanswered row is ranked past the far end of the
-// answers, on the opposite side from its truth.
-func spearman(truth, pred []label.Value) (float64, bool) {
+// spearman correlates ranks.
+func spearman(truth, pred []label.Value) (float64, bool) { return pearson(rankings(truth, pred)) }
+
+// rankings ranks the truth and the answers. An unanswered row is ranked past the far end
+// of the answers, on the opposite side from its truth.
+func rankings(truth, pred []label.Value) (x, y []float64) {
 	x, answered := ranks(numbers(truth)), ranks(numbers(pred))
 	n := float64(len(x))
-	y := make([]float64, len(x))
+	y = make([]float64, len(x))
 	for i, p := range pred {
 		switch {
 		case !p.IsZero():
@@ -67,8 +71,14 @@ func spearman(truth, pred []label.Value) (float64, bool) {
 			y[i] = -x[i]
 		}
 	}
-	if slices.Min(x) == slices.Max(x) || slices.Min(y) == slices.Max(y) {
+	return x, ranks(y)
+}
+
+// pearson is undefined unless both sides vary.
+func pearson(x, y []float64) (float64, bool) {
+	if len(x) == 0 || slices.Min(x) == slices.Max(x) || slices.Min(y) == slices.Max(y) {
 		return 0, false
 	}
-	return max(-1, min(1, stat.Correlation(x, ranks(y), nil))), true
+	r := stat.Correlation(x, y, nil)
+	return max(-1, min(1, r)), !math.IsNaN(r)
 }

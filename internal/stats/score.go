@@ -25,18 +25,29 @@ func (s Scorer) Score(truth, pred []label.Value) (float64, bool) {
 	case MeanCredit:
 		return 1 - stat.Mean(s.losses(truth, pred), nil), true
 	}
-	t := newTable(truth)
-	wrongAnswers := s.wrongAnswers(t)
-	for i, p := range pred {
-		if p.IsZero() {
-			p = wrongAnswers[0]
-			if p == truth[i] {
-				p = wrongAnswers[1]
-			}
-		}
+	t := newTableBy(truth, s.PerOption)
+	for i, p := range s.withWrongAnswers(t, truth, pred) {
 		t.add(truth[i], p, 1)
 	}
 	return s.classScore(t)
+}
+
+// withWrongAnswers returns pred with a wrong class in place of each missing answer.
+func (s Scorer) withWrongAnswers(t *table, truth, pred []label.Value) []label.Value {
+	wrongAnswers := s.wrongAnswers(t)
+	filled := slices.Clone(pred)
+	for i, p := range pred {
+		switch {
+		case !p.IsZero():
+		case t.perOption:
+			filled[i] = t.optionsBesides(truth[i])
+		case truth[i] == wrongAnswers[0]:
+			filled[i] = wrongAnswers[1]
+		default:
+			filled[i] = wrongAnswers[0]
+		}
+	}
+	return filled
 }
 
 // wrongAnswers returns the wrong answer that replaces a missing one, and a second for rows
@@ -68,6 +79,20 @@ func (s Scorer) Loss(truth, pred label.Value) float64 {
 	return math.Abs(truth.Float() - pred.Float())
 }
 
+// IsError reports whether an answer is wrong enough to learn from or to show. A number is
+// not when it lies within a tenth of the scale, unless that is a whole point of a scale
+// of ten points or fewer.
+func (s Scorer) IsError(truth, pred label.Value) bool {
+	loss := s.Loss(truth, pred)
+	if truth.Type() != label.Numeric {
+		return loss > epsilon
+	}
+	return loss > s.NearMiss()+epsilon || s.NearMiss() <= 1 && loss >= 1
+}
+
+// NearMiss is how far a number may lie from the truth before it is an error.
+func (s Scorer) NearMiss() float64 { return s.Range / 10 }
+
 func (s Scorer) losses(truth, pred []label.Value) []float64 {
 	s = s.withRange(truth, pred)
 	losses := make([]float64, len(truth))
@@ -77,10 +102,11 @@ func (s Scorer) losses(truth, pred []label.Value) []float64 {
 	return losses
 }
 
-// withRange fills in a missing Range from the data.
+// withRange widens Range to span the data. A judge's answers lie on the scale, but those
+// of a predictions file need not.
 func (s Scorer) withRange(values ...[]label.Value) Scorer {
-	if s.Range == 0 && s.Metric.numeric() {
-		s.Range = spread(slices.Concat(values...))
+	if s.Metric.numeric() {
+		s.Range = max(s.Range, spread(slices.Concat(values...)))
 	}
 	return s
 }
@@ -91,10 +117,22 @@ func (s Scorer) Constant(truth []label.Value) (label.Value, float64, bool) {
 	if len(truth) == 0 {
 		return label.Value{}, 0, false
 	}
+	scoreOf := func(answer label.Value) (float64, bool) {
+		return s.Score(truth, slices.Repeat([]label.Value{answer}, len(truth)))
+	}
 	if s.Metric.numeric() {
 		answer := label.Number(median(numbers(truth)))
-		score, ok := s.Score(truth, slices.Repeat([]label.Value{answer}, len(truth)))
+		score, ok := scoreOf(answer)
 		return answer, score, ok
+	}
+	if s.PerOption { // adding an option never lowers another's F1, so only these two can be best
+		every, none := newTableBy(truth, true).optionsBesides(label.Set()), label.Set()
+		withEvery, _ := scoreOf(every)
+		withNone, _ := scoreOf(none)
+		if withNone > withEvery {
+			return none, withNone, true
+		}
+		return every, withEvery, true
 	}
 	t := newTable(truth)
 	options := make([][]string, len(t.classes))

@@ -19,6 +19,8 @@ type Scorer struct {
 	// Match says how MeanCredit credits a near miss. Empty means Jaccard.
 	Match  Match   `json:"match,omitempty"`
 	Groups *Groups `json:"groups,omitempty"`
+	// PerOption makes MacroF1 average over a multi-select label's options, and not over their combinations.
+	PerOption bool `json:"per_option,omitempty"`
 	// Range is the span of a numeric label's scale; 0 takes it from the data.
 	Range float64 `json:"range,omitempty"`
 	// PrecisionFloor is the precision on CostlyClass that a kept change may not breach.
@@ -46,6 +48,7 @@ func NewScorer(schema label.Schema, truth []label.Value, choice Choice) (Scorer,
 		return Scorer{}, err
 	}
 	s := Scorer{Metric: metric, PrecisionFloor: choice.PrecisionFloor}
+	s.PerOption = metric == MacroF1 && schema.Type == label.MultiSelect
 	numeric := schema.Type == label.Numeric
 	if numeric {
 		s.Range = spread(truth)

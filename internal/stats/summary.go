@@ -3,6 +3,7 @@ package stats
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/judgefit/judgefit/internal/label"
@@ -51,6 +52,11 @@ type Summary struct {
 	// Unit is the size of the metric's scale; see Scorer.Unit.
 	Unit float64 `json:"unit"`
 
+	// Correlation is Pearson's, between a numeric label and a single pass. NearMiss is how
+	// far an answer to such a label may be off and still be right.
+	Correlation *float64 `json:"correlation,omitempty"`
+	NearMiss    float64  `json:"near_miss,omitempty"`
+
 	// Constant is the score of always giving ConstantAnswer, the best such answer.
 	Constant       *float64    `json:"constant_class_baseline"`
 	ConstantAnswer label.Value `json:"constant_answer"`
@@ -61,6 +67,10 @@ type Summary struct {
 
 	RowsScored     int `json:"rows_scored"`
 	RowsUnanswered int `json:"rows_unanswered"`
+	// RowsRight counts the scored rows on which a single pass is not an error; see Scorer.IsError.
+	RowsRight int `json:"rows_right"`
+	// CrossValidated counts the rows that the judges of a cross-validation were given.
+	CrossValidated int `json:"rows_cross_validated,omitempty"`
 	// Groups is the number of unrelated sets of scored rows, which sets the intervals' width.
 	Groups int `json:"groups"`
 	// Passes is the number of passes made on every scored row. Only those count towards
@@ -87,7 +97,7 @@ type Cell struct {
 	Rows  int         `json:"rows"`
 }
 
-// Class is how the judge does on one class, or on one option under partial credit.
+// Class is how the judge does on one class, or on one option of a multi-select label.
 type Class struct {
 	Class    label.Value `json:"class"`
 	Support  int         `json:"support"`
@@ -100,9 +110,13 @@ type Class struct {
 }
 
 // Summarize measures a judge from its passes over labelled rows.
-func (s Scorer) Summarize(rows []Observation) Summary {
+func (s Scorer) Summarize(rows []Observation) Summary { return s.SummarizePooled(rows, 0) }
+
+// SummarizePooled measures a judge when crossValidated of the rows were answered in its
+// place by the judges of a cross-validation. Its intervals allow for their being other judges.
+func (s Scorer) SummarizePooled(rows []Observation, crossValidated int) Summary {
 	sum := Summary{
-		Metric: s.Metric, Unit: s.Unit(),
+		Metric: s.Metric, Unit: s.Unit(), CrossValidated: crossValidated,
 		Confusion: []Cell{}, Classes: []Class{}, ClassesBelowFloor: map[string]int{}, Warnings: []string{},
 	}
 	truth, votes := make([]label.Value, len(rows)), make([]label.Value, len(rows))
@@ -128,17 +142,23 @@ func (s Scorer) Summarize(rows []Observation) Summary {
 	}
 	s = s.withRange(truth, votes, slices.Concat(passes...))
 	sum.Unit = s.Unit()
-	voted, single := newSample(truth, sum.rowWeight(), votes), newSample(truth, sum.rowWeight(), passes...)
+	weight := sum.rowWeight()
+	voted, single := newSample(truth, weight, votes), newSample(truth, weight, passes...)
 	sum.Headline, sum.HeadlineCI = s.estimate(voted)
 	sum.Deployable, sum.DeployableCI = s.estimate(single)
+	sum.allowForSmallerFits(sum.HeadlineCI)
+	sum.allowForSmallerFits(sum.DeployableCI)
 	sum.WorstCase = meanScore(passes, func(pass []label.Value) (float64, bool) { return s.Score(truth, pass) })
 	s.compareConstant(&sum, voted.truth)
 	sum.FlipRate = flipRate(scored)
-	sum.Calibration = s.calibrate(scored, sum.Passes, sum.rowWeight())
+	sum.Calibration = s.calibrate(scored, sum.Passes, weight)
 	if !s.Metric.numeric() || len(newTable(slices.Concat(voted.truth, voted.passes[0])).classes) <= maxConfusionValues {
 		sum.Confusion = confusion(voted.truth, voted.passes[0])
 	}
-	if !s.Metric.numeric() {
+	sum.RowsRight = s.rowsRight(single)
+	if s.Metric.numeric() {
+		s.describeNumbers(&sum, single)
+	} else {
 		s.describeClasses(&sum, voted, single)
 		sum.ClassesBelowFloor = s.belowFloor(truth, votes)
 	}
@@ -146,7 +166,24 @@ func (s Scorer) Summarize(rows []Observation) Summary {
 	return sum
 }
 
-func (sum Summary) rowWeight() float64 { return float64(sum.Groups) / float64(sum.RowsScored) }
+func (s Scorer) rowsRight(single sample) int {
+	var right float64
+	single.eachAnswer(func(i int, pred label.Value, share float64) {
+		if !s.IsError(single.truth[i], pred) {
+			right += share
+		}
+	})
+	return int(math.Round(right))
+}
+
+// describeNumbers adds what only a numeric label has.
+func (s Scorer) describeNumbers(sum *Summary, single sample) {
+	sum.NearMiss = s.NearMiss()
+	sum.Correlation = meanScore(single.passes, func(pass []label.Value) (float64, bool) {
+		answered := newSample(single.truth, 1, pass)
+		return pearson(numbers(answered.truth), numbers(answered.passes[0]))
+	})
+}
 
 func (s Scorer) compareConstant(sum *Summary, truth []label.Value) {
 	answer, constant, ok := s.Constant(truth)
@@ -163,8 +200,8 @@ func (s Scorer) compareConstant(sum *Summary, truth []label.Value) {
 func (s Scorer) describeClasses(sum *Summary, voted, single sample) {
 	hits, tries := map[label.Value]float64{}, map[label.Value]float64{}
 	single.eachAnswer(func(i int, pred label.Value, share float64) {
-		predicted := ClassesOf(pred, s.PartialCredit())
-		for _, class := range ClassesOf(single.truth[i], s.PartialCredit()) {
+		predicted := ClassesOf(pred, s.CountsOptions())
+		for _, class := range ClassesOf(single.truth[i], s.CountsOptions()) {
 			tries[class] += share
 			if slices.Contains(predicted, class) {
 				hits[class] += share
@@ -193,7 +230,7 @@ func (s Scorer) belowFloor(truth, votes []label.Value) map[string]int {
 		if votes[i].IsZero() {
 			rows = 0
 		}
-		for _, class := range ClassesOf(v, s.PartialCredit()) {
+		for _, class := range ClassesOf(v, s.CountsOptions()) {
 			scored[class.String()] += rows
 		}
 	}

@@ -15,13 +15,19 @@ type table struct {
 	place                    map[label.Value]int
 	support, predicted, hits []float64
 	rows                     float64
+	// perOption makes each option of a set a class, so that a row may count towards several.
+	perOption bool
 }
 
 // newTable counts the truth, with classes in label order and nothing predicted yet.
-func newTable(truth []label.Value) *table {
-	t := &table{place: map[label.Value]int{}, rows: float64(len(truth))}
+func newTable(truth []label.Value) *table { return newTableBy(truth, false) }
+
+func newTableBy(truth []label.Value, perOption bool) *table {
+	t := &table{place: map[label.Value]int{}, rows: float64(len(truth)), perOption: perOption}
 	for _, v := range truth {
-		t.place[v]++
+		for _, class := range ClassesOf(v, perOption) {
+			t.place[class]++
+		}
 	}
 	for class := range t.place {
 		t.classes = append(t.classes, class)
@@ -36,13 +42,27 @@ func newTable(truth []label.Value) *table {
 	return t
 }
 
+// add counts the answer to a row whose truth is already counted.
 func (t *table) add(truth, pred label.Value, weight float64) {
-	if i, ok := t.place[pred]; ok {
-		t.predicted[i] += weight
-		if pred == truth {
-			t.hits[i] += weight
+	wanted := ClassesOf(truth, t.perOption)
+	for _, class := range ClassesOf(pred, t.perOption) {
+		if i, ok := t.place[class]; ok {
+			t.predicted[i] += weight
+			if slices.Contains(wanted, class) {
+				t.hits[i] += weight
+			}
 		}
 	}
+}
+
+// optionsBesides is the set of all the table's options that v lacks.
+func (t *table) optionsBesides(v label.Value) label.Value {
+	var options []string
+	for _, class := range t.classes {
+		options = append(options, class.Options()...)
+	}
+	taken := v.Options()
+	return label.Set(slices.DeleteFunc(options, func(option string) bool { return slices.Contains(taken, option) })...)
 }
 
 // scale multiplies every count, which moves the intervals and not the scores.
@@ -128,4 +148,13 @@ func (s Scorer) classScore(t *table) (float64, bool) {
 		}
 	}
 	return 0, false
+}
+
+// emptied returns a table of the same classes, with no rows.
+func (t *table) emptied() *table {
+	n := len(t.classes)
+	return &table{
+		classes: t.classes, place: t.place, perOption: t.perOption,
+		support: make([]float64, n), predicted: make([]float64, n), hits: make([]float64, n),
+	}
 }

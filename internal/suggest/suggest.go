@@ -300,7 +300,7 @@ func (s *picker) pick(ctx context.Context, pool []*pooled) ([]rank.Pick, error) 
 // classCounts gives the labelled rows of each class, on both sides of the split.
 func classCounts(c *run.Config) (labels []rank.Label) {
 	for _, l := range c.Labels {
-		known, sides := rank.Label{Counts: map[label.Value]int{}, PerOption: l.Scorer.PartialCredit()}, []*stats.Summary{l.Score}
+		known, sides := rank.Label{Counts: map[label.Value]int{}, PerOption: l.Scorer.CountsOptions()}, []*stats.Summary{l.Score}
 		if !c.InSample() && l.Train != nil {
 			sides = append(sides, l.Train)
 		}
