@@ -65,7 +65,8 @@ func Run(ctx context.Context, interview *ask.Interview, r *run.Finished, req Req
 	if err := interview.Unanswered(req.command(answers.Settings.Datadog), err); err != nil {
 		return nil, err
 	}
-	bundle, err := Build(req.Format, spec, r.Config)
+	sideGiven := func(name string) bool { return answers.Settings.PassWhen.For(name, r.Config.Schemas()) != nil }
+	bundle, err := buildBeside(req.Output, req.Format, spec, r.Config, sideGiven)
 	if err != nil {
 		return nil, err
 	}

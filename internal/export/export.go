@@ -39,6 +39,8 @@ var programs embed.FS
 type Bundle struct {
 	Notes
 	files map[string][]byte
+	// judge is what judge.json holds, and nil for Datadog.
+	judge *portable
 }
 
 // Notes is what the user has to know of an export.
@@ -59,7 +61,7 @@ func Build(format string, spec publish.Spec, c *run.Config) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Bundle{Notes: Notes{Variables: j.Variables, Changes: j.changes}, files: map[string][]byte{}}
+	b := &Bundle{Notes: Notes{Variables: j.Variables, Changes: j.changes}, files: map[string][]byte{}, judge: j}
 	switch format {
 	case Promptfoo:
 		err = b.forPromptfoo(j)
