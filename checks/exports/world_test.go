@@ -5,8 +5,10 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
+	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/model"
 )
 
@@ -77,7 +79,7 @@ var ticket = regexp.MustCompile(`ticket-(\d+)`)
 // rowOf is the row that a judge's request is about, or -1 for a writer's request.
 func rowOf(req model.Request) int {
 	match := ticket.FindStringSubmatch(req.User)
-	if match == nil || !slices.Contains(requiredKeys(req), "confidence") {
+	if match == nil || !strings.HasPrefix(req.User, evidence.Preamble) {
 		return -1
 	}
 	n, _ := strconv.Atoi(match[1])
@@ -101,6 +103,9 @@ func simulate(req model.Request) model.Reply {
 	known, reply := truth(n), map[string]any{}
 	known["boolean_eval"], known["categorical_eval"], known["score_eval"] = known["ok"], known["topic"], known["quality"]
 	known["reasoning"], known["confidence"] = "As the ticket says.", 90
+	if !slices.Contains(requiredKeys(req), "confidence") {
+		known["reasoning"] = "As the ticket says. Confidence: 90%"
+	}
 	for _, key := range requiredKeys(req) {
 		reply[key] = known[key]
 	}

@@ -116,6 +116,11 @@ func startDatadog(ts *testscript.TestScript, _ bool, args []string) {
 	f.datadog.Set(faults)
 }
 
+func enableEvaluator(ts *testscript.TestScript, _ bool, args []string) {
+	_, err := fakesOf(ts).datadog.Enable(args[0])
+	ts.Check(err)
+}
+
 func saveEvaluator(ts *testscript.TestScript, neg bool, args []string) {
 	attributes := fakesOf(ts).datadog.Evaluator(args[0])
 	if (attributes == nil) != neg {

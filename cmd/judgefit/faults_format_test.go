@@ -4,17 +4,20 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"net/http"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
 	"github.com/judgefit/judgefit/internal/model/modeltest"
 	"github.com/judgefit/judgefit/internal/run"
 )
@@ -131,6 +134,32 @@ func TestFormat1OpensFromGit(t *testing.T) {
 	s.exits(0, []string{"check", "labels.csv", "--min", "0.9"})
 	s.exits(0, []string{"apply", "labels.csv", "-o", "judged.csv", "--yes"})
 	s.exits(0, []string{"export", "--format", "json", "-o", "exported"})
+}
+
+func TestFormat1PublishesAsMeasuredOrAsksToMeasureAgain(t *testing.T) {
+	s, _ := openSaved(t)
+	publish := []string{"publish", "--ml-app", "shop", "--pass-when", "true", "--eval-name"}
+	before := s.committed()
+	if e := s.exits(2, publish, "old"); !strings.Contains(e.stderr, "--yes") {
+		t.Errorf("a refused confidence field does not ask for --yes:\n%s", e.stderr)
+	}
+	if after := s.committed(); !maps.Equal(after, before) {
+		t.Errorf("the failed publish changed the committed files, which are now %q", slices.Sorted(maps.Keys(after)))
+	}
+
+	s.datadog.Set(datadogtest.Faults{TakeConfidence: true})
+	s.exits(0, publish, "old")
+	if c := s.config(); c.Judge.Form.InlineConfidence {
+		t.Error("the form changed where Datadog takes it")
+	}
+
+	s.datadog.Set(datadogtest.Faults{})
+	if e := s.exits(0, publish, "new", "--yes"); !strings.Contains(e.stderr, "Measured as it will ship") {
+		t.Errorf("the new score is not shown:\n%s", e.stderr)
+	}
+	if c := s.config(); !c.Judge.Form.InlineConfidence {
+		t.Error("the run does not hold the judge that shipped")
+	}
 }
 
 // A reworded prompt is a new request, and may be paid for. One that the saved fit sent may not.

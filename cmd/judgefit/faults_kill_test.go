@@ -42,8 +42,8 @@ type killRun struct {
 	requests map[string]int
 }
 
-// newKillRun's organisation, if awkward, has the name taken and refuses a confidence
-// field, so that publishing replaces an evaluator and measures the judge again.
+// newKillRun's organisation, if awkward, has the name taken and refuses a wrapped
+// schema, so that publishing replaces an evaluator and writes twice.
 func newKillRun(t *testing.T, q *datadogtest.Queue, awkward bool, killAt moment) *killRun {
 	j := &killRun{killAt: killAt, phase: "fetch", requests: map[string]int{}}
 	j.mu.Lock() // the servers start before j.world is set
@@ -64,7 +64,7 @@ func newKillRun(t *testing.T, q *datadogtest.Queue, awkward bool, killAt moment)
 	})
 	if awkward {
 		j.datadog.AddEvaluator("follows", false)
-		j.datadog.Set(datadogtest.Faults{RefuseConfidence: true})
+		j.datadog.Set(datadogtest.Faults{RefuseWrapped: true})
 	}
 	return j
 }
@@ -128,19 +128,19 @@ func TestKilled(t *testing.T) {
 	if err != nil {
 		kills = 12
 	}
-	t.Run("plain", func(t *testing.T) { killAndResume(t, kills-kills/3, false, "1") })
-	t.Run("awkward", func(t *testing.T) { killAndResume(t, kills/3, true, "2") })
+	t.Run("plain", func(t *testing.T) { killAndResume(t, kills-kills/3, false) })
+	t.Run("awkward", func(t *testing.T) { killAndResume(t, kills/3, true) })
 }
 
-func killAndResume(t *testing.T, kills int, awkward bool, openings string) {
+func killAndResume(t *testing.T, kills int, awkward bool) {
 	t.Parallel()
 	q := hardQueue(45)
 	clean := newKillRun(t, q, awkward, moment{})
 	clean.runCommands()
 	want := clean.result()
 	switch {
-	case want["the openings"] != openings:
-		t.Fatalf("the unbroken run logged the openings %s, want %s", want["the openings"], openings)
+	case want["the openings"] != "1":
+		t.Fatalf("the unbroken run logged the openings %s, want 1", want["the openings"])
 	case clean.acceptedWrites() != 1:
 		t.Fatalf("the unbroken run wrote %d evaluators, want 1", clean.acceptedWrites())
 	case want["judged.csv"] == "":

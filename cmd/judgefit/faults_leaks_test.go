@@ -191,7 +191,7 @@ func TestAServersWordsOnARowAreNotCommitted(t *testing.T) {
 	w := newWorld(t, "openai", modeltest.Options{}).withDatadog(secretQueue(), nil)
 	var refusing atomic.Bool
 	w.env = append(w.env, shortTimeout, "OPENAI_BASE_URL="+behind(t, w.model.URL, func(w http.ResponseWriter, r *http.Request) bool {
-		if !refusing.Load() || !bytes.Contains(bodyOf(r), []byte(`"confidence"`)) {
+		if !refusing.Load() || !bytes.Contains(bodyOf(r), []byte(`_eval"`)) {
 			return false
 		}
 		http.Error(w, `{"error": {"message": "cannot process: `+rowSecret+`"}}`, http.StatusUnprocessableEntity)

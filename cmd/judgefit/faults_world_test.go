@@ -20,6 +20,7 @@ import (
 	"testing"
 
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
+	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/model/modeltest"
 	"github.com/judgefit/judgefit/internal/run"
@@ -40,7 +41,7 @@ func climbingAnswer(req model.Request) model.Reply {
 	return answer(req)
 }
 
-func judging(req model.Request) bool { return bytes.Contains(req.Schema, []byte(`"confidence"`)) }
+func judging(req model.Request) bool { return strings.HasPrefix(req.User, evidence.Preamble) }
 
 func revising(req model.Request) bool { return bytes.Contains(req.Schema, []byte(`"add a rule"`)) }
 

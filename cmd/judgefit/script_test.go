@@ -30,6 +30,7 @@ func TestMain(m *testing.M) {
 //	calls OP N                 compare the fake model's requests since the last "calls" with N
 //	datadog [FAULT…]           start the fake Datadog with its sample queues, or change its faults
 //	evaluator NAME FILE        save the evaluator that the fake holds; with !, demand that there is none
+//	enable NAME                enable an evaluator in the fake, which then scores the rows
 //	json FILE PATH [OP VALUE]  demand a value in a JSON file, or in stdout; see checkJSON
 //	rerun FILE                 run the "judgefit …" line that a file, stdout or stderr holds
 //
@@ -44,7 +45,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "rows": writeRows, "model": startModel, "calls": checkCalls,
-			"datadog": startDatadog, "evaluator": saveEvaluator, "json": checkJSON, "rerun": rerun,
+			"datadog": startDatadog, "evaluator": saveEvaluator, "enable": enableEvaluator, "json": checkJSON, "rerun": rerun,
 		},
 	})
 }

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 
+	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/intake"
 	"github.com/judgefit/judgefit/internal/report"
@@ -29,6 +30,18 @@ func (a *App) Inspect(ctx context.Context, s settings.Settings) (*intake.Inspect
 	h := a.host()
 	defer h.Close()
 	return intake.Inspect(ctx, h, s)
+}
+
+// Queues lists the organisation's annotation queues.
+func (a *App) Queues(ctx context.Context, backend string) ([]datadog.QueueSummary, error) {
+	h := a.host()
+	defer h.Close()
+	h.Backend = backend
+	client, err := h.Datadog(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	return client.Queues(ctx)
 }
 
 // ReportResult names the reports that were written.

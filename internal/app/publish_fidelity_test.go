@@ -23,37 +23,6 @@ import (
 
 var updateEvaluators = flag.Bool("update-evaluators", false, "rewrite the golden evaluators")
 
-// liveRoots returns what Datadog would render e's template against for a row, from the
-// spans as the fake holds them. It shares no code with the local renderer's conversion.
-func liveRoots(e datadog.Evaluator, row *datadogtest.Row) (roots []any) {
-	var spans, traces []any
-	byTrace := map[string][]any{}
-	var order []string
-	for _, s := range row.Spans {
-		span := map[string]any{"name": s.Name, "span_id": s.ID, "meta": map[string]any{
-			"span": map[string]any{"kind": s.Kind}, "input": s.Input, "output": s.Output, "metadata": s.Metadata,
-		}}
-		if byTrace[s.TraceID] == nil {
-			order = append(order, s.TraceID)
-		}
-		spans, byTrace[s.TraceID] = append(spans, span), append(byTrace[s.TraceID], span)
-		terms := append([]string{"@name:" + s.Name, "@meta.span.kind:" + s.Kind, "@parent_id:" + s.ParentID}, s.Tags...)
-		if !slices.ContainsFunc(strings.Fields(e.Text("target.filter")), func(term string) bool { return !slices.Contains(terms, term) }) {
-			roots = append(roots, span)
-		}
-	}
-	for _, id := range order {
-		traces = append(traces, map[string]any{"trace_id": id, "spans": byTrace[id]})
-	}
-	switch e.Text("target.eval_scope") {
-	case "trace":
-		return []any{map[string]any{"spans": spans}}
-	case "session":
-		return []any{map[string]any{"session_id": row.ContentID, "traces": traces}}
-	}
-	return roots
-}
-
 // shipsWhatWasMeasured checks that on each labelled row the evaluator would send the very messages that the local judge was sent.
 func (r *rig) shipsWhatWasMeasured(e datadog.Evaluator, rows int) {
 	r.Helper()
@@ -66,14 +35,8 @@ func (r *rig) shipsWhatWasMeasured(e datadog.Evaluator, rows int) {
 		if len(row.Annotations) == 0 {
 			continue
 		}
-		for _, root := range liveRoots(e, row) {
-			data, err := json.Marshal(root)
-			r.must(err)
-			decoder := json.NewDecoder(bytes.NewReader(data))
-			decoder.UseNumber()
-			var decoded any
-			r.must(decoder.Decode(&decoded))
-			live := user.Render(decoded)
+		for _, root := range row.Roots(e.Text("target.eval_scope"), e.Text("target.filter")) {
+			live := user.Render(root)
 			seen[live] = true
 			if !slices.ContainsFunc(r.calls, func(c sentCall) bool { return c.User == live && c.System == messages[0].Content }) {
 				r.Fatalf("the local judge was never sent:\n%s\nits last message was:\n%s", live, r.calls[len(r.calls)-1].User)

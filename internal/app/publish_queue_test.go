@@ -26,7 +26,7 @@ func TestQueueToEvaluatorAndAgain(t *testing.T) {
 		r.want("sampling", e.Get("target.sampling_percentage"), 10)
 		r.want("backend", r.config().BackendUsed, r.backend)
 		r.mentions(fmt.Sprint(r.recaps[0].Settings), "ours, created disabled", "support-bot", "10%", "follows_feedback: true")
-		r.mentions(strings.Join(r.config().FidelityGap, "\n"), "cannot require the confidence", "measured as anthropic/simulated")
+		r.mentions(strings.Join(r.config().FidelityGap, "\n"), "measured as anthropic/simulated")
 		r.mentions(r.read(run.MarkdownFile), "ours")
 		r.shipsWhatWasMeasured(e, 13)
 
@@ -144,34 +144,18 @@ func TestOtherSchemaForm(t *testing.T) {
 	})
 }
 
-func TestRefusedConfidence(t *testing.T) {
+func TestAQueueIsMeasuredOnceAndWrittenOnce(t *testing.T) {
 	onEachBackend(t, func() *datadogtest.Queue {
 		q := datadogtest.ExperimentReview()
 		q.Rows = q.Rows[:42]
 		return q
 	}, func(r *rig) {
-		// The judge is worse without the field, so only a new measurement gives the right score.
-		r.script = func(call sentCall) *model.Reply {
-			if !strings.Contains(string(call.Schema), `"confidence"`) && strings.Contains(call.User, "Quality: 3") {
-				return &model.Reply{Stop: model.Done, Text: `{"reasoning": "Unsure. Confidence: 55%", "boolean_eval": false}`}
-			}
-			return nil
-		}
-		r.fake.Set(datadogtest.Faults{RefuseConfidence: true})
 		result, err := r.fit("")
-		e := r.published(result, err)
-		if schema := fmt.Sprintf("%s", e.Get("llm_judge_config.output_schema")); strings.Contains(schema, `"confidence"`) || *result.Score.Deployable == 1 {
-			r.Errorf("score %v, schema %s", *result.Score.Deployable, schema)
-		}
-		r.want("system message", e.Prompt()[0].Content, r.calls[len(r.calls)-1].System)
+		r.published(result, err)
+		r.want("writes", len(r.fake.Writes()), 1)
+		r.want("openings of the holdout", r.openings(), 1)
 		r.mentions(result.Evaluator.Notes[0], "end of the reasoning")
-		r.want("openings and reuse", []int{r.openings(), result.Config.Final.Reused}, []int{2, 1})
-
-		calls, writes, record := len(r.calls), len(r.fake.Writes()), r.config()
-		r.published(r.fit(""))
-		r.want("calls, writes and openings", []int{len(r.calls), len(r.fake.Writes()), r.openings()}, []int{calls, writes, 2})
-		again := r.config()
-		r.want("the record", []any{again.Judge, again.Final, again.Labels, again.Evaluator}, []any{record.Judge, record.Final, record.Labels, record.Evaluator})
+		r.mentions(strings.Join(result.Config.FidelityGap, "\n"), "verdict before its reasoning")
 	})
 }
 
@@ -308,7 +292,7 @@ func TestModelThroughDatadog(t *testing.T) {
 		}
 		e := r.published(result, err)
 		r.want("provider", e["llm_provider"], map[string]any{"integration_provider": "openai", "integration_account_id": "openai-account", "model_name": "simulated"})
-		r.want("temperature", e.Get("llm_judge_config.inference_params.temperature"), nil)
+		r.want("temperature", e.Get("llm_judge_config.inference_params.temperature"), 1)
 		if gaps := strings.Join(result.Config.FidelityGap, "\n"); strings.Contains(gaps, "measured as") {
 			r.Errorf("the route is the same, yet: %s", gaps)
 		}

@@ -163,7 +163,7 @@ func TestAnotherModelIsMeasuredAndGated(t *testing.T) {
 
 	result, err := r.publish(flags + "--model anthropic/simulated-large --yes")
 	e := r.published(result, err)
-	r.want("parameters", e.Get("llm_judge_config.inference_params"), map[string]any{"max_tokens": 8192})
+	r.want("parameters", e.Get("llm_judge_config.inference_params"), map[string]any{"max_tokens": 8192, "temperature": 1})
 	r.want("the measurement", []any{result.Config.Final.Model, result.Config.Final.Reused, result.Calls.Judge}, []any{"anthropic/simulated-large", 2, result.Rows.Holdout - 3 + greeting})
 	copies, _ := filepath.Glob(filepath.Join(r.dir, run.ReplacedDir, "config*"))
 	r.want("copies of the config", len(copies), 1)

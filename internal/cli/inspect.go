@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/intake"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/settings"
@@ -19,10 +20,18 @@ func inspectCommand(in *invocation) *cobra.Command {
 		Use:   "inspect SOURCE",
 		Short: "Show what a source's labels offer",
 		Long: "Shows the labels of a file or a Datadog annotation queue: their balance, the rows left out, how well the reviewers agree, " +
-			"and the fit that is proposed. It calls no model and writes nothing.",
+			"and the fit that is proposed. With --backend and no source, it lists the queues. It calls no model and writes nothing.",
 		Example: `judgefit inspect labels.csv
+judgefit inspect --backend api
 judgefit inspect "Support review" --backend api`,
 		Run: in.action(func(ctx context.Context, args []string) (output, error) {
+			if len(args) == 0 && given.Backend != "" {
+				queues, err := in.app.Queues(ctx, given.Backend)
+				if err != nil {
+					return output{}, err
+				}
+				return output{result: map[string]any{"queues": queues}, text: func(p *printer) { printQueues(p, queues, given.Backend) }}, nil
+			}
 			given.Sources = args
 			found, err := in.app.Inspect(ctx, given)
 			if err != nil {
@@ -36,6 +45,19 @@ judgefit inspect "Support review" --backend api`,
 	settings.BindColumns(cmd.Flags(), &given.Options)
 	settings.BindQueue(cmd.Flags(), &given.Datadog)
 	return cmd
+}
+
+func printQueues(p *printer, queues []datadog.QueueSummary, backend string) {
+	if len(queues) == 0 {
+		p.text(plain, "These credentials see no annotation queue. Check the organisation and DD_SITE.")
+		return
+	}
+	for _, q := range queues {
+		p.text(strong, oneLine(q.Name))
+		p.fields(faint, field{"Id", q.ID}, field{"Labels", strings.Join(q.Labels, ", ")}, field{"About", q.Description})
+	}
+	p.blank()
+	p.suggest("To see what one offers:", phrase.Shell("judgefit", "inspect", queues[0].Name, "--backend", backend))
 }
 
 func printInspection(p *printer, found *intake.Inspection) {

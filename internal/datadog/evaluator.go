@@ -24,6 +24,8 @@ var (
 	ErrConfidenceRefused = errors.New("the confidence field of the output schema was refused")
 	ErrVersioned         = errors.New("this Datadog site takes evaluators only through its UI")
 	ErrPendingDraft      = errors.New("someone has an unpublished draft of this evaluator")
+	// ErrInvalid is any other fault that Datadog finds with the evaluator's content.
+	ErrInvalid = errors.New("the evaluator was refused")
 )
 
 const schemaPath = "llm_judge_config.output_schema"
@@ -175,6 +177,9 @@ func (c *Client) PutEvaluator(ctx context.Context, e Evaluator) error {
 		said := strings.ReplaceAll(refused.Message, `evaluator "`+e.Name()+`"`, "")
 		if cause := writeRefusal(said); cause != nil {
 			return fmt.Errorf("%w: %w", cause, refused)
+		}
+		if refused.Status == http.StatusBadRequest || refused.Status == http.StatusUnprocessableEntity {
+			return fmt.Errorf("%w: %w", ErrInvalid, refused)
 		}
 	}
 	return err

@@ -9,7 +9,7 @@ import (
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
 )
 
-const sampleSchema = `{"type":"object","properties":{"reasoning":{"type":"string"},"boolean_eval":{"type":"boolean"},"confidence":{"type":"integer"}},"required":["reasoning","boolean_eval"]}`
+const sampleSchema = `{"type":"object","properties":{"reasoning":{"type":"string"},"boolean_eval":{"type":"boolean"}},"required":["reasoning","boolean_eval"]}`
 
 func sample(t testing.TB) Evaluator {
 	var e Evaluator
@@ -24,7 +24,8 @@ func sample(t testing.TB) Evaluator {
 
 func TestEvaluatorReadsBackAsWritten(t *testing.T) {
 	onEach(t, func(t *testing.T, backend string) {
-		c, _ := connect(t, backend)
+		c, fake := connect(t, backend)
+		fake.Set(faults{KeepKeyOrder: true})
 		want := sample(t)
 		if e, err := c.Evaluator(t.Context(), want.Name()); e != nil || err != nil {
 			t.Fatalf("before the write: %v, %v", e, err)
@@ -40,7 +41,12 @@ func TestEvaluatorReadsBackAsWritten(t *testing.T) {
 		if schema := asJSON(t, got.Get(schemaPath)); !strings.Contains(schema, sampleSchema) {
 			t.Errorf("the schema lost its order: %s", schema)
 		}
+		// Datadog wraps the schema, and fills in defaults.
 		got.Set(schemaPath, want.Get(schemaPath))
+		for _, path := range []string{"inference_params.top_p", "inference_params.presence_penalty", "inference_params.frequency_penalty",
+			"assessment_criteria.pass_values", "assessment_criteria.min_threshold", "assessment_criteria.max_threshold"} {
+			got.Set("llm_judge_config."+path, nil)
+		}
 		if a, b := asJSON(t, got.writable()), asJSON(t, want); a != b {
 			t.Errorf("got  %s\nwant %s", a, b)
 		}

@@ -1,20 +1,28 @@
 package datadog
 
 import (
+	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/problem"
 )
 
-// providers are spelled one way in an evaluator and another in a path.
+// The providers that serve a model in a region.
+const (
+	Bedrock = "amazon-bedrock"
+	Vertex  = "vertex-ai"
+)
+
+// providers are spelled one way in the OpenAPI file's evaluator, and another in paths and in Datadog's SDK.
 var providers = []struct{ name, path string }{
 	{"openai", "openai"},
 	{"anthropic", "anthropic"},
-	{"amazon-bedrock", "amazon_bedrock"},
+	{Bedrock, "amazon_bedrock"},
 	{"azure-openai", "azure_openai"},
-	{"vertex-ai", "vertex_ai"},
+	{Vertex, "vertex_ai"},
 	{"llm-proxy", "llmproxy"},
 }
 
@@ -31,6 +39,15 @@ func Providers() []string {
 func ProviderName(provider string) (string, error) {
 	name, _, err := spellings(provider)
 	return name, err
+}
+
+// Spellings lists the ways in which an evaluator may have to name a provider.
+func Spellings(provider string) []string {
+	name, path, err := spellings(provider)
+	if err != nil {
+		return []string{provider}
+	}
+	return slices.Compact([]string{name, path})
 }
 
 func spellings(provider string) (name, path string, err error) {
@@ -51,7 +68,15 @@ type Account struct {
 	// Region, Azure and Vertex say where the account's models run, for those providers.
 	Region string         `json:"account_region"`
 	Azure  map[string]any `json:"azure_openai_metadata"`
-	Vertex map[string]any `json:"vertex_ai_metadata"`
+	Vertex VertexPlace    `json:"vertex_ai_metadata"`
+}
+
+// VertexPlace is where in Google Cloud a model is called.
+type VertexPlace struct {
+	Project  string `json:"project,omitempty"`
+	Location string `json:"location,omitempty"`
+	// Projects are all that an account may use.
+	Projects []string `json:"project_ids,omitempty"`
 }
 
 // Model is a model that an account knows.
@@ -82,9 +107,42 @@ type Completion struct {
 	OutputTokens int    `json:"output_tokens"`
 }
 
-// Accounts lists the organisation's accounts with a provider. On mcp it is ErrUnsupported.
+// Accounts lists the organisation's accounts with a provider, each completed by Locate. On mcp it is ErrUnsupported.
 func (c *Client) Accounts(ctx context.Context, provider string) ([]Account, error) {
-	return listIntegration[Account](ctx, c, provider, "/accounts")
+	accounts, err := listIntegration[Account](ctx, c, provider, "/accounts")
+	name, _ := ProviderName(provider)
+	if err != nil || len(accounts) == 0 || name != Bedrock && name != Vertex {
+		return accounts, err
+	}
+	evaluators, err := c.Evaluators(ctx)
+	for i, account := range accounts {
+		accounts[i] = c.Locate(name, account, evaluators)
+	}
+	return accounts, err
+}
+
+// Locate gives an account the region that it lacks: that of an evaluator which uses it, or
+// else the one in its cloud's usual variables.
+func (c *Client) Locate(provider string, account Account, evaluators []Evaluator) Account {
+	var user Evaluator
+	for _, e := range evaluators {
+		if account.ID != "" && e.Text("llm_provider.integration_account_id") == account.ID {
+			user = e
+		}
+	}
+	getenv := c.config.Getenv
+	switch provider {
+	case Bedrock:
+		account.Region = cmp.Or(account.Region, user.Text("llm_provider.bedrock.region"), getenv("AWS_REGION"), getenv("AWS_DEFAULT_REGION"))
+	case Vertex:
+		v := &account.Vertex
+		if v.Project == "" && len(v.Projects) == 1 {
+			v.Project = v.Projects[0]
+		}
+		v.Project = cmp.Or(v.Project, user.Text("llm_provider.vertex_ai.project"), getenv("GOOGLE_CLOUD_PROJECT"))
+		v.Location = cmp.Or(v.Location, user.Text("llm_provider.vertex_ai.location"), getenv("GOOGLE_CLOUD_LOCATION"))
+	}
+	return account
 }
 
 // Models lists the models of an account. On mcp it is ErrUnsupported.
@@ -112,7 +170,7 @@ func (c *Client) Infer(ctx context.Context, provider string, account Account, ca
 	request := struct {
 		Inference
 		Azure   map[string]any `json:"azure_openai_metadata,omitempty"`
-		Vertex  map[string]any `json:"vertex_ai_metadata,omitempty"`
+		Vertex  VertexPlace    `json:"vertex_ai_metadata,omitzero"`
 		Bedrock map[string]any `json:"bedrock_metadata,omitempty"`
 	}{Inference: call, Azure: account.Azure, Vertex: account.Vertex}
 	if strings.HasSuffix(path, "bedrock") && account.Region != "" {

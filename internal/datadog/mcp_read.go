@@ -10,9 +10,33 @@ import (
 // listPage is small because long results are cut short.
 const listPage = 50
 
-// result runs a tool, and refuses a result that is not whole. The payload is returned
-// without the JSON:API wrapping that it may have.
+// result runs a tool, and refuses a result that is not whole.
 func (t *mcpService) result(ctx context.Context, name string, args object) (object, error) {
+	o, err := t.payload(ctx, name, args)
+	if err == nil && truncated(o) {
+		return nil, failMCP("the result of the MCP tool %s is cut short", name)
+	}
+	return o, err
+}
+
+// page runs a tool that lists. A list that is truncated and has a cursor is whole as far as it goes.
+func (t *mcpService) page(ctx context.Context, name string, args object, keys ...string) (list []object, next string, err error) {
+	o, err := t.payload(ctx, name, args)
+	if err != nil {
+		return nil, "", err
+	}
+	next = o.text("next_cursor", "meta.after")
+	if truncated(o) && next == "" {
+		return nil, "", failMCP("the result of the MCP tool %s is cut short", name)
+	}
+	list, err = items(name, o, keys...)
+	return list, next, err
+}
+
+func truncated(o object) bool { return o["truncated"] == true || o["is_truncated"] == true }
+
+// payload runs a tool, and returns its result without the JSON:API wrapping that it may have.
+func (t *mcpService) payload(ctx context.Context, name string, args object) (object, error) {
 	text, err := t.call(ctx, name, args)
 	if err != nil {
 		return nil, err
@@ -24,9 +48,6 @@ func (t *mcpService) result(ctx context.Context, name string, args object) (obje
 	o := unwrap(v)
 	if o == nil {
 		o = object{"data": v}
-	}
-	if o["truncated"] == true || o["is_truncated"] == true {
-		return nil, failMCP("the result of the MCP tool %s is cut short", name)
 	}
 	return o, nil
 }
@@ -74,13 +95,9 @@ func (t *mcpService) list(ctx context.Context, name string, args object, keys ..
 		if cursor != "" {
 			args["cursor"] = cursor
 		}
-		result, err := t.result(ctx, name, args)
-		if err != nil {
-			return "", err
-		}
-		page, err := items(name, result, keys...)
+		page, next, err := t.page(ctx, name, args, keys...)
 		all = append(all, page...)
-		return result.text("next_cursor", "meta.after"), err
+		return next, err
 	})
 	return all, err
 }

@@ -20,13 +20,10 @@ const (
 
 // hasTraffic goes by a query, since the tool's own ml_app argument lets other applications in.
 func (t *mcpService) hasTraffic(ctx context.Context, mlApp string) (bool, error) {
-	result, err := t.result(ctx, searchTool, object{"query": searchTerm("ml_app", mlApp), "from": trafficWindow, "to": "now", "limit": 1})
+	spans, _, err := t.page(ctx, searchTool, object{"query": searchTerm("ml_app", mlApp), "from": trafficWindow, "to": "now", "limit": 1}, "spans")
 	if errors.Is(err, errNotFound) {
 		return false, nil
-	} else if err != nil {
-		return false, err
 	}
-	spans, err := items(searchTool, result, "spans")
 	return len(spans) > 0, err
 }
 

@@ -99,3 +99,16 @@ func TestAFieldIsWholeOrAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestATruncatedListWithACursorIsAPage(t *testing.T) {
+	c, fake := connect(t, MCP, datadogtest.Samples()...)
+	fake.AddEvaluator("first", false)
+	fake.AddEvaluator("second", true)
+	fake.Set(faults{MaxPage: 1})
+	queues, err := c.Queues(t.Context())
+	must(t, err)
+	equal(t, len(queues), len(datadogtest.Samples()))
+	evaluators, err := c.Evaluators(t.Context())
+	must(t, err)
+	equal(t, len(evaluators), 2)
+}

@@ -44,12 +44,42 @@ func (in interaction) touched() time.Time {
 	return latest
 }
 
-// ReadQueue reads the labels and ratings of a queue, given its name or its UUID. Rows
-// have only the type of their content until FetchContent fills it.
-func (c *Client) ReadQueue(ctx context.Context, nameOrUUID string) (*trace.Dataset, error) {
+// QueueSummary is an entry of the list of queues.
+type QueueSummary struct {
+	ID          string   `json:"id"`
+	Name        string   `json:"name"`
+	Description string   `json:"description,omitempty"`
+	Labels      []string `json:"labels"`
+}
+
+// Queues lists the annotation queues that the credentials can see, by name.
+func (c *Client) Queues(ctx context.Context) ([]QueueSummary, error) {
+	queues, err := c.queues(ctx)
+	summaries := make([]QueueSummary, len(queues))
+	for i, q := range queues {
+		summaries[i] = QueueSummary{ID: q.ID, Name: q.Name, Description: q.Description, Labels: []string{}}
+		for _, schema := range q.Schema.Labels {
+			summaries[i].Labels = append(summaries[i].Labels, schema.Name)
+		}
+	}
+	slices.SortStableFunc(summaries, func(a, b QueueSummary) int { return cmp.Compare(label.Fold(a.Name), label.Fold(b.Name)) })
+	return summaries, err
+}
+
+func (c *Client) queues(ctx context.Context) ([]queue, error) {
 	queues, err := withFallback(ctx, c, func(s service) ([]queue, error) { return s.queues(ctx) })
 	if err != nil {
 		return nil, fmt.Errorf("listing the annotation queues: %w", err)
+	}
+	return queues, nil
+}
+
+// ReadQueue reads the labels and ratings of a queue, given its name or its UUID. Rows
+// have only the type of their content until FetchContent fills it.
+func (c *Client) ReadQueue(ctx context.Context, nameOrUUID string) (*trace.Dataset, error) {
+	queues, err := c.queues(ctx)
+	if err != nil {
+		return nil, err
 	}
 	q, err := pickQueue(queues, nameOrUUID, c.config.ProjectID)
 	if err != nil {

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
+	"os"
 	"slices"
 
+	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/host"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
@@ -48,9 +51,32 @@ func Republish(ctx context.Context, h *host.Host, r *run.Finished, req Request) 
 	if err := h.Interview.Unanswered(d.command(), err); err != nil {
 		return model.Totals{}, err
 	}
+	restore := keep(r.Folder, run.EvaluatorFile)
 	err = d.publish(ctx)
+	// A failure leaves the run as it was. A site that refuses writes leaves a configuration to paste, and any new score that belongs to it.
+	versioned := errors.Is(err, datadog.ErrVersioned)
+	switch {
+	case err != nil && !versioned:
+		return budget.Spent(), errors.Join(err, restore())
+	case versioned && d.remeasured == nil:
+		return budget.Spent(), err
+	}
 	c.Calls = c.Calls.Plus(budget.Spent())
-	return budget.Spent(), Conclude(h, r, err)
+	return budget.Spent(), errors.Join(Conclude(h, r, nil), err)
+}
+
+// keep returns a function that puts the file back as it is now.
+func keep(folder run.Folder, name string) (restore func() error) {
+	data, readErr := folder.ReadFile(name)
+	return func() error {
+		switch {
+		case readErr == nil:
+			return folder.WriteFile(name, data)
+		case errors.Is(readErr, fs.ErrNotExist):
+			return os.RemoveAll(folder.Path(name))
+		}
+		return readErr
+	}
 }
 
 // Publish makes the judge that a fit has just measured a disabled evaluator, on the fit's
@@ -64,6 +90,7 @@ func (p *Publisher) Publish(ctx context.Context, s settings.Settings, r *run.Fin
 	}
 	d := p.start(p.answers(s), r, budget, Request{Dir: dir, Yes: yes})
 	err := d.publish(ctx)
+	r.Config.Settings.Datadog = d.answers.Settings.Datadog
 	return d.answers.Settings, err
 }
 
@@ -81,7 +108,7 @@ func Conclude(h *host.Host, r *run.Finished, err error) error {
 	if client := h.Connected(); client != nil {
 		c.BackendUsed, c.BackendFallback = client.Backend(), client.FellBack()
 	}
-	saveErr := r.Save()
+	saveErr := cmp.Or(r.Folder.WriteJSON(run.EvidenceFile, c.Judge.Evidence), r.Save())
 	if saveErr == nil {
 		saveErr = report.Write(r.Folder, c)
 	}

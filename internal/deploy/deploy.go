@@ -5,6 +5,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/judgefit/judgefit/internal/model/catalog"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/publish"
+	"github.com/judgefit/judgefit/internal/roles"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/trace"
@@ -177,7 +179,8 @@ func (p *Publisher) freeName(ctx context.Context, a *Answers, labels []run.Label
 			return nil
 		}
 		interview.Withdraw("eval-name")
-		a.Settings.EvalName += "_2"
+		base, number := splitNumber(a.Settings.EvalName)
+		a.Settings.EvalName = joinNumber(base, number+1)
 		if err := a.rename(ctx, takenLead(holder)); err != nil {
 			return err
 		}
@@ -193,19 +196,34 @@ func (p *Publisher) checkWritable(ctx context.Context, s settings.Settings, labe
 		d.Labels = append(d.Labels, l.Schema)
 		d.Rubric.Criteria = append(d.Rubric.Criteria, judge.Blank(l.Schema, ""))
 	}
-	spec, err := p.answers(s).Spec(labels, d, publish.RouteOf(s.Model), nil)
+	d.Form = judge.FormFor(d.Labels)
+	route, err := p.route(ctx, s.Model, func() (roles.Endpoint, error) { return roles.Open(ctx, p.host, s.Model, s.BaseURL) })
 	if err != nil {
 		return err
 	}
-	return p.canWrite(ctx, spec)
+	spec, err := p.answers(s).Spec(labels, d, route, nil)
+	if err != nil {
+		return err
+	}
+	return p.canWrite(spec)
 }
 
-func (p *Publisher) canWrite(ctx context.Context, spec publish.Spec) error {
-	client, err := p.host.Datadog(ctx, "")
-	if err != nil {
-		return err
+// route finds the way to the named model. Where the region matters, open tells where the model is measured.
+func (p *Publisher) route(ctx context.Context, name string, open func() (roles.Endpoint, error)) (publish.Route, error) {
+	if err := p.readOffer(ctx); err != nil {
+		return publish.Route{}, err
 	}
-	return client.CanWrite(spec.Over(p.replacing[spec.Name]))
+	route, _ := p.offer.Find(name)
+	if !route.Regional() {
+		return route, nil
+	}
+	endpoint, err := open()
+	route.MeasuredAt = endpoint.URL
+	return route, err
+}
+
+func (p *Publisher) canWrite(spec publish.Spec) error {
+	return cmp.Or(spec.Route.CheckPlace(), p.host.Connected().CanWrite(spec.Over(p.replacing[spec.Name])))
 }
 
 // Models lists the organisation's models that need no key but Datadog's. It is empty if they cannot be read.

@@ -77,9 +77,15 @@ func nameQuestion(s settings.Settings, chosen []label.Schema, lead string) ask.Q
 
 func takenLead(holder datadog.Evaluator) string {
 	if holder.Enabled() {
-		return holder.Name() + " is taken by an enabled evaluator, which is never overwritten. "
+		return holder.Name() + " is taken by an enabled evaluator, which is never overwritten. " +
+			"To replace it, publish with --replace under the proposed name, enable the new one beside it, and then disable it. "
 	}
 	return holder.Name() + " is taken by a disabled evaluator. "
+}
+
+func cutOver(old, next string) string {
+	return fmt.Sprintf("%[1]s is still enabled. To cut over: (1) enable %[2]s beside it; (2) once it has scored labelled traces, run judgefit check QUEUE --deployed; "+
+		"(3) move monitors and dashboards from %[1]s to %[2]s; (4) disable %[1]s.", old, next)
 }
 
 func replaceQuestion(holder datadog.Evaluator) ask.Question {
@@ -178,13 +184,17 @@ func remeasureQuestion() ask.Question {
 	return ask.Question{Title: "Measure the judge again, and pay for the model's calls?", Proposal: []string{"yes"}, Why: "What would ship is not what was measured."}
 }
 
-func reviewQuestion(spec publish.Spec, c *run.Config) ask.Question {
+func reviewQuestion(spec publish.Spec, score string, changed bool) ask.Question {
 	m := spec.Prompt.Evidence
+	next := "it scores nothing until you enable it"
+	if changed {
+		next = "measure the changed judge first, and show its score"
+	}
 	return ask.Question{
 		Optional: true, Title: "Create this evaluator, disabled?", Proposal: []string{chooseCreate},
-		Why: describeScore(c) + " Another scope, filter or model is measured before it ships. Its template:\n\n" + spec.Prompt.Template(),
+		Why: score + " Another scope, filter or model is measured before it ships. Its template:\n\n" + spec.Prompt.Template(),
 		Choices: []ask.Choice{
-			{Value: chooseCreate, About: "it scores nothing until you enable it"},
+			{Value: chooseCreate, About: next},
 			{Value: changeName, About: spec.Name},
 			{Value: changeApplication, About: spec.MLApp},
 			{Value: changeScope, About: m.Scope},
@@ -210,7 +220,7 @@ func percentage(sampling float64) string {
 	return fmt.Sprint(cmp.Or(sampling, publish.DefaultSampling))
 }
 
-func describeScore(c *run.Config) string {
+func describeScore(subject string, c *run.Config) string {
 	var parts []string
 	for _, l := range c.Labels {
 		if l.Score.Deployable != nil {
@@ -220,7 +230,7 @@ func describeScore(c *run.Config) string {
 	if c.InSample() {
 		parts = append(parts, "in-sample and optimistic")
 	}
-	return "The fitted judge has " + strings.Join(parts, ", ") + "."
+	return subject + " has " + strings.Join(parts, ", ") + "."
 }
 
 // Recap adds the evaluator of a judge with these labels to a fit's recap.

@@ -38,12 +38,12 @@ func finalRows(train corpus.Train, holdout corpus.Holdout) []corpus.Row {
 
 // changed reports whether what is to ship would send any other request than the final measurement did.
 func (d *deployment) changed() (bool, error) {
-	was := d.run.Prompt
+	was := d.measured().Prompt
 	now, err := judge.Compile(d.judge)
 	switch {
 	case err != nil:
 		return false, err
-	case d.model != d.run.Config.Final.Model, was.System != now.System, !bytes.Equal(was.Schema, now.Schema):
+	case d.model != d.measured().Config.Final.Model, was.System != now.System, !bytes.Equal(was.Schema, now.Schema):
 		return true, nil
 	case was.Hash() == now.Hash() && was.Evidence.Filter() == now.Evidence.Filter():
 		return false, nil
@@ -59,22 +59,20 @@ func (d *deployment) changed() (bool, error) {
 	}), nil
 }
 
-// adopt makes what is to ship the run's judge, once it is measured and has passed the gate.
-func (d *deployment) adopt(ctx context.Context) error {
-	changed, err := d.changed()
-	if err != nil {
-		return err
-	}
-	if !changed {
-		d.run.Config.Judge = new(d.judge)
-		d.run.Prompt, err = judge.Compile(d.judge)
-		return errors.Join(err, run.Gate(d.run.Config.Labels))
-	}
-	err = d.remeasure(ctx)
+// measurement is a changed judge with its score, before it is recorded.
+type measurement struct {
+	// run is a copy of the run, with that judge and score.
+	run      *run.Finished
+	verdicts measure.Verdicts
+}
+
+// remeasure measures the changed judge, and keeps the result in memory if it passes the gate.
+func (d *deployment) remeasure(ctx context.Context) error {
+	err := d.measure(ctx)
 	if errors.Is(err, judge.ErrFieldRefused) {
 		d.host.Events.Notice(`The model refuses a reply field named "reasoning", so the judge asks for "evidence" and is measured again.`)
 		d.judge.Form.EvidenceField = true
-		err = d.remeasure(ctx)
+		err = d.measure(ctx)
 	}
 	if errors.Is(err, model.ErrBudget) {
 		return problem.New(problem.Failed, "the limit on calls or cost was reached before the judge that would ship could be measured").Try("raise --max-calls or --max-cost")
@@ -82,8 +80,7 @@ func (d *deployment) adopt(ctx context.Context) error {
 	return err
 }
 
-// remeasure repeats the final measurement for the changed judge, and records it if it passes the gate.
-func (d *deployment) remeasure(ctx context.Context) error {
+func (d *deployment) measure(ctx context.Context) error {
 	c, folder := d.run.Config, d.run.Folder
 	prompt, err := judge.Compile(d.judge)
 	if err != nil {
@@ -93,7 +90,11 @@ func (d *deployment) remeasure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m, err := d.openModel(ctx)
+	endpoint, err := d.openModel(ctx)
+	if err != nil {
+		return err
+	}
+	m, err := d.budget.Start(endpoint)
 	if err != nil {
 		return err
 	}
@@ -110,48 +111,49 @@ func (d *deployment) remeasure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := gate(c, verdicts); err != nil {
-		return err
-	}
-	err = errors.Join(folder.SaveSuperseded(c), folder.SavePrompt(run.FinalName, prompt), folder.SaveRows(c, prompt, train, holdout))
-	if err != nil {
-		return err
-	}
-	// Any evaluator so far is of the superseded judge.
-	c.Evaluator, c.FidelityGap = nil, nil
-	if final.Model != c.Final.Model {
-		c.DataNote += " The judge was then measured with " + final.Model + ", which was sent row text too."
-		for i := range c.Labels {
-			c.Labels[i].Improvement = nil
-		}
-	}
-	return d.run.RecordFinal(prompt, final, verdicts)
-}
-
-// gate refuses a changed judge that has no score, or that a constant answer would match.
-func gate(c *run.Config, verdicts measure.Verdicts) error {
 	scores := verdicts.Score(c.Scorers())
 	if !scores.Measured() {
 		return problem.New(problem.Gate, "the judge that would ship could not be measured: %s", verdicts.Blocker()).Try("%s", verdicts.Remedy())
 	}
-	labels := slices.Clone(c.Labels)
-	for i := range labels {
-		labels[i].Score = &scores[i]
+	next := *c
+	next.Labels = slices.Clone(c.Labels)
+	// Any evaluator so far is of the superseded judge.
+	next.Evaluator, next.FidelityGap = nil, nil
+	if final.Model != c.Final.Model {
+		next.DataNote += " The judge was then measured with " + final.Model + ", which was sent row text too."
+		for i := range next.Labels {
+			next.Labels[i].Improvement = nil
+		}
 	}
-	if err := run.Gate(labels); err != nil {
+	changed := &run.Finished{Folder: folder, Config: &next}
+	changed.SetFinal(prompt, final, verdicts)
+	if err := run.Gate(next.Labels); err != nil {
 		return problem.New(problem.Gate, "in the form that would ship, %w", err).Try("the fitted judge is kept as it was; publish it with another model, scope or filter")
 	}
+	d.remeasured = &measurement{changed, verdicts}
+	d.host.Events.Notice(d.describeScore())
 	return nil
 }
 
-func (d *deployment) openModel(ctx context.Context) (*roles.Model, error) {
+// recordMeasurement makes the changed judge the run's, and keeps a copy of the config that it supersedes.
+func (d *deployment) recordMeasurement() error {
+	train, holdout, err := d.storedRows()
+	if err != nil {
+		return err
+	}
+	folder, changed, verdicts := d.run.Folder, d.remeasured.run, d.remeasured.verdicts
+	err = errors.Join(folder.SaveSuperseded(d.run.Config), folder.SavePrompt(run.FinalName, changed.Prompt), folder.SaveRows(changed.Config, changed.Prompt, train, holdout))
+	if err != nil {
+		return err
+	}
+	*d.run.Config = *changed.Config
+	return d.run.RecordFinal(changed.Prompt, changed.Config.Final, verdicts)
+}
+
+func (d *deployment) openModel(ctx context.Context) (roles.Endpoint, error) {
 	flags := d.request.Models
 	if d.model != d.run.Config.Final.Model {
 		flags.Model = d.model
 	}
-	endpoint, err := roles.Reopen(ctx, d.host, d.run.Config.Final, flags)
-	if err != nil {
-		return nil, err
-	}
-	return d.budget.Start(endpoint)
+	return roles.Reopen(ctx, d.host, d.run.Config.Final, flags)
 }

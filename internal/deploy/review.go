@@ -25,9 +25,27 @@ type deployment struct {
 	run       *run.Finished
 	budget    *roles.Budget
 	request   Request
-	// judge and model are what is to ship. They become the run's once they are measured.
+	// judge and model are what is to ship.
 	judge judge.Definition
 	model string
+	// remeasured is nil unless the judge was changed and measured again. It becomes the run's once the evaluator exists.
+	remeasured  *measurement
+	replacement *replacement
+}
+
+// measured is the run as it will be recorded if the last judge to be measured ships.
+func (d *deployment) measured() *run.Finished {
+	if d.remeasured != nil {
+		return d.remeasured.run
+	}
+	return d.run
+}
+
+func (d *deployment) describeScore() string {
+	if d.remeasured != nil {
+		return describeScore("Measured as it will ship, the judge", d.remeasured.run.Config)
+	}
+	return describeScore("The fitted judge", d.run.Config)
 }
 
 func (p *Publisher) start(a *Answers, r *run.Finished, budget *roles.Budget, req Request) *deployment {
@@ -53,9 +71,18 @@ func (d *deployment) command() string {
 }
 
 // spec is the evaluator as things stand.
-func (d *deployment) spec() (publish.Spec, error) {
-	route, _ := d.publisher.offer.Find(d.model)
-	return d.answers.Spec(d.run.Config.Labels, d.judge, route, d.run.Config.Final.Temperature)
+func (d *deployment) spec(ctx context.Context) (publish.Spec, error) {
+	final := d.measured().Config.Final
+	route, err := d.publisher.route(ctx, d.model, func() (roles.Endpoint, error) {
+		if d.model == final.Model {
+			return roles.Endpoint{URL: final.URL}, nil
+		}
+		return d.openModel(ctx)
+	})
+	if err != nil {
+		return publish.Spec{}, err
+	}
+	return d.answers.Spec(d.run.Config.Labels, d.judge, route, final.Temperature)
 }
 
 // settle asks all that a fit asks about its evaluator before it starts.
@@ -89,11 +116,17 @@ func (d *deployment) settle(ctx context.Context) error {
 	if err := d.agree(ctx); err != nil {
 		return err
 	}
-	changed, err := d.changed()
-	if err == nil && changed && !req.Yes {
+	_, err = d.mayMeasure(ctx)
+	return err
+}
+
+// mayMeasure reports whether the judge has changed. With nobody to ask, measuring it needs --yes.
+func (d *deployment) mayMeasure(ctx context.Context) (changed bool, err error) {
+	changed, err = d.changed()
+	if changed && !d.request.Yes && !d.host.Interview.Attended() {
 		_, err = d.host.Interview.Ask(ctx, remeasureQuestion())
 	}
-	return err
+	return changed, err
 }
 
 // agree settles the model and the name, and checks that the backend can write the evaluator.
@@ -102,10 +135,10 @@ func (d *deployment) agree(ctx context.Context) error {
 	if err := d.agreeOnModel(ctx); err != nil {
 		return err
 	}
-	if err := d.answers.AskName(ctx, describeScore(c)+" "); err != nil {
+	if err := d.answers.AskName(ctx, d.describeScore()+" "); err != nil {
 		return err
 	}
-	spec, err := d.spec()
+	spec, err := d.spec(ctx)
 	if err != nil {
 		return err
 	}
@@ -117,7 +150,7 @@ func (d *deployment) agree(ctx context.Context) error {
 		return err
 	}
 	spec.Name = d.answers.name(c.Labels)
-	return d.publisher.canWrite(ctx, spec)
+	return d.publisher.canWrite(spec)
 }
 
 func (d *deployment) agreeOnModel(ctx context.Context) error {
@@ -133,33 +166,51 @@ func (d *deployment) agreeOnModel(ctx context.Context) error {
 	return err
 }
 
-// review shows a person the evaluator, until they have nothing left to change.
+// review ends with a measured judge whose score, settings and template a person has agreed to.
 func (d *deployment) review(ctx context.Context) (err error) {
-	interview := d.host.Interview
 	d.judge.Evidence, err = d.answers.AskPlaceholders(ctx, d.judge.Evidence)
 	if err != nil {
 		return err
 	}
 	for {
-		err := d.agree(ctx)
-		if err := interview.Unanswered(d.command(), err); err != nil {
-			return err
-		}
-		spec, err := d.spec()
-		if err != nil || !interview.Attended() || d.request.Yes {
-			return err
-		}
-		choice, err := interview.One(ctx, reviewQuestion(spec, d.run.Config))
+		changed, choice, err := d.present(ctx)
 		switch {
-		case err != nil || choice == chooseCreate:
+		case err != nil:
 			return err
 		case choice == chooseStop || choice == "":
 			return ask.ErrDeclined
+		case choice != chooseCreate:
+			err = d.change(ctx, choice)
+		case changed:
+			err = d.remeasure(ctx)
+		default:
+			return run.Gate(d.measured().Config.Labels)
 		}
-		if err := d.change(ctx, choice); err != nil {
+		if err != nil {
 			return err
 		}
 	}
+}
+
+// present shows the evaluator as things stand, and returns what the user wants done.
+func (d *deployment) present(ctx context.Context) (changed bool, choice string, err error) {
+	interview := d.host.Interview
+	err = d.agree(ctx)
+	if err == nil {
+		changed, err = d.mayMeasure(ctx)
+	}
+	if err := interview.Unanswered(d.command(), err); err != nil {
+		return false, "", err
+	}
+	spec, err := d.spec(ctx)
+	if err == nil && !changed {
+		err = d.showChange(ctx, spec)
+	}
+	if err != nil || !interview.Attended() || d.request.Yes {
+		return changed, chooseCreate, err
+	}
+	choice, err = interview.One(ctx, reviewQuestion(spec, d.describeScore(), changed))
+	return changed, choice, err
 }
 
 // change asks for one setting again.

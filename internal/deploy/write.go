@@ -1,7 +1,6 @@
 package deploy
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,18 +18,15 @@ import (
 
 // publish ends with an evaluator, or with the reason for there being none. The fit is safe on disk either way.
 func (d *deployment) publish(ctx context.Context) error {
-	err := d.review(ctx)
-	if err == nil {
-		err = d.write(ctx)
-	}
+	err := d.reviewAndWrite(ctx)
 	if errors.Is(err, datadog.ErrConfidenceRefused) && !d.judge.Form.InlineConfidence {
-		d.host.Events.Notice("Datadog refuses a confidence field, so the judge ends its reasoning with the confidence, and is measured again.")
+		d.host.Events.Notice("Datadog refuses this judge's confidence field. It can end its reasoning with the confidence instead, and must then be measured again.")
 		d.judge.Form.InlineConfidence = true
-		err = d.write(ctx)
+		err = d.reviewAndWrite(ctx)
 	}
 	kind, hint := problem.Of(err)
 	switch {
-	case err == nil, kind == problem.Gate, errors.Is(err, ask.ErrDeclined), errors.Is(err, context.Canceled):
+	case err == nil, kind == problem.Gate, len(d.host.Interview.Missing) > 0, errors.Is(err, ask.ErrDeclined), errors.Is(err, context.Canceled):
 		return err
 	case errors.Is(err, datadog.ErrVersioned):
 		hint = "create it at " + d.host.Connected().EvaluationsURL() + " from the complete configuration in " + d.run.Folder.Path(run.EvaluatorFile)
@@ -46,33 +42,32 @@ func (d *deployment) publish(ctx context.Context) error {
 	return problem.New(problem.NotPublished, "%w", err).Try("%s", hint)
 }
 
-// write measures what is to ship if it has not been, saves the run, and writes and verifies the evaluator.
-func (d *deployment) write(ctx context.Context) error {
-	c, folder, client := d.run.Config, d.run.Folder, d.host.Connected()
-	d.judge.Evidence = d.judge.Evidence.Verify(d.publisher.offer.Templates(d.answers.name(c.Labels)))
-	if err := d.adopt(ctx); err != nil {
+// reviewAndWrite writes and verifies the evaluator, and only then changes the run.
+func (d *deployment) reviewAndWrite(ctx context.Context) error {
+	if err := d.review(ctx); err != nil {
 		return err
 	}
-	spec, err := d.spec()
+	client := d.host.Connected()
+	d.judge.Evidence = d.judge.Evidence.Verify(d.publisher.offer.Templates(d.answers.name(d.run.Config.Labels)))
+	spec, err := d.spec(ctx)
 	if err != nil {
-		return err
-	}
-	c.Settings.Datadog = d.answers.Settings.Datadog
-	c.FidelityGap = spec.Gaps()
-	if c.Final.BaseURL != "" {
-		c.FidelityGap = append(c.FidelityGap, "The measured model was served at --base-url. That Datadog's model of the same name is the same model cannot be checked.")
-	}
-	if err := cmp.Or(d.run.Save(), folder.WriteJSON(run.EvidenceFile, d.judge.Evidence)); err != nil {
 		return err
 	}
 	d.host.Events.Phase("Publishing " + spec.Name)
 	busy, probeErr := client.HasTraffic(ctx, spec.MLApp)
 	got, err := publish.Write(ctx, client, spec, d.publisher.replacing[spec.Name] != nil, d)
+	if errors.Is(err, datadog.ErrVersioned) {
+		// The configuration to paste is of this judge, so the run has to hold its score.
+		return errors.Join(err, d.recordJudge(spec))
+	}
 	if err != nil {
 		return err
 	}
-	sent := lastSent(folder)
-	if !publish.Same(sent, got) {
+	if err := d.recordJudge(spec); err != nil {
+		return err
+	}
+	sent := lastSent(d.run.Folder)
+	if !publish.Same(sent, spec.Build()) {
 		sent = got
 		if err := d.Sending(got); err != nil {
 			return err
@@ -88,9 +83,28 @@ func (d *deployment) write(ctx context.Context) error {
 	if got.Enabled() {
 		notes = append(notes, "It was there already, and has since been enabled in Datadog. Nothing was written.")
 	}
-	c.Evaluator = &run.Evaluator{
+	c := d.run.Config
+	c.FidelityGap = append(c.FidelityGap, spec.ReadBackGaps(got, client.Backend())...)
+	c.RecordEvaluator(run.Evaluator{
 		Name: spec.Name, URL: client.EvaluationsURL(), MLApp: spec.MLApp, Scope: d.judge.Evidence.Scope,
-		Enabled: got.Enabled(), Listed: true, Deployable: c.Labels[0].Score.Deployable, Notes: notes,
+		Enabled: got.Enabled(), Listed: true, Deployable: c.Labels[0].Score.Deployable, Notes: append(notes, d.replacement.notes(spec.Name)...),
+	})
+	return nil
+}
+
+// recordJudge makes the judge as it ships the run's, and leaves saving it to Conclude.
+func (d *deployment) recordJudge(spec publish.Spec) error {
+	if d.remeasured != nil {
+		if err := d.recordMeasurement(); err != nil {
+			return err
+		}
+	}
+	c := d.run.Config
+	d.run.Prompt, c.Judge = spec.Prompt, &spec.Prompt.Definition
+	c.Settings.Datadog = d.answers.Settings.Datadog
+	c.FidelityGap = spec.Gaps()
+	if c.Final.BaseURL != "" {
+		c.FidelityGap = append(c.FidelityGap, "The measured model was served at --base-url. That Datadog's model of the same name is the same model cannot be checked.")
 	}
 	return nil
 }

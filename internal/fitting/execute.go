@@ -25,6 +25,10 @@ func (c *command) execute(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
+	if earlier != nil && earlier.ID == j.id {
+		// The same run keeps the form that it was measured in, and so its stored replies.
+		j.plan.Form.InlineConfidence = earlier.Judge.Form.InlineConfidence
+	}
 	finished, err := c.fitAndMeasure(ctx, j, earlier)
 	if errors.Is(err, judge.ErrFieldRefused) {
 		c.host.Events.Notice(`The model refuses a reply field named "reasoning", so the judge asks for "evidence" and is measured again.`)
@@ -154,6 +158,7 @@ func (c *command) keepEnding(j *job, was *run.Config) (*run.Finished, error) {
 		now.Labels[i].Score, now.Labels[i].PassFail, now.Labels[i].Improvement = l.Score, l.PassFail, l.Improvement
 	}
 	now.Judge, now.Final, now.FidelityGap, now.Evaluator, now.DataNote = was.Judge, was.Final, was.FidelityGap, was.Evaluator, was.DataNote
+	now.Publications = was.Publications
 	// What was settled after the fit stands, unless a flag now says otherwise.
 	d := &c.intake.Settings.Datadog
 	d.EvalName, d.Sampling = cmp.Or(d.EvalName, was.Settings.EvalName), cmp.Or(d.Sampling, was.Settings.Sampling)

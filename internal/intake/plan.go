@@ -6,6 +6,8 @@ import (
 
 	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/fit"
+	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/writer"
@@ -24,12 +26,15 @@ func (o Outcome) Plan(j Judge) (plan fit.Plan, err error) {
 	if plan.Rubric, err = readRubric(s.RubricFile); err != nil {
 		return plan, err
 	}
+	var schemas []label.Schema
 	for _, l := range j.Labels {
+		schemas = append(schemas, l.Schema)
 		plan.Targets = append(plan.Targets, fit.Target{Scorer: l.Scorer, Task: writer.Task{
 			Label: l.Schema, Framing: s.Framing, Question: s.Questions.Last(l.Schema.Name, o.Chosen), Review: o.Source.Dataset.Description,
 			Notes: s.Notes, Metric: describeScorer(l.Scorer), Own: plan.Rubric,
 		}})
 	}
+	plan.Form = judge.FormFor(schemas)
 	plan.Evidence, err = readMap(s.EvidenceFile)
 	return plan, err
 }

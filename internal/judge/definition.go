@@ -72,7 +72,7 @@ type Class struct {
 	Meaning string `json:"meaning,omitempty"`
 }
 
-// Form holds the departures from the usual reply that a model or Datadog can force.
+// Form holds the departures from the plain reply that a model or Datadog forces.
 type Form struct {
 	// EvidenceField names the explanation "evidence", for models that refuse "reasoning".
 	EvidenceField bool `json:"evidence_field,omitempty"`

@@ -85,9 +85,21 @@ func TestBadConfidenceLeavesTheLabel(t *testing.T) {
 			t.Errorf("%s: got %+v, want the issue %s", written, pass, issue)
 		}
 	}
-	inline := compile(t, func(d *Definition) { d.Form.InlineConfidence = true }, boolean)
-	if pass := inline.Read(`{"reasoning":"Fine. Confidence: 85%.","boolean_eval":true}`); pass.Confidence == nil || *pass.Confidence != 85 {
-		t.Errorf("inline confidence: %+v", pass)
+}
+
+func TestConfidenceAtTheEndOfTheReasoning(t *testing.T) {
+	p := compile(t, func(d *Definition) { d.Form = FormFor(d.Labels) }, boolean)
+	if strings.Contains(string(p.Schema), `"confidence"`) {
+		t.Errorf("a new typed judge has a confidence field: %s", p.Schema)
+	}
+	for _, ending := range []string{" Confidence: 85%.", "\\nconfidence: 85", " (Confidence: 85 %)", " **Confidence:** 85%"} {
+		pass := p.Read(`{"reasoning":"Fine.` + ending + `","boolean_eval":true}`)
+		if pass.Confidence == nil || *pass.Confidence != 85 {
+			t.Errorf("%q: the confidence is not 85 (%s)", ending, pass.ConfidenceIssue)
+		}
+		if pass.Reasoning != "Fine." {
+			t.Errorf("%q: the reasoning is %q", ending, pass.Reasoning)
+		}
 	}
 }
 

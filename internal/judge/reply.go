@@ -29,8 +29,9 @@ func (p *Prompt) Read(text string) Pass {
 		pass = Pass{Raw: text, Labels: values}
 		pass.Reasoning, _ = object[p.ReasonKey()].(string)
 		confidence := object[confidenceKey]
-		if p.Form.InlineConfidence {
-			confidence = inlineConfidence(pass.Reasoning)
+		if tail := confidenceTail.FindStringSubmatch(pass.Reasoning); p.Form.InlineConfidence && tail != nil {
+			confidence = json.Number(tail[1])
+			pass.Reasoning = strings.TrimSuffix(pass.Reasoning, tail[0])
 		}
 		pass.Confidence, pass.ConfidenceIssue = ReadConfidence(confidence)
 	}
@@ -92,14 +93,7 @@ func Objects(text string) []map[string]any {
 	}
 }
 
-var confidenceTail = regexp.MustCompile(`(?i)confidence:\s*(-?[0-9.]*[0-9])\s*%?\W*$`)
-
-func inlineConfidence(reasoning string) any {
-	if match := confidenceTail.FindStringSubmatch(reasoning); match != nil {
-		return json.Number(match[1])
-	}
-	return nil
-}
+var confidenceTail = regexp.MustCompile(`(?i)[\s(*]*confidence:[\s*]*(-?[0-9.]*[0-9])\s*%?\W*$`)
 
 // ReadConfidence returns the confidence, or why there is none. A fraction is flagged
 // and not scaled: 0.9 may mean 90, or under 1.

@@ -91,6 +91,12 @@ func (d Definition) Typed() bool {
 	return len(d.Labels) == 1 && typedKeys[d.Labels[0].Type] != "" && !d.Form.EvidenceField
 }
 
+// FormFor is the form in which a new judge of these labels starts. Datadog's typed outputs
+// take no key but the verdict and the reasoning, and any judge may be published some day.
+func FormFor(labels []label.Schema) Form {
+	return Form{InlineConfidence: Definition{Labels: labels}.Typed()}
+}
+
 // ReasonKey is the key of the reply's explanation.
 func (d Definition) ReasonKey() string {
 	if d.Form.EvidenceField {

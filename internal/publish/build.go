@@ -4,6 +4,7 @@
 package publish
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -18,11 +19,21 @@ import (
 // DefaultSampling is the percentage of traffic that an evaluator scores once it is enabled.
 const DefaultSampling = 10
 
+// providersTemperature is what a model uses when it is sent none, and the one value that
+// reasoning models accept. Datadog refuses an evaluator without a temperature.
+const providersTemperature = 1.0
+
 const (
-	schemaPath   = "llm_judge_config.output_schema"
-	criteriaPath = "llm_judge_config.assessment_criteria"
-	functionPath = "llm_judge_config.user_specified_json_post_processing_function"
-	accountPath  = "llm_provider.integration_account_id"
+	schemaPath      = "llm_judge_config.output_schema"
+	criteriaPath    = "llm_judge_config.assessment_criteria"
+	functionPath    = "llm_judge_config.user_specified_json_post_processing_function"
+	promptPath      = "llm_judge_config.prompt_template"
+	parsingPath     = "llm_judge_config.parsing_type"
+	temperaturePath = "llm_judge_config.inference_params.temperature"
+	filterPath      = "target.filter"
+	providerPath    = "llm_provider.integration_provider"
+	modelPath       = "llm_provider.model_name"
+	accountPath     = "llm_provider.integration_account_id"
 )
 
 // Spec is all that decides an evaluator. It has no way to enable one.
@@ -47,28 +58,23 @@ func (s Spec) build(wrapped bool) datadog.Evaluator {
 	e.Set("target.application_name", s.MLApp)
 	e.Set("target.enabled", false)
 	e.Set("target.eval_scope", p.Evidence.Scope)
-	e.Set("target.sampling_percentage", DefaultSampling)
-	if s.Sampling > 0 {
-		e.Set("target.sampling_percentage", s.Sampling)
-	}
-	setText(e, "target.filter", p.Evidence.Filter())
+	e.Set("target.sampling_percentage", cmp.Or(s.Sampling, DefaultSampling))
+	setText(e, filterPath, p.Evidence.Filter())
 	s.Route.set(e)
 
-	e.Set("llm_judge_config.prompt_template", []any{
+	e.Set(promptPath, []any{
 		map[string]any{"role": "system", "content": p.System},
 		map[string]any{"role": "user", "content": p.Template()},
 	})
 	e.Set("llm_judge_config.inference_params.max_tokens", datadog.EvaluatorTokens)
-	if s.Temperature != nil {
-		e.Set("llm_judge_config.inference_params.temperature", *s.Temperature)
-	}
+	e.Set(temperaturePath, *cmp.Or(s.Temperature, new(providersTemperature)))
 	schema := p.Schema
 	if p.Typed() {
 		schema = typedSchema(p, s.Route.wraps())
-		e.Set("llm_judge_config.parsing_type", "structured_output")
+		e.Set(parsingPath, "structured_output")
 		e.Set(criteriaPath, s.Sides[0].criteria(p.Labels[0]))
 	} else {
-		e.Set("llm_judge_config.parsing_type", "json")
+		e.Set(parsingPath, "json")
 		setText(e, functionPath, postProcessing(p, s.Sides))
 	}
 	if wrapped {
@@ -93,7 +99,7 @@ func marshal(v any) []byte {
 // typedSchema is the measured schema, in its order, as Datadog documents a typed output:
 // classes as constants, a score as a bounded number, and nothing else required than the
 // verdict and the reasoning. OpenAI's strict mode fails every call whose schema has an
-// optional property, which a write would not show, so there the confidence is required too.
+// optional property, which a write would not show, so there any confidence is required too.
 func typedSchema(p *judge.Prompt, strict bool) []byte {
 	type constant struct {
 		Const       string `json:"const"`
@@ -125,6 +131,9 @@ func typedSchema(p *judge.Prompt, strict bool) []byte {
 		strings.Join(properties, ","), marshal(required))
 }
 
+// hasTypedConfidence reports whether the judge is in the form that the first release measured.
+func (s Spec) hasTypedConfidence() bool { return s.Prompt.Typed() && !s.Prompt.Form.InlineConfidence }
+
 // Gaps lists each way in which the evaluator differs from the judge that was measured.
 func (s Spec) Gaps() []string {
 	p := s.Prompt
@@ -135,7 +144,8 @@ func (s Spec) Gaps() []string {
 		}
 	}
 	first := p.Labels[0]
-	add(p.Typed() && !p.Form.InlineConfidence && !s.Route.wraps(), "Datadog's typed output cannot require the confidence, so the evaluator may leave it out. The measured schema required it.")
+	add(s.Temperature == nil, "The judge was measured with no temperature. Datadog demands one, so the evaluator has %v, which is the providers' default.", providersTemperature)
+	add(s.hasTypedConfidence() && !s.Route.wraps(), "Datadog's typed output cannot require the confidence, so the evaluator may leave it out. The measured schema required it.")
 	add(p.Typed() && first.Type == label.Categorical, "The schema lists the classes as Datadog's constants, where the measured one had an enum of the same classes.")
 	add(p.Typed() && first.Scale != nil, "The schema gives the score as a number with bounds. The measured one had the bounds in words only.")
 	add(p.Framing == label.Corrector, "The evaluator gives the right label, and does not compare it with the app's own, so the pass or fail score does not describe its assessment.")

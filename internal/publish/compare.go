@@ -10,34 +10,64 @@ import (
 	"github.com/judgefit/judgefit/internal/datadog"
 )
 
-// behaviour is the settings, besides the prompt and the schema, that decide what an evaluator scores and says.
-var behaviour = []string{
-	"eval_name", "target.application_name", "target.filter", "target.sampling_percentage",
-	"llm_provider.integration_provider", "llm_provider.model_name",
-	"llm_judge_config.parsing_type", "llm_judge_config.inference_params.temperature", functionPath,
-	criteriaPath + ".pass_when", criteriaPath + ".pass_values", criteriaPath + ".min_threshold", criteriaPath + ".max_threshold",
+// Same reports whether both exist, and theirs judges the same traffic as ours in the same way.
+// Which account pays, the form of the schema and whether they are enabled do not count.
+func Same(theirs, ours datadog.Evaluator) bool {
+	return theirs != nil && ours != nil && len(differences(theirs, ours)) == 0
 }
 
-// Same reports whether both exist, and judge the same traffic in the same way. Which
-// account pays, the form of the schema and whether they are enabled do not count.
-func Same(a, b datadog.Evaluator) bool { return a != nil && b != nil && len(differences(a, b)) == 0 }
-
-func differences(a, b datadog.Evaluator) (paths []string) {
-	differ := func(path string, x, y any) {
-		if !reflect.DeepEqual(x, y) {
+// differences lists the paths at which theirs behaves otherwise than ours.
+func differences(theirs, ours datadog.Evaluator) (paths []string) {
+	got, want := behaviour(theirs), behaviour(ours)
+	for _, path := range slices.Sorted(maps.Keys(want)) {
+		if !reflect.DeepEqual(got[path], want[path]) {
 			paths = append(paths, path)
 		}
 	}
-	for _, path := range behaviour {
-		differ(path, plain(a.Get(path)), plain(b.Get(path)))
+	stored, _ := bareSchema(theirs)
+	sent, _ := bareSchema(ours)
+	if !covers(plain(stored), plain(sent)) {
+		paths = append(paths, schemaPath)
 	}
-	differ("target.eval_scope", scopeOf(a), scopeOf(b))
-	differ("llm_judge_config.prompt_template", a.Prompt(), b.Prompt())
-	x, _ := unwrap(a)
-	y, _ := unwrap(b)
-	differ(schemaPath, x, y)
 	return paths
 }
+
+// behaviour holds, by path, the settings besides the schema that decide what an evaluator scores and says.
+func behaviour(e datadog.Evaluator) map[string]any {
+	paths := []string{"eval_name", "target.application_name", filterPath, "target.sampling_percentage", modelPath, parsingPath, temperaturePath}
+	key := verdictKey(e)
+	if key == "" {
+		paths = append(paths, functionPath)
+	}
+	for _, criterion := range typedOutputs[key].criteria {
+		paths = append(paths, criteriaPath+"."+criterion)
+	}
+	settings := map[string]any{"target.eval_scope": scopeOf(e), providerPath: providerOf(e), promptPath: e.Prompt()}
+	for _, path := range paths {
+		settings[path] = plain(e.Get(path))
+	}
+	if settings[temperaturePath] == nil {
+		settings[temperaturePath] = providersTemperature
+	}
+	return settings
+}
+
+// covers reports whether stored has all that was sent. Datadog may add defaults to an object.
+func covers(stored, sent any) bool {
+	want, isObject := sent.(map[string]any)
+	if !isObject {
+		return reflect.DeepEqual(stored, sent)
+	}
+	got, _ := stored.(map[string]any)
+	for key, value := range want {
+		if !covers(got[key], value) {
+			return false
+		}
+	}
+	return true
+}
+
+func providerOf(e datadog.Evaluator) string { return datadog.Spellings(e.Text(providerPath))[0] }
 
 func scopeOf(e datadog.Evaluator) string { return cmp.Or(e.Text("target.eval_scope"), "span") }
 
@@ -47,15 +77,6 @@ func plain(v any) (out any) {
 		_ = json.Unmarshal([]byte(data), &out) // it was encoded just now
 	}
 	return out
-}
-
-// unwrap returns the bare output schema, and whether it was in its wrapper.
-func unwrap(e datadog.Evaluator) (schema any, wrapped bool) {
-	schema = plain(e.Get(schemaPath))
-	if outer, _ := schema.(map[string]any); outer["schema"] != nil {
-		return outer["schema"], true
-	}
-	return schema, false
 }
 
 // Over is Build for a name that holds theirs, which may be nil.
@@ -74,15 +95,15 @@ func over(theirs, ours datadog.Evaluator) datadog.Evaluator {
 		}
 	}
 	owned := []string{
-		"eval_name", "target.application_name", "target.enabled", "target.eval_scope", "target.filter", "target.sampling_percentage",
-		"llm_judge_config.prompt_template", "llm_judge_config.parsing_type", "llm_judge_config.inference_params", schemaPath, criteriaPath, functionPath,
+		"eval_name", "target.application_name", "target.enabled", "target.eval_scope", filterPath, "target.sampling_percentage",
+		promptPath, parsingPath, "llm_judge_config.inference_params", schemaPath, criteriaPath, functionPath,
 	}
 	if scopeOf(ours) == "span" {
 		// It would keep the evaluator from the span that the filter picks.
 		owned = append(owned, "target.root_spans_only")
 	}
 	// An account and its region belong to one provider.
-	if provider := "llm_provider.integration_provider"; theirs.Text(provider) != ours.Text(provider) {
+	if providerOf(theirs) != providerOf(ours) {
 		delete(merged, "llm_provider")
 	}
 	section, _ := ours["llm_provider"].(map[string]any)

@@ -32,7 +32,7 @@ var (
 
 func specOf(t *testing.T, sides []Side, labels ...label.Schema) Spec {
 	t.Helper()
-	d := judge.Definition{Labels: labels, Framing: label.Grader, Evidence: evidence.Default([]trace.Content{{Type: trace.Flat, Input: "q", Output: "a"}}, label.Grader)}
+	d := judge.Definition{Labels: labels, Form: judge.FormFor(labels), Framing: label.Grader, Evidence: evidence.Default([]trace.Content{{Type: trace.Flat, Input: "q", Output: "a"}}, label.Grader)}
 	for _, schema := range labels {
 		d.Rubric.Criteria = append(d.Rubric.Criteria, judge.Blank(schema, "Is it so?"))
 	}
@@ -155,7 +155,7 @@ func TestSchemaKeepsItsOrderAndItsClasses(t *testing.T) {
 		t.Fatalf("JSON changes %q", paths)
 	}
 	schema := fmt.Sprintf("%s", sent.Data.Attributes.Get(schemaPath))
-	if at := []int{0, strings.Index(schema, `"reasoning":`), strings.Index(schema, `"categorical_eval":`), strings.Index(schema, `"confidence":`)}; !slices.IsSorted(at) {
+	if at := []int{0, strings.Index(schema, `"reasoning":`), strings.Index(schema, `"categorical_eval":`)}; !slices.IsSorted(at) {
 		t.Errorf("the order is lost: %s", schema)
 	}
 	var parsed struct {
@@ -211,7 +211,7 @@ func TestOverKeepsWhatIsNotOurs(t *testing.T) {
 	merged := spec.Over(theirs)
 	for path, want := range map[string]string{
 		"category": `"Quality"`, "novel.id": "9007199254740993", "target.experiment_project_ids": `["p"]`, accountPath: `"acc"`, "llm_judge_config.context_query": `"q"`,
-		"llm_judge_config.inference_params": `{"max_tokens":8192}`, "target.root_spans_only": "null", criteriaPath: "null", functionPath: "null",
+		"llm_judge_config.inference_params": `{"max_tokens":8192,"temperature":1}`, "target.root_spans_only": "null", criteriaPath: "null", functionPath: "null",
 	} {
 		if got := string(marshal(merged.Get(path))); got != want {
 			t.Errorf("%s is %s, want %s", path, got, want)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/model"
@@ -13,12 +14,14 @@ import (
 
 // Route is the way by which an evaluator reaches its model.
 type Route struct {
-	// Measured is the model's name as --model gives it.
-	Measured string
+	// Measured is the model's name as --model gives it, and MeasuredAt the URL that it was called at, if known.
+	Measured, MeasuredAt string
 	// Provider is spelled as in an evaluator. It is empty for a model that no provider of Datadog's is known to serve.
 	Provider, Model string
-	// Accounts may serve the model, the likeliest first. With none, the user picks one in Datadog.
+	// Accounts may serve the model, the likeliest first. With none that has an ID, the user picks one in Datadog.
 	Accounts []datadog.Account
+	// deployments are the names under which Azure accounts serve this model and no other.
+	deployments []string
 }
 
 // RouteOf is the route that a model's name suggests, with no account.
@@ -34,25 +37,9 @@ func (r Route) String() string { return "datadog/" + r.Provider + "/" + r.Model 
 // wraps follows Datadog's own SDK, which wraps the schema for these providers only.
 func (r Route) wraps() bool { return r.Provider == "openai" || r.Provider == "azure-openai" }
 
-func (r Route) set(e datadog.Evaluator) {
-	setText(e, "llm_provider.integration_provider", r.Provider)
-	setText(e, "llm_provider.model_name", r.Model)
-	if len(r.Accounts) == 0 {
-		return
-	}
-	account := r.Accounts[0]
-	setText(e, accountPath, account.ID)
-	switch r.Provider {
-	case "amazon-bedrock":
-		setText(e, "llm_provider.bedrock.region", account.Region)
-	case "vertex-ai":
-		e.Set("llm_provider.vertex_ai.project", account.Vertex["project"])
-		e.Set("llm_provider.vertex_ai.location", account.Vertex["location"])
-	}
-}
-
 // Offer is the models that an organisation's evaluators can call.
 type Offer struct {
+	client *datadog.Client
 	routes []Route
 	// complete is false where the accounts cannot be listed, and only existing evaluators tell.
 	complete   bool
@@ -65,7 +52,7 @@ func ReadOffer(ctx context.Context, client *datadog.Client) (*Offer, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &Offer{complete: true, evaluators: evaluators}
+	o := &Offer{client: client, complete: true, evaluators: evaluators}
 	for _, provider := range datadog.Providers() {
 		err := o.readProvider(ctx, client, provider)
 		if ctx.Err() != nil || datadog.Temporary(err) || errors.Is(err, datadog.ErrRejected) {
@@ -74,9 +61,9 @@ func ReadOffer(ctx context.Context, client *datadog.Client) (*Offer, error) {
 		o.complete = o.complete && !errors.Is(err, datadog.ErrUnsupported) && !errors.Is(err, datadog.ErrPermission)
 	}
 	for _, e := range evaluators {
-		provider, err := datadog.ProviderName(e.Text("llm_provider.integration_provider"))
-		if id := e.Text("llm_provider.model_name"); err == nil && id != "" && !o.complete {
-			o.add(provider, id, datadog.Account{ID: e.Text(accountPath)})
+		provider, err := datadog.ProviderName(e.Text(providerPath))
+		if id := e.Text(modelPath); err == nil && id != "" && !o.complete {
+			o.add(provider, id, client.Locate(provider, datadog.Account{ID: e.Text(accountPath)}, evaluators))
 		}
 	}
 	return o, nil
@@ -88,24 +75,28 @@ func (o *Offer) readProvider(ctx context.Context, client *datadog.Client, provid
 	for _, account := range accounts {
 		models, listErr := client.Models(ctx, provider, account.ID)
 		err = errors.Join(err, listErr)
+		models = slices.DeleteFunc(models, func(m datadog.Model) bool { return !m.HasAccess || !m.JSONSchema })
 		for _, m := range models {
-			if m.HasAccess && m.JSONSchema {
-				o.add(provider, m.ID, account)
+			route := o.add(provider, m.ID, account)
+			if deployment, _ := account.Azure["deployment_id"].(string); deployment != "" && len(models) == 1 {
+				route.deployments = append(route.deployments, deployment)
 			}
 		}
 	}
 	return err
 }
 
-func (o *Offer) add(provider, id string, account datadog.Account) {
+func (o *Offer) add(provider, id string, account datadog.Account) *Route {
 	i := slices.IndexFunc(o.routes, func(r Route) bool { return r.Provider == provider && r.Model == id })
 	if i < 0 {
 		i = len(o.routes)
 		o.routes = append(o.routes, Route{Provider: provider, Model: id})
 	}
-	if r := &o.routes[i]; account.ID != "" && !slices.ContainsFunc(r.Accounts, func(a datadog.Account) bool { return a.ID == account.ID }) {
+	r := &o.routes[i]
+	if !slices.ContainsFunc(r.Accounts, func(a datadog.Account) bool { return a.ID == account.ID }) {
 		r.Accounts = append(r.Accounts, account)
 	}
+	return r
 }
 
 // usedFirst puts the accounts that existing evaluators use before the others.
@@ -127,11 +118,15 @@ func (o *Offer) usedFirst(accounts []datadog.Account) []datadog.Account {
 func (o *Offer) Find(name string) (Route, bool) {
 	own := RouteOf(name)
 	i := slices.IndexFunc(o.routes, func(r Route) bool { return r.Model == own.Model && r.Provider == own.Provider })
+	if i < 0 && catalog.Of(name) != catalog.Datadog {
+		i = slices.IndexFunc(o.routes, own.isAliasOf)
+	}
 	trusted := !o.complete && own.Provider != ""
 	if i < 0 && !trusted && catalog.Of(name) != catalog.Datadog {
 		i = slices.IndexFunc(o.routes, func(r Route) bool { return r.Model == own.Model })
 	}
 	if i < 0 {
+		own.Accounts = []datadog.Account{o.client.Locate(own.Provider, datadog.Account{}, nil)}
 		return own, trusted
 	}
 	found := o.routes[i]
@@ -141,6 +136,15 @@ func (o *Offer) Find(name string) (Route, bool) {
 		found.Accounts = o.usedFirst(found.Accounts)
 	}
 	return found, true
+}
+
+// isAliasOf reports whether r names the listed route's model as its own cloud does: with an
+// inference profile, with a publisher, or by the Azure deployment that serves it.
+func (r Route) isAliasOf(listed Route) bool {
+	if r.Provider != listed.Provider {
+		return false
+	}
+	return baseModel(r.Provider, r.Model) == baseModel(r.Provider, listed.Model) || slices.Contains(listed.deployments, r.Model)
 }
 
 // Models lists the values of --model that Find has a route for.
@@ -153,6 +157,14 @@ func (o *Offer) Models() (names []string) {
 		}
 	}
 	return names
+}
+
+// Evaluator returns the named evaluator as it was when the offer was read, or nil.
+func (o *Offer) Evaluator(name string) datadog.Evaluator {
+	if i := slices.IndexFunc(o.evaluators, func(e datadog.Evaluator) bool { return e.Name() == name }); i >= 0 {
+		return o.evaluators[i]
+	}
+	return nil
 }
 
 // Templates returns the user messages of the evaluators, but for the named one's.
@@ -175,6 +187,10 @@ func (r Route) working(ctx context.Context, client *datadog.Client, journal Jour
 	call := datadog.Inference{Model: r.Model, Messages: []datadog.Message{{Role: "user", Content: greeting.User}}, MaxTokens: greeting.MaxTokens}
 	var unsure []datadog.Account
 	for _, account := range r.Accounts {
+		if account.ID == "" {
+			unsure = append(unsure, account)
+			continue
+		}
 		var refusal error
 		err := journal.Pay(ctx, greeting, func() (model.Usage, error) {
 			var reply datadog.Completion
@@ -182,7 +198,8 @@ func (r Route) working(ctx context.Context, client *datadog.Client, journal Jour
 			return model.Usage{Input: reply.InputTokens, Output: reply.OutputTokens}, refusal
 		})
 		switch {
-		case err == nil:
+		// A reasoning model refuses max_tokens, which shows that its provider took the key.
+		case err == nil, refusal != nil && strings.Contains(refusal.Error(), "max_tokens"):
 			r.Accounts = []datadog.Account{account}
 			return r, nil
 		case errors.Is(err, model.ErrBudget), datadog.Temporary(err), errors.Is(err, datadog.ErrUnsupported), errors.Is(err, datadog.ErrPermission):
@@ -190,6 +207,11 @@ func (r Route) working(ctx context.Context, client *datadog.Client, journal Jour
 		case refusal == nil:
 			return r, err
 		}
+	}
+	if unsure == nil {
+		unnamed := r.account()
+		unnamed.ID = ""
+		unsure = []datadog.Account{unnamed}
 	}
 	r.Accounts = unsure
 	return r, nil

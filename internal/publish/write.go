@@ -48,45 +48,61 @@ func Write(ctx context.Context, client *datadog.Client, s Spec, replace bool, jo
 			return nil, err
 		}
 	}
-	if s.Route, err = s.Route.working(ctx, client, journal); err != nil {
+	s.Route, err = s.Route.working(ctx, client, journal)
+	if err != nil {
 		return nil, err
 	}
 	refusal := put(ctx, client, s, old, journal)
 
 	// A write's status proves nothing either way: a reply can be lost, and so can a write.
 	got, err := client.Evaluator(ctx, s.Name)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, errors.Join(refusal, fmt.Errorf("the evaluator could not be read back, so whether it landed is not known: %w", err))
-	case Same(got, s.Build()) && got.Enabled():
+	}
+	lost := slices.DeleteFunc(differences(got, s.Build()), func(path string) bool { return s.Build().Get(path) == nil })
+	if Same(got, old) {
+		lost = differences(got, s.Build())
+	}
+	switch {
+	case len(lost) == 0 && got.Enabled():
 		return nil, errors.New("the evaluator was sent disabled and reads back as enabled; disable it in Datadog")
-	case Same(got, s.Build()):
+	case len(lost) == 0:
 		return got, listed(ctx, client, s.Name)
 	case refusal != nil:
 		return nil, fmt.Errorf("%w (a read confirms that it did not land)", refusal)
 	case got == nil:
 		return nil, errors.New("the write was accepted, but the evaluator is not there when read back")
 	}
-	return nil, fmt.Errorf("the write was accepted, but the evaluator reads back with another %s", strings.Join(differences(got, s.Build()), ", "))
+	return nil, fmt.Errorf("the write was accepted, but the evaluator reads back with another %s", strings.Join(lost, ", "))
 }
 
-// put tries the other form of the schema when one is refused: sources disagree on which a write takes.
-func put(ctx context.Context, client *datadog.Client, s Spec, old datadog.Evaluator, journal Journal) (refusal error) {
+// put tries the other spelling of the provider, and the other form of the schema, while
+// Datadog finds fault with the content. Its own sources disagree on which a write takes.
+func put(ctx context.Context, client *datadog.Client, s Spec, old datadog.Evaluator, journal Journal) error {
+	var refusal error
 	for _, wrapped := range []bool{s.Route.wraps(), !s.Route.wraps()} {
-		e := over(old, s.build(wrapped))
-		if err := journal.Sending(e); err != nil {
-			return err
+		for _, provider := range datadog.Spellings(s.Route.Provider) {
+			e := over(old, s.build(wrapped))
+			setText(e, providerPath, provider)
+			if err := journal.Sending(e); err != nil {
+				return err
+			}
+			err := client.PutEvaluator(ctx, e)
+			switch {
+			case errors.Is(err, datadog.ErrSchemaForm):
+				refusal = err
+			case !errors.Is(err, datadog.ErrInvalid):
+				return err
+			case refusal == nil:
+				refusal = err
+			}
 		}
-		err := client.PutEvaluator(ctx, e)
-		if !errors.Is(err, datadog.ErrSchemaForm) && !errors.Is(err, datadog.ErrConfidenceRefused) {
-			return err
-		}
-		if !errors.Is(refusal, datadog.ErrConfidenceRefused) {
-			refusal = err
+		if !errors.Is(refusal, datadog.ErrSchemaForm) {
+			return refusal
 		}
 	}
 	// Datadog refuses a confidence field in the same words as a wrong form, and does not name it.
-	if errors.Is(refusal, datadog.ErrSchemaForm) && s.Prompt.Typed() && !s.Prompt.Form.InlineConfidence {
+	if s.hasTypedConfidence() {
 		return fmt.Errorf("%w, it seems: %w", datadog.ErrConfidenceRefused, refusal)
 	}
 	return refusal
@@ -100,17 +116,33 @@ func listed(ctx context.Context, client *datadog.Client, name string) error {
 	return err
 }
 
+// ReadBackGaps lists what Datadog changed of the evaluator when it stored it.
+func (s Spec) ReadBackGaps(got datadog.Evaluator, backend string) (gaps []string) {
+	for _, path := range differences(got, s.Build()) {
+		gaps = append(gaps, fmt.Sprintf("Datadog filled in %s, as %s. judgefit sent none.", path, marshal(got.Get(path))))
+	}
+	order := propertyOrder(got)
+	if slices.Index(order, s.Prompt.ReasonKey()) <= 0 {
+		return gaps
+	}
+	gap := "The schema reads back with its keys in the order " + strings.Join(order, ", ") + ", so the model may give its verdict before its reasoning. The measured judge reasoned first."
+	if backend == datadog.Pup {
+		gap += " pup sorts the keys that it prints, so Datadog may have kept the order."
+	}
+	return append(gaps, gap)
+}
+
 // Notes says which form of an evaluator shipped, and what is left for the user to do.
 func (s Spec) Notes(sent datadog.Evaluator) []string {
 	output, form, confidence := "free JSON", "bare", "a field of its own"
 	if s.Prompt.Typed() {
 		output = "a typed output (" + s.Prompt.SchemaName() + ")"
 	}
-	if _, wrapped := unwrap(sent); wrapped {
+	if _, wrapped := bareSchema(sent); wrapped {
 		form = "wrapped"
 	}
 	if s.Prompt.Form.InlineConfidence {
-		confidence = "the end of the reasoning, because Datadog refused it as a field"
+		confidence = "at the end of the reasoning"
 	}
 	notes := []string{fmt.Sprintf("It shipped as %s with a %s schema; the confidence is %s.", output, form, confidence)}
 	if sent.Get(criteriaPath) == nil && sent.Get(functionPath) == nil {

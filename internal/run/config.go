@@ -6,6 +6,7 @@
 package run
 
 import (
+	"slices"
 	"time"
 
 	"github.com/judgefit/judgefit/internal/corpus"
@@ -63,6 +64,8 @@ type Config struct {
 	BackendUsed     string     `json:"backend_used,omitempty"`
 	BackendFallback bool       `json:"backend_fallback,omitempty"`
 	Evaluator       *Evaluator `json:"published_evaluator"`
+	// Publications lists every name that the run was published under.
+	Publications []Publication `json:"publications,omitempty"`
 }
 
 // Source describes what was read.
@@ -155,6 +158,28 @@ type Evaluator struct {
 	Deployable *float64 `json:"deployable"`
 	// Notes say what the user should know: the schema form that shipped, an app with no traffic.
 	Notes []string `json:"notes,omitempty"`
+}
+
+// Publication says where and when a run became an evaluator. Someone may have changed or deleted it since.
+type Publication struct {
+	Name  string    `json:"name"`
+	MLApp string    `json:"ml_app"`
+	URL   string    `json:"url"`
+	Model string    `json:"model"`
+	Time  time.Time `json:"time,omitzero"`
+}
+
+// RecordEvaluator makes e the run's evaluator. Finding the same one again is no new publication.
+func (c *Config) RecordEvaluator(e Evaluator) {
+	c.Evaluator = &e
+	now := Publication{Name: e.Name, MLApp: e.MLApp, URL: e.URL, Model: c.Final.Model, Time: time.Now().UTC()}
+	i := slices.IndexFunc(c.Publications, func(p Publication) bool { return p.Name == now.Name && p.URL == now.URL })
+	switch {
+	case i < 0:
+		c.Publications = append(c.Publications, now)
+	case c.Publications[i].Model != now.Model || c.Publications[i].MLApp != now.MLApp:
+		c.Publications[i] = now
+	}
 }
 
 // Finished reports whether the run has a measured winner.

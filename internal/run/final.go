@@ -13,11 +13,14 @@ import (
 // RecordFinal makes the prompt the run's judge, and the verdicts its final measurement, of
 // which final has the model. It writes their predictions, and leaves config.json to Save.
 func (r *Finished) RecordFinal(prompt *judge.Prompt, final *Final, verdicts measure.Verdicts) error {
+	r.SetFinal(prompt, final, verdicts)
+	return r.Folder.SaveVerdicts(r.Config, FinalName, verdicts, verdicts.Score(r.Config.Scorers()))
+}
+
+// SetFinal is RecordFinal in memory only.
+func (r *Finished) SetFinal(prompt *judge.Prompt, final *Final, verdicts measure.Verdicts) {
 	c := r.Config
 	scores := verdicts.Score(c.Scorers())
-	if err := r.Folder.SaveVerdicts(c, FinalName, verdicts, scores); err != nil {
-		return err
-	}
 	final.Unanswered, final.ConfidenceIssues = verdicts.Failures(), map[string]int{}
 	if len(c.Labels) > 1 {
 		final.JointMatch = verdicts.JointMatch()
@@ -39,7 +42,6 @@ func (r *Finished) RecordFinal(prompt *judge.Prompt, final *Final, verdicts meas
 		}
 	}
 	r.Prompt, c.Judge, c.Final = prompt, &prompt.Definition, final
-	return nil
 }
 
 // Gate refuses a judge that a constant answer would match.

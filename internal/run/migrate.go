@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/judgefit/judgefit/internal/judge"
 )
@@ -14,6 +15,10 @@ func (c *Config) migrate() {
 		return
 	}
 	c.Format = Format
+	if c.Evaluator != nil && c.Finished() {
+		c.RecordEvaluator(*c.Evaluator)
+		c.Publications[0].Time = time.Time{} // it was not recorded
+	}
 	if c.Finished() && c.Builtin() {
 		for i := range c.Judge.Rubric.Criteria {
 			countsFromRules(&c.Judge.Rubric.Criteria[i])

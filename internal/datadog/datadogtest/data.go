@@ -84,21 +84,6 @@ type ExperimentEvent struct {
 	Input, Output, ExpectedOutput  any
 }
 
-// Evaluate plays a live evaluator: it puts a verdict on the first span of each row of
-// the queue, unless verdict returns nil for it.
-func (s *Server) Evaluate(q *Queue, evaluator string, verdict func(*Row) *Verdict) {
-	s.Edit(func() {
-		for _, row := range q.Rows {
-			if v := verdict(row); v != nil && len(row.Spans) > 0 {
-				if row.Spans[0].Evaluation == nil {
-					row.Spans[0].Evaluation = map[string]Verdict{}
-				}
-				row.Spans[0].Evaluation[evaluator] = *v
-			}
-		}
-	})
-}
-
 func (s *Server) queue(id string) *Queue {
 	for _, q := range s.queues {
 		if q.ID == id {

@@ -13,6 +13,11 @@ import (
 
 var evaluatorName = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`)
 
+var (
+	specSpellings = []string{"amazon-bedrock", "azure-openai", "vertex-ai", "llm-proxy"}
+	sdkSpellings  = []string{"amazon_bedrock", "azure_openai", "vertex_ai", "llmproxy"}
+)
+
 // fields is a JSON object whose values keep their bytes, and so their order.
 type fields = map[string]json.RawMessage
 
@@ -31,18 +36,38 @@ type configuration struct {
 	Target struct {
 		App      string   `json:"application_name"`
 		Enabled  *bool    `json:"enabled"`
+		Filter   string   `json:"filter"`
 		Scope    string   `json:"eval_scope"`
 		Sampling *float64 `json:"sampling_percentage"`
 	} `json:"target"`
 	Provider struct {
-		Name string `json:"integration_provider"`
+		Name    string                             `json:"integration_provider"`
+		Model   string                             `json:"model_name"`
+		Bedrock struct{ Region string }            `json:"bedrock"`
+		Vertex  struct{ Project, Location string } `json:"vertex_ai"`
 	} `json:"llm_provider"`
 	Judge struct {
-		Params  object `json:"inference_params"`
-		Parsing string `json:"parsing_type"`
-		Prompt  []any  `json:"prompt_template"`
-		Schema  fields `json:"output_schema"`
+		Params  object                           `json:"inference_params"`
+		Parsing string                           `json:"parsing_type"`
+		Prompt  []struct{ Role, Content string } `json:"prompt_template"`
+		Schema  fields                           `json:"output_schema"`
 	} `json:"llm_judge_config"`
+}
+
+func (c configuration) bareSchema() (schema fields, wrapped bool) {
+	if inner := c.Judge.Schema["schema"]; inner != nil {
+		return fieldsOf(inner), true
+	}
+	return c.Judge.Schema, false
+}
+
+func (c configuration) message(role string) (text string) {
+	for _, m := range c.Judge.Prompt {
+		if m.Role == role {
+			text += m.Content
+		}
+	}
+	return text
 }
 
 // The service ignores a field that it does not know, so a misplaced one would be lost
@@ -91,17 +116,40 @@ func (s *Server) Evaluator(name string) json.RawMessage {
 	return s.evaluators[name]
 }
 
-// asRead is an evaluator as a read returns it: stamped, and with its schema wrapped.
+// asRead is an evaluator as a read returns it: stamped, with defaults filled in, and with its schema wrapped and sorted.
 func (s *Server) asRead(name string) fields {
 	e := fieldsOf(s.evaluators[name])
 	e["eval_name"], e["created_at"], e["updated_at"] = marshal(name), marshal(longAgo), marshal(longAgo)
 	e["created_by"] = marshal(object{"email": "owner@example.com"})
 	judge := fieldsOf(e["llm_judge_config"])
+	judge["inference_params"] = withDefaults(judge["inference_params"], object{"top_p": 1, "presence_penalty": 0, "frequency_penalty": 0})
+	if judge["assessment_criteria"] != nil {
+		judge["assessment_criteria"] = withDefaults(judge["assessment_criteria"], object{"pass_when": false, "pass_values": []string{}, "min_threshold": nil, "max_threshold": nil})
+	}
 	if schema := fieldsOf(judge["output_schema"]); schema["properties"] != nil {
 		judge["output_schema"] = marshal(object{"name": cmp.Or(typedKey(schema), "json_eval"), "strict": true, "schema": judge["output_schema"]})
-		e["llm_judge_config"] = marshal(judge)
 	}
+	var sorted object
+	if !s.faults.KeepKeyOrder && json.Unmarshal(judge["output_schema"], &sorted) == nil {
+		judge["output_schema"] = marshal(sorted)
+	}
+	e["llm_judge_config"] = marshal(judge)
 	return e
+}
+
+func withDefaults(given json.RawMessage, defaults object) json.RawMessage {
+	for key, value := range fieldsOf(given) {
+		defaults[key] = value
+	}
+	return marshal(defaults)
+}
+
+// strayProperty reports whether a typed output has a key besides its verdict and the reasoning.
+func strayProperty(schema fields) bool {
+	properties := fieldsOf(schema["properties"])
+	delete(properties, typedKey(schema))
+	delete(properties, "reasoning")
+	return len(properties) > 0
 }
 
 func typedKey(schema fields) string {
@@ -160,10 +208,7 @@ func (s *Server) write(name string, attributes json.RawMessage) reply {
 	if old.Target.Enabled != nil && *old.Target.Enabled {
 		return s.violation("evaluator %q is enabled, and was overwritten", name)
 	}
-	schema, wrapped := c.Judge.Schema, c.Judge.Schema["schema"] != nil
-	if wrapped {
-		schema = fieldsOf(schema["schema"])
-	}
+	schema, wrapped := c.bareSchema()
 	typed := c.Judge.Parsing == "structured_output"
 	switch {
 	case s.faults.NoWrite:
@@ -172,8 +217,15 @@ func (s *Server) write(name string, attributes json.RawMessage) reply {
 		return refuse(http.StatusBadRequest, "custom evaluator %q is versioned and can only be edited from the LLM Observability UI", name)
 	case s.faults.PendingDraft:
 		return refuse(http.StatusBadRequest, "custom evaluator %q has a pending draft; pass discard_draft_id to overwrite it", name)
+	case c.Judge.Params["temperature"] == nil:
+		return refuse(http.StatusBadRequest, "llm_judge_config.inference_params: temperature is required")
+	case s.faults.SpecSpelling && slices.Contains(sdkSpellings, c.Provider.Name), !s.faults.SpecSpelling && slices.Contains(specSpellings, c.Provider.Name):
+		return refuse(http.StatusBadRequest, "llm_provider.integration_provider: invalid value %q", c.Provider.Name)
+	case strings.HasSuffix(c.Provider.Name, "bedrock") && c.Provider.Bedrock.Region == "",
+		strings.HasPrefix(c.Provider.Name, "vertex") && (c.Provider.Vertex.Project == "" || c.Provider.Vertex.Location == ""):
+		return refuse(http.StatusBadRequest, "llm_provider: the region, or the project and the location, is required")
 	case wrapped && s.faults.RefuseWrapped, !wrapped && s.faults.RefuseBare, schema["properties"] == nil, typed && typedKey(schema) == "",
-		typed && s.faults.RefuseConfidence && fieldsOf(schema["properties"])["confidence"] != nil:
+		typed && !s.faults.TakeConfidence && strayProperty(schema):
 		return refuse(http.StatusBadRequest, "llm_judge_config.output_schema: invalid BYOP output schema")
 	}
 	if !s.faults.DropWrites {
@@ -194,7 +246,7 @@ func (c configuration) fault(name string) string {
 		return "unknown eval_scope " + c.Target.Scope
 	case c.Target.Sampling != nil && (*c.Target.Sampling <= 0 || *c.Target.Sampling > 100):
 		return "sampling_percentage is not above 0 and at most 100"
-	case !slices.Contains([]string{"", "openai", "anthropic", "amazon-bedrock", "azure-openai", "vertex-ai", "llm-proxy"}, c.Provider.Name):
+	case !slices.Contains(slices.Concat([]string{"", "openai", "anthropic"}, specSpellings, sdkSpellings), c.Provider.Name):
 		return "unknown integration_provider " + c.Provider.Name
 	case c.Judge.Params == nil || len(c.Judge.Prompt) == 0:
 		return "inference_params or prompt_template is missing"

@@ -8,7 +8,8 @@ import (
 	"time"
 )
 
-// Faults are the ways in which the fake misbehaves. The zero value is a healthy service.
+// Faults are the ways in which the fake misbehaves. The zero value is a healthy service,
+// as strict as any source says that Datadog is.
 // For a name that is taken, see Server.AddEvaluator.
 type Faults struct {
 	Latency time.Duration // added to every request
@@ -30,17 +31,20 @@ type Faults struct {
 	ContentDown          bool // every route answers 500
 	NoTraffic            bool // a search by application finds nothing
 
-	Versioned        bool // every write of an evaluator is refused
-	RefuseWrapped    bool // an output schema in its {name, strict, schema} wrapper is refused
-	RefuseBare       bool // one without the wrapper is refused
-	RefuseConfidence bool // a typed output schema with a confidence field is refused
-	PendingDraft     bool
-	Unlisted         bool // a write is accepted and can be read back, but is not in the list
-	DropWrites       bool // a write is accepted and lost
+	Versioned      bool // every write of an evaluator is refused
+	RefuseWrapped  bool // an output schema in its {name, strict, schema} wrapper is refused
+	RefuseBare     bool // one without the wrapper is refused
+	TakeConfidence bool // a typed output schema may have a confidence field
+	SpecSpelling   bool // providers are spelled as in the OpenAPI file, and not as in Datadog's SDK
+	KeepKeyOrder   bool // a schema reads back in its own order, and not sorted
+	PendingDraft   bool
+	Unlisted       bool // a write is accepted and can be read back, but is not in the list
+	DropWrites     bool // a write is accepted and lost
 
 	BrokenAccount     bool // each provider lists first an account whose key the provider rejects
 	NoWorkingAccount  bool // and no other
 	RefuseTemperature bool
+	Clouds            bool // there are accounts with Bedrock, Vertex AI and Azure too; the first two name no region
 
 	MCPDown      bool
 	MCPTruncates bool // span content is cut short
@@ -53,10 +57,10 @@ func (f *Faults) switches() map[string]*bool {
 		"content-expired": &f.ContentExpired, "no-interaction-content": &f.NoInteractionContent,
 		"content-down": &f.ContentDown, "no-traffic": &f.NoTraffic,
 		"versioned": &f.Versioned, "refuse-wrapped": &f.RefuseWrapped, "refuse-bare": &f.RefuseBare,
-		"refuse-confidence": &f.RefuseConfidence, "pending-draft": &f.PendingDraft,
+		"take-confidence": &f.TakeConfidence, "spec-spelling": &f.SpecSpelling, "keep-key-order": &f.KeepKeyOrder, "pending-draft": &f.PendingDraft,
 		"unlisted": &f.Unlisted, "drop-writes": &f.DropWrites,
 		"broken-account": &f.BrokenAccount, "no-working-account": &f.NoWorkingAccount, "refuse-temperature": &f.RefuseTemperature,
-		"mcp-down": &f.MCPDown, "mcp-truncates": &f.MCPTruncates, "pup-signed-out": &f.PupSignedOut,
+		"clouds": &f.Clouds, "mcp-down": &f.MCPDown, "mcp-truncates": &f.MCPTruncates, "pup-signed-out": &f.PupSignedOut,
 	}
 }
 

@@ -10,9 +10,12 @@ import (
 // The organisation has one account each with openai and anthropic, and they know these models.
 const (
 	Model       = "simulated"
-	SecondModel = "simulated-large"
-	LockedModel = "locked" // listed, but without access
+	SecondModel = "simulated-large" // with openai it refuses max_tokens, as a reasoning model does
+	LockedModel = "locked"          // listed, but without access
 )
+
+// AzureDeployment is the name under which the Azure account serves Model, and no other.
+const AzureDeployment = "judge-prod"
 
 // Inference is one call of the model.
 type Inference struct {
@@ -25,10 +28,10 @@ type Inference struct {
 func accountID(provider string) string { return provider + "-account" }
 
 func (s *Server) accounts(provider string) (ids []string, known bool) {
-	if !slices.Contains([]string{"openai", "anthropic", "amazon_bedrock", "azure_openai", "vertex_ai", "llmproxy"}, provider) {
+	if !slices.Contains(append([]string{"openai", "anthropic"}, sdkSpellings...), provider) {
 		return nil, false
 	}
-	if provider != "openai" && provider != "anthropic" {
+	if provider == "llmproxy" || slices.Contains(sdkSpellings, provider) && !s.faults.Clouds {
 		return nil, true
 	}
 	if s.faults.BrokenAccount || s.faults.NoWorkingAccount {
@@ -48,7 +51,14 @@ func (s *Server) listAccounts(r *http.Request) reply {
 	}
 	accounts := []object{}
 	for _, id := range ids {
-		accounts = append(accounts, object{"id": id, "account_id": "external-" + id, "account_name": strings.ReplaceAll(id, "-", " "), "integration": provider})
+		account := object{"id": id, "account_id": "external-" + id, "account_name": strings.ReplaceAll(id, "-", " "), "integration": provider}
+		switch provider {
+		case "vertex_ai":
+			account["vertex_ai_metadata"] = object{"project_ids": []string{"shop-prod"}}
+		case "azure_openai":
+			account["azure_openai_metadata"] = object{"resource_name": "shop", "deployment_id": AzureDeployment}
+		}
+		accounts = append(accounts, account)
 	}
 	return ok(accounts)
 }
@@ -66,7 +76,7 @@ func (s *Server) listModels(r *http.Request) reply {
 	var models []object
 	for _, id := range []string{Model, SecondModel, LockedModel} {
 		models = append(models, object{
-			"id": provider + "/" + id, "model_id": id, "model_display_name": id, "has_access": id != LockedModel, "json_schema": true,
+			"id": provider + "/" + id, "model_id": id, "model_display_name": id, "has_access": id == Model || id == SecondModel && provider != "azure_openai", "json_schema": true,
 			"integration": provider, "integration_display_name": provider, "provider": provider, "provider_display_name": provider,
 		})
 	}
@@ -80,8 +90,11 @@ func (s *Server) infer(r *http.Request) reply {
 			Role    string `json:"role"`
 			Content string `json:"content"`
 		} `json:"messages"`
-		Temperature *float64 `json:"temperature"`
-		Schema      string   `json:"json_schema"`
+		Temperature *float64                  `json:"temperature"`
+		Schema      string                    `json:"json_schema"`
+		MaxTokens   int                       `json:"max_tokens"`
+		Bedrock     struct{ Region string }   `json:"bedrock_metadata"`
+		Vertex      struct{ Location string } `json:"vertex_ai_metadata"`
 	}
 	if err := json.NewDecoder(r.Body).Decode(&request); err != nil || len(request.Messages) == 0 || request.Schema != "" && !json.Valid([]byte(request.Schema)) {
 		return s.violation("an inference needs model_id, messages, and any json_schema as a string that holds JSON")
@@ -107,6 +120,10 @@ func (s *Server) infer(r *http.Request) reply {
 		body["error_response"] = object{"type": "authentication_error", "message": "the provider rejected the account's API key"}
 	case call.Model != Model && call.Model != SecondModel:
 		body["error_response"] = object{"type": "not_found_error", "message": "no access to model " + call.Model}
+	case r.PathValue("provider") == "amazon_bedrock" && request.Bedrock.Region == "", r.PathValue("provider") == "vertex_ai" && request.Vertex.Location == "":
+		return refuse(http.StatusBadRequest, "the region or location is required")
+	case r.PathValue("provider") == "openai" && call.Model == SecondModel && request.MaxTokens > 0:
+		body["error_response"] = object{"type": "invalid_request_error", "message": "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."}
 	case faults.RefuseTemperature && call.Temperature != nil:
 		body["error_response"] = object{"type": "invalid_request_error", "message": "temperature is not supported by this model"}
 	default:

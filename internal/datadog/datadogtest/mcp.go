@@ -65,7 +65,7 @@ func (s *Server) mcpHandler() http.Handler {
 			return toolResult(handle(args)), nil
 		})
 	}
-	add("list_llmobs_annotation_queues", "", "", s.toolQueues)
+	add("list_llmobs_annotation_queues", "", "cursor", s.toolQueues)
 	add("get_llmobs_annotation_label_schema", "queue_id", "", s.toolInQueue("queue_id", func(q *Queue) object { return object{"label_schemas": q.Labels} }))
 	add("get_llmobs_annotated_interactions", "annotation_queue_id", "only_annotated only_pending", s.toolInQueue("annotation_queue_id", func(q *Queue) object {
 		return object{"interactions": q.wireRows(), "total_interactions": len(q.Rows)}
@@ -76,7 +76,7 @@ func (s *Server) mcpHandler() http.Handler {
 	add("list_llmobs_experiments", "project_id", "", s.toolExperiments)
 	add("list_llmobs_experiment_events", "experiment_id", "limit offset", s.toolEvents)
 	add("get_llmobs_experiment_event", "experiment_id event_id", "", s.toolEvent)
-	add("list_llmobs_evals", "", "", s.toolEvaluators)
+	add("list_llmobs_evals", "", "cursor", s.toolEvaluators)
 	add("get_llmobs_evaluator", "eval_name", "", s.toolEvaluator)
 	add(writeTool, "eval_name application_name enabled integration_provider model_name prompt_template parsing_type output_schema telemetry",
 		"integration_account_id temperature max_tokens eval_scope filter root_spans_only sampling_percentage assessment_criteria", s.toolWrite)
@@ -90,14 +90,19 @@ func toolResult(r reply) *mcp.CallToolResult {
 	return &mcp.CallToolResult{IsError: r.status != http.StatusOK, Content: []mcp.Content{&mcp.TextContent{Text: string(marshal(r.body))}}}
 }
 
-func (s *Server) toolQueues(arguments) reply {
+func toolPage(key string, items []object, next string) reply {
+	return ok(object{key: items, "next_cursor": next, "truncated": next != ""})
+}
+
+func (s *Server) toolQueues(a arguments) reply {
 	queues := []object{}
 	for _, q := range s.queues {
 		attributes := q.attributes()
 		attributes["id"] = q.ID
 		queues = append(queues, attributes)
 	}
-	return ok(object{"queues": queues})
+	page, next := paginate(s, queues, "", a.text("cursor"), 50)
+	return toolPage("queues", page, next)
 }
 
 func (s *Server) toolInQueue(key string, result func(*Queue) object) func(arguments) reply {
@@ -123,7 +128,7 @@ func (s *Server) toolSearch(a arguments) reply {
 			"input":    object{"preview": fmt.Sprintf("%.20s", span.Input["value"])}, "output": object{"preview": fmt.Sprintf("%.20s", span.Output["value"])},
 		})
 	}
-	return ok(object{"spans": found, "next_cursor": next})
+	return toolPage("spans", found, next)
 }
 
 func (s *Server) toolTrace(a arguments) []*Span {
@@ -223,13 +228,14 @@ func (s *Server) toolEvent(a arguments) reply {
 	return refuse(http.StatusNotFound, "event not found")
 }
 
-func (s *Server) toolEvaluators(arguments) reply {
+func (s *Server) toolEvaluators(a arguments) reply {
 	list := []object{}
 	for _, name := range s.listedEvaluators() {
 		target := fieldsOf(s.asRead(name)["target"])
 		list = append(list, object{"eval_name": name, "ml_app": target["application_name"], "enabled": target["enabled"]})
 	}
-	return ok(object{"evaluators": list})
+	page, next := paginate(s, list, "", a.text("cursor"), 50)
+	return toolPage("evaluators", page, next)
 }
 
 // move takes the keys that from has into a new object.

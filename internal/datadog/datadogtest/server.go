@@ -141,6 +141,15 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	faults, observe := s.faults, s.observe
 	s.mu.Unlock()
 	time.Sleep(faults.Latency)
+	if name, ok := strings.CutPrefix(r.URL.Path, EnablePath); ok && r.Method == http.MethodPost {
+		scored, err := s.Enable(name)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusNotFound)
+			return
+		}
+		fmt.Fprintf(w, "The evaluator is enabled, and has scored %d rows.\n", scored)
+		return
+	}
 	switch r.URL.Path {
 	case pupStatusPath:
 		_ = json.NewEncoder(w).Encode(!faults.PupSignedOut)

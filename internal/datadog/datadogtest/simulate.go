@@ -16,12 +16,13 @@ var (
 )
 
 type jsonSchema struct {
-	Type       any                   `json:"type"`
-	Properties map[string]jsonSchema `json:"properties"`
-	Items      *jsonSchema           `json:"items"`
-	Enum       []any                 `json:"enum"`
-	Const      any                   `json:"const"`
-	AnyOf      []jsonSchema          `json:"anyOf"`
+	Description string                `json:"description"`
+	Type        any                   `json:"type"`
+	Properties  map[string]jsonSchema `json:"properties"`
+	Items       *jsonSchema           `json:"items"`
+	Enum        []any                 `json:"enum"`
+	Const       any                   `json:"const"`
+	AnyOf       []jsonSchema          `json:"anyOf"`
 }
 
 // Simulate is not a language model. It fills in the reply's schema: a verdict from the
@@ -84,8 +85,12 @@ func (s simulation) fill(name string, schema jsonSchema) any {
 		quality, _ := strconv.Atoi(cmp.Or(s.cue(qualityCue), "3"))
 		return quality
 	}
+	const reasoning = "Simulated: this follows the review tool's finding, where that is shown."
+	if strings.Contains(schema.Description, "Confidence: NN%") {
+		return reasoning + " Confidence: 90%"
+	}
 	if s.judging {
-		return "Simulated: this follows the review tool's finding, where that is shown."
+		return reasoning
 	}
 	return "Simulated: go by what the review tool found."
 }

@@ -114,7 +114,9 @@ async function grade(output, context) {
   const pass = sided.every((label) => passes(label.passing, reply[label.key]));
   const labels = Object.fromEntries(judge.labels.map((label) => [label.name, reply[label.key]]));
   const reason = `${JSON.stringify(labels)} ${reply[judge.reason_key] ?? ''}`.trim();
-  return { pass, score: pass ? 1 : 0, reason, metadata: { labels, confidence: reply.confidence ?? null } };
+  const stated = /confidence:\s*(\d+)\W*$/i.exec(reason);
+  const confidence = reply.confidence ?? (stated && Number(stated[1]));
+  return { pass, score: pass ? 1 : 0, reason, metadata: { labels, confidence } };
 }
 
 // An error is thrown and not returned as a failure, which `not-javascript` would turn into a pass.

@@ -169,7 +169,9 @@ class JudgefitScorer(Scorer):
         for name in overall:
             values[name] = all(passes(label["passing"], reply[label["key"]]) for label in sided)
         why = str(reply.get(JUDGE["reason_key"], ""))
-        metadata = {"confidence": str(reply["confidence"])} if "confidence" in reply else None
+        stated = re.search(r"confidence:\s*(\d+)\W*$", why, re.IGNORECASE)
+        confidence = reply.get("confidence", stated and stated[1])
+        metadata = None if confidence is None else {"confidence": str(confidence)}
         return [
             Feedback(name=name, value=value, rationale=why, metadata=metadata, source=source)
             for name, value in values.items()

@@ -82,5 +82,6 @@ func describe(fake *datadogtest.Server, pupDir string, queues []*datadogtest.Que
 		fmt.Printf("#   %-20q %3d %s rows\n", q.Name, len(q.Rows), q.Rows[0].Type)
 	}
 	fmt.Printf("# Its model, datadog/openai/%s, is no language model: it reads a cue planted in the rows.\n", datadogtest.Model)
+	fmt.Printf("# To enable an evaluator, and have it score the rows: curl -X POST \"$DD_API_URL%sNAME\"\n", datadogtest.EnablePath)
 	fmt.Printf("# Start with: judgefit inspect %q --backend api\n", queues[0].Name)
 }
