@@ -49,11 +49,7 @@ func answer(req model.Request) model.Reply {
 
 // modelEnv points a provider at the fake, and names the model as $MODEL.
 func modelEnv(server *modeltest.Server, provider string) []string {
-	prefix, url := strings.ToUpper(provider), server.URL
-	if provider == "openai" {
-		url += "/v1"
-	}
-	return []string{prefix + "_BASE_URL=" + url, prefix + "_API_KEY=" + fakeKey, "MODEL=" + provider + "/" + datadogtest.Model}
+	return append(modeltest.Env(provider, server.URL, fakeKey), "MODEL="+provider+"/"+datadogtest.Model)
 }
 
 // fakes are the servers of one script.

@@ -9,8 +9,11 @@ import (
 	"github.com/judgefit/judgefit/internal/cli"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/model/anthropic"
+	"github.com/judgefit/judgefit/internal/model/azure"
+	"github.com/judgefit/judgefit/internal/model/bedrock"
 	"github.com/judgefit/judgefit/internal/model/claudecli"
 	"github.com/judgefit/judgefit/internal/model/openai"
+	"github.com/judgefit/judgefit/internal/model/vertex"
 )
 
 // version is set by a release build, with -ldflags "-X main.version=…".
@@ -19,6 +22,10 @@ var version string
 var providers = model.Providers{
 	"anthropic":  anthropic.Open,
 	"openai":     openai.Open,
+	"bedrock":    bedrock.Open,
+	"vertex":     vertex.Open,
+	"azure":      azure.Open,
+	"gemini":     openai.OpenGemini,
 	"ollama":     openai.OpenOllama,
 	"claude-cli": claudecli.Open,
 }

@@ -1,8 +1,6 @@
 package export
 
 import (
-	"strings"
-
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/model/catalog"
 	"github.com/judgefit/judgefit/internal/model/wire"
@@ -29,18 +27,18 @@ type endpoint struct {
 func endpointOf(final *run.Final, p *judge.Prompt) *endpoint {
 	route, provider := publish.RouteOf(final.Model), catalog.Of(final.Model)
 	base, indirect := final.URL, provider.API == ""
+	api, id := catalog.Speaks(final.Model)
 	if indirect {
 		provider = catalog.ByDatadogName(route.Provider)
-		base = provider.URL
+		api, id, base = provider.API, route.Model, provider.URL
 	}
 	if base == "" {
 		return nil
 	}
-	e := &endpoint{API: provider.API, Model: route.Model, KeyVariable: provider.KeyVariable, Strict: wire.Strict(p.Schema)}
-	path := "/chat/completions"
+	e := &endpoint{API: api, URL: api.URL(base, id), Model: id, KeyVariable: provider.KeyVariable, Strict: wire.Strict(p.Schema)}
 	switch {
-	case provider.API == catalog.Messages:
-		path, e.MaxTokens = "/v1/messages", p.MaxTokens()+wire.AnthropicThinking
+	case api != catalog.ChatCompletions:
+		e.MaxTokens = p.MaxTokens() + wire.AnthropicThinking
 	case provider.KeyVariable == catalog.OwnKeyVariable || final.BaseURL != "":
 		e.KeyVariable = catalog.OwnKeyVariable
 		e.changes = []string{"The length of the reply, and whether the model thinks, are left to the server. judgefit set a limit, and turned thinking off on llama-server."}
@@ -50,6 +48,8 @@ func endpointOf(final *run.Final, p *judge.Prompt) *endpoint {
 	if indirect {
 		e.changes = append(e.changes, "The judge was measured as "+final.Model+". The export calls that model at its provider's own API, where its defaults may differ.")
 	}
-	e.URL = strings.TrimRight(base, "/") + path
+	if provider.KeyAdvice != "" {
+		e.changes = append(e.changes, "The export cannot use your cloud login. "+provider.KeyAdvice)
+	}
 	return e
 }

@@ -23,6 +23,9 @@ func (c *Client) attempt(ctx context.Context, call call, s streak) (Reply, *Fail
 		return Reply{}, nil, err
 	}
 	defer c.limiter.release()
+	if err := c.meter.agreement.Load().check(ctx); err != nil {
+		return Reply{}, nil, err
+	}
 	worst := c.worstCase(call.Request)
 	if err := c.meter.hold(ctx, worst); err != nil {
 		return Reply{}, nil, err
@@ -72,10 +75,16 @@ func (c *Client) accept(call call, reply Reply, began time.Time) (Reply, error) 
 			call.key = spareKey()
 		}
 	}
-	if err := c.record(call.key, call.role, reply, c.price.cost(reply.Usage)); err != nil {
+	reply.Usage = c.billed(call.Request, reply)
+	if c.wantsRoom(call.Request, reply) {
+		call.key = spareKey() // the next attempt's reply is the one to keep
+	}
+	cost := c.price.cost(reply.Usage)
+	if err := c.record(call.key, call.role, reply, cost); err != nil {
 		return Reply{}, c.stop(err) // to go on would pay for replies that cannot be kept
 	}
 	c.noteAnswer(call.Request, reply)
+	c.meter.agreement.Load().add(cost, c.price.cost(c.assumedUsage(call.Request)))
 	return reply, nil
 }
 
@@ -119,6 +128,8 @@ func (c *Client) timeout(req Request, timeouts int) time.Duration {
 	}
 	like, least := c.history.like(req), 5*time.Second
 	switch {
+	case req.ExtraRoom > 0:
+		least = 10 * time.Minute
 	case like.timed < settled:
 		least = 2 * time.Minute * time.Duration(1+req.MaxTokens/1000)
 	case c.traits.Hosted: // it may think for long about one row, and bills an attempt that we drop

@@ -122,7 +122,7 @@ func (c *Client) Batch(ctx context.Context, dir *store.Store, sample int, reques
 	}
 	for req, err := range requests {
 		if err == nil {
-			err = b.add(ctx, c.key(req, sample), req, &status)
+			err = b.add(ctx, c.key(req, sample), c.withRoom(req), &status)
 		}
 		if err != nil {
 			return status, err
@@ -234,7 +234,7 @@ func (b *batchRun) keep(r *batchRecord, result BatchResult) error {
 		r.Failed = append(r.Failed, result.Key)
 		return nil
 	}
-	if stored, err := b.replies.Get(result.Key, &entry{}); stored || err != nil {
+	if _, stored, err := b.stored(result.Key); stored || err != nil {
 		return fatalIf(err)
 	}
 	cost := b.price.cost(result.Reply.Usage)
@@ -254,8 +254,7 @@ func fatalIf(err error) error {
 
 // add sorts one request, and puts it in the next batch if it needs sending.
 func (b *batchRun) add(ctx context.Context, key string, req Request, status *BatchStatus) error {
-	var e entry
-	stored, err := b.replies.Get(key, &e)
+	e, stored, err := b.stored(key)
 	if e.Stop == TooLong {
 		b.overflows.Store(key, true) // so that Call does not try it directly
 	}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -41,10 +42,12 @@ type Client struct {
 	replies  *store.Log
 	meter    *Meter
 
-	limiter      *limiter
-	fixedTimeout time.Duration // the user's, or 0
-	history      history
-	probing      *semaphore.Weighted // admits one call at a time to ask whether the model is up
+	limiter       *limiter
+	fixedTimeout  time.Duration // the user's, or 0
+	history       history
+	needsRoom     atomic.Bool
+	assumedOutput atomic.Int64        // tokens in a reply, by an earlier run; or 0
+	probing       *semaphore.Weighted // admits one call at a time to ask whether the model is up
 
 	asking    sync.Map // by key, a channel that is closed when the call has ended
 	prefixes  sync.Map // by hash, a *prefix
@@ -79,6 +82,11 @@ func NewClient(provider Provider, opts Options) (*Client, error) {
 		return nil, err
 	}
 	c.url = strings.TrimRight(cmp.Or(c.traits.URL, opts.BaseURL), "/")
+	needsRoom, err := c.replies.Get(c.roomKey(), &entry{})
+	if err != nil {
+		return nil, err
+	}
+	c.needsRoom.Store(needsRoom)
 	c.limiter = newLimiter(c.traits.Slots, opts.Concurrency)
 	c.alive, c.halt = context.WithCancelCause(context.Background())
 	return c, nil
@@ -119,14 +127,13 @@ func (r caller) Call(ctx context.Context, req Request, sample int) (Reply, error
 	}
 	defer done()
 
-	var stored entry
-	found, err := c.replies.Get(call.key, &stored)
+	stored, found, err := c.stored(call.key)
 	if err != nil {
 		return Reply{}, err
 	}
 	call.again = found && c.mayFitNow(call.key, stored.Reply)
 	if !found || call.again {
-		reply, err := c.ask(ctx, call)
+		reply, err := c.askWithRoom(ctx, call)
 		if !call.again || !errors.Is(err, ErrBudget) {
 			return reply, err
 		}
@@ -134,6 +141,21 @@ func (r caller) Call(ctx context.Context, req Request, sample int) (Reply, error
 	c.meter.countCached()
 	c.noteAnswer(req, stored.Reply)
 	return stored.Reply, nil
+}
+
+func (c *Client) stored(key string) (e entry, found bool, err error) {
+	found, err = c.replies.Get(key, &e)
+	return e, found && e.Stop != "", err
+}
+
+// Discard has the request asked afresh next time. Its stored reply still counts as paid for.
+func (c *Client) Discard(req Request, sample int) error {
+	key := c.key(req, sample)
+	e, found, err := c.stored(key)
+	if !found {
+		return err
+	}
+	return errors.Join(c.replies.Put(spareKey(), e), c.replies.Put(key, entry{}))
 }
 
 // mayFitNow reports, once for each key, whether a stored reply is an overflow at a server

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"unicode/utf8"
 
 	"github.com/judgefit/judgefit/internal/problem"
@@ -57,19 +58,52 @@ func (c *Client) Release() { c.meter.setReserve(nil) }
 // written to the cache, and a reply that uses all of its room.
 func (c *Client) worstCase(req Request) charge {
 	worst := charge{calls: 1}
-	if cost := c.price.cost(Usage{CacheWrite: req.size() + framingTokens, Output: req.MaxTokens + c.traits.Thinking}); cost != nil {
+	if cost := c.price.cost(Usage{CacheWrite: req.size() + framingTokens, Output: c.outputLimit(c.withRoom(req))}); cost != nil {
 		worst.cost = *cost
 	}
 	return worst
 }
 
-func (c *Client) likelyUsage(req Request) Usage {
-	output := req.MaxTokens/4 + c.traits.Thinking/32
-	if like := c.history.like(req); like.replies > 0 {
-		output = like.outputTokens / like.replies
+// Assume takes the length of this model's replies from an earlier run on it, until some have been seen.
+func (c *Client) Assume(earlier Totals) {
+	if calls := earlier.Judge + earlier.Writer; calls >= settled {
+		c.assumedOutput.Store(int64(earlier.Usage.Output / calls))
 	}
-	return Usage{Input: Tokens(req.System) + Tokens(req.User) + len(req.Schema)/4, Output: output}
 }
+
+// assumedUsage is what a request is thought to use before any like it has been answered.
+func (c *Client) assumedUsage(req Request) Usage {
+	return Usage{Input: req.tokens(), Output: cmp.Or(int(c.assumedOutput.Load()), req.MaxTokens/4+c.traits.Thinking/32)}
+}
+
+func (c *Client) likelyUsage(req Request) Usage {
+	like := c.history.like(req)
+	if like.replies == 0 || like.ourCount == 0 {
+		return c.assumedUsage(req)
+	}
+	return Usage{Input: int(float64(req.tokens()) * float64(like.promptTokens) / float64(like.ourCount)), Output: like.outputTokens / like.replies}
+}
+
+// billed is a reply's usage, with our estimate for each count that the server left out.
+func (c *Client) billed(req Request, reply Reply) Usage {
+	u, likely := reply.Usage, c.likelyUsage(req)
+	if reply.Stop != Done && reply.Stop != CutOff {
+		return u // a request that is turned away is not billed
+	}
+	if u.Prompt() == 0 {
+		u.Input = likely.Input
+	}
+	switch {
+	case u.Output > 0:
+	case reply.Stop == CutOff:
+		u.Output = c.outputLimit(req)
+	default:
+		u.Output = max(Tokens(reply.Text), likely.Output)
+	}
+	return u
+}
+
+func (r Request) tokens() int { return Tokens(r.System) + Tokens(r.User) + len(r.Schema)/4 }
 
 func (r Request) size() int { return len(r.System) + len(r.User) + len(r.Schema) }
 

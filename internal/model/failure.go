@@ -45,6 +45,9 @@ func (f *Failure) Unwrap() error { return f.Err }
 // HaltError is why a Client makes no more calls. It may repeat a server's words, and those may quote a row.
 type HaltError struct{ error }
 
+// Halt marks an error as one that may quote a row.
+func Halt(err error) error { return HaltError{err} }
+
 func (e HaltError) Unwrap() error { return e.error }
 
 func asFailure(err error) *Failure {

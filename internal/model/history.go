@@ -19,20 +19,27 @@ type history struct {
 // kind sums up the replies to one kind of request. Stored replies count, and are not timed.
 type kind struct {
 	replies, outputTokens int
-	timed                 int
-	largest               int           // request that was timed, in bytes
-	usual                 time.Duration // the mean of the first replies, before any queue of our making
-	slowest               time.Duration // fades, so that one stall does not excuse hangs for ever
+	// promptTokens is the server's count of the requests, and ourCount what Tokens made of them.
+	promptTokens, ourCount int
+	timed                  int
+	largest                int           // request that was timed, in bytes
+	usual                  time.Duration // the mean of the first replies, before any queue of our making
+	slowest                time.Duration // fades, so that one stall does not excuse hangs for ever
 }
 
 // answered notes a reply, whether it came now or was stored.
 func (h *history) answered(req Request, reply Reply) {
+	ourCount := req.tokens()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	k := h.kinds[req.MaxTokens]
-	k.replies++
-	k.outputTokens += reply.Usage.Output
-	h.kinds[req.MaxTokens] = k
+	if reply.Usage.Prompt() > 0 {
+		k := h.kinds[req.MaxTokens]
+		k.replies++
+		k.outputTokens += reply.Usage.Output
+		k.promptTokens += reply.Usage.Prompt()
+		k.ourCount += ourCount
+		h.kinds[req.MaxTokens] = k
+	}
 	if h.smallest == nil || req.size() < h.smallest.size() {
 		h.smallest = new(req)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
+	"sync/atomic"
 
 	"github.com/judgefit/judgefit/internal/store"
 )
@@ -96,8 +97,9 @@ func (u Usage) plus(v Usage) Usage {
 // Meter counts what the Clients of one run spend, and holds them to its limits. It is
 // safe for concurrent use.
 type Meter struct {
-	limits Limits
-	prices Prices
+	limits    Limits
+	prices    Prices
+	agreement atomic.Pointer[agreement]
 
 	mu           sync.Mutex
 	tag          string

@@ -87,16 +87,23 @@ func TestUnknownPriceIsNeverZero(t *testing.T) {
 func TestPrices(t *testing.T) {
 	prices, err := ParsePrices([]string{"openai/org/m=1, 2", "gpt-6-luna=3,4,0.5"})
 	must(t, err)
+	haiku := Price{1, 5, 0.1, flat}
 	for name, want := range map[string]*Price{
-		"openai/org/m": {1, 2, 1}, "openai/gpt-6-luna": {3, 4, 0.5}, "anthropic/claude-haiku-4-5-20251001": {1, 5, 0.1}, "ollama/m": nil,
+		"openai/org/m": {1, 2, 1, flat}, "openai/gpt-6-luna": {3, 4, 0.5, flat}, "ollama/m": nil,
+		"anthropic/claude-haiku-4-5-20251001": &haiku, "datadog/anthropic/claude-haiku-4-5": &haiku, "vertex/claude-haiku-4-5@20251001": &haiku,
+		"bedrock/global.anthropic.claude-haiku-4-5-20251001-v1:0": &haiku, "bedrock/eu.anthropic.claude-haiku-4-5-20251001-v1:0": new(haiku.times(1.1, 1.1)),
+		"azure/gpt-5.4-mini-2026-03-17": {0.75, 4.5, 0.075, flat},
 	} {
 		if got := prices.lookup(name); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, want %v", name, got, want)
 		}
 	}
-	if got := *(&Price{2, 10, 0.2}).cost(Usage{1e6, 1e6, 1e6, 1e6}); got != 2+10+0.2+2.5 {
+	if got := *(&Price{2, 10, 0.2, flat}).cost(Usage{1e6, 1e6, 1e6, 1e6}); got != 2+10+0.2+2.5 {
 		t.Errorf("the cost is %g", got)
 	}
+	sol := prices.lookup("openai/gpt-6-sol")
+	equal(t, "a prompt at the edge of the dearer tier", *sol.cost(Usage{Input: 272_000, Output: 1000}), 0.554)
+	equal(t, "a prompt in it", *sol.cost(Usage{Input: 200_000, CacheRead: 100_000, Output: 1000}), 0.855)
 	for _, bad := range []string{"m", "=1,2", "m=1", "m=1,2,3,4", "m=-1,2", "m=NaN,1", "m=$1,2"} {
 		_, err := ParsePrices([]string{bad})
 		wantUsage(t, err)
@@ -130,6 +137,7 @@ func TestChoosingAModel(t *testing.T) {
 	for _, cfg := range []Config{
 		{Name: "m"}, {Name: "fake/"}, {Name: "other/m"},
 		{Name: "fake/m", BaseURL: "localhost:80"}, {Name: "fake/m", BaseURL: "http://u:secret@h"}, {Name: "fake/m", BaseURL: "http://h?key=secret"},
+		{Name: "fake/m", BaseURL: "http://h?api-version=1&k=0123456789abcdef0123456789"},
 	} {
 		_, err := Providers{"fake": nil}.Open(t.Context(), cfg)
 		wantUsage(t, err)

@@ -21,6 +21,8 @@ type Request struct {
 	SchemaName string
 	// MaxTokens is room for the visible reply. A provider whose models think adds to it.
 	MaxTokens int
+	// ExtraRoom is more room for thinking. The Client sets it, for a model that has needed it.
+	ExtraRoom int
 }
 
 // Stop says how a reply ended. Only Done has text worth reading.
@@ -55,6 +57,9 @@ type Usage struct {
 	CacheRead  int `json:"cache_read,omitempty"`
 	CacheWrite int `json:"cache_write,omitempty"`
 }
+
+// Prompt counts all the tokens that were sent.
+func (u Usage) Prompt() int { return u.Input + u.CacheRead + u.CacheWrite }
 
 // Caller gets replies. Equal requests with the same sample number get the same reply
 // and are paid for once; another number asks afresh.

@@ -1,9 +1,11 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,6 +34,8 @@ type Traits struct {
 	CachePrefix int
 	// Thinking is the most tokens that the provider adds to Request.MaxTokens.
 	Thinking int
+	// FixedRoom is set where a reply may have no more room than the deployed judge will get.
+	FixedRoom bool
 }
 
 // Config names a model and says how to reach it.
@@ -55,6 +59,14 @@ func (c Config) ID() string {
 	return id
 }
 
+// Env returns a variable of the environment, without the space that pasting leaves around it.
+func (c Config) Env(name string) string { return strings.TrimSpace(c.Getenv(name)) }
+
+// URL returns the base URL in the named variable, or else the usual one.
+func (c Config) URL(variable, usual string) (*url.URL, error) {
+	return ParseURL(variable, cmp.Or(c.Env(variable), usual))
+}
+
 // Opener checks a Config and returns its provider. It makes no paid call.
 type Opener func(ctx context.Context, cfg Config) (Provider, error)
 
@@ -74,26 +86,29 @@ func (p Providers) Open(ctx context.Context, cfg Config) (Provider, error) {
 		if advice := catalog.Of(cfg.Name).InsteadOfBaseURL; advice != "" {
 			return nil, problem.New(problem.Usage, "--base-url does not apply to %s", cfg.Name).Try("%s", advice)
 		}
-		if err := CheckURL("--base-url", cfg.BaseURL); err != nil {
+		if _, err := ParseURL("--base-url", cfg.BaseURL); err != nil {
 			return nil, err
 		}
 	}
 	return open(ctx, cfg)
 }
 
-// CheckURL refuses a base URL that cannot work, or that may hold a credential: a run's
+// secretQuery matches a parameter that is named like a credential, or is as long as one.
+var secretQuery = regexp.MustCompile(`(?i)(key|token|secret|sig|code|pass|pwd|auth|credential)[^&=]*=|[^&=]{20}`)
+
+// ParseURL refuses a base URL that cannot work, or that may hold a credential: a run's
 // URL is stored and shown. For the same reason the error does not repeat it.
-func CheckURL(setting, raw string) error {
+func ParseURL(setting, raw string) (*url.URL, error) {
 	u, err := url.Parse(raw)
 	switch {
 	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
-		return problem.New(problem.Usage, "%s is not an http or https URL", setting).
+		return nil, problem.New(problem.Usage, "%s is not an http or https URL", setting).
 			Try("write it like http://localhost:8000/v1")
-	case u.User != nil || u.RawQuery != "" || u.Fragment != "":
-		return problem.New(problem.Usage, "%s has a user name, a password or a query in it", setting).
-			Try("give the plain URL, and put the server's key in JUDGEFIT_API_KEY")
+	case u.User != nil || u.Fragment != "" || secretQuery.MatchString(u.RawQuery):
+		return nil, problem.New(problem.Usage, "%s has a user name, a password or what may be a key in it", setting).
+			Try("leave that out of the URL, and put the server's key in JUDGEFIT_API_KEY")
 	}
-	return nil
+	return u, nil
 }
 
 // Default names the model to use when none was given. lookPath is exec.LookPath.

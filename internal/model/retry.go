@@ -11,7 +11,7 @@ import (
 	"github.com/judgefit/judgefit/internal/retry"
 )
 
-// When this many requests with one prompt are lost and none is answered, the prompt is at fault.
+// When this many rows with one prompt are lost and none is answered, the prompt is at fault.
 const mostLost = 8
 
 // streak is a request's failures so far.
@@ -119,10 +119,9 @@ func (c *Client) backOff(ctx context.Context, s *streak, failure *Failure) error
 
 // giveUp remembers a row that could not be answered, since each version of a judge sends it again.
 func (c *Client) giveUp(call call, last *Failure) (Reply, error) {
-	c.lostRows.Store(maphash.String(hashSeed, call.User), true)
+	_, lostBefore := c.lostRows.LoadOrStore(maphash.String(hashSeed, call.User), true)
 	prefix := c.prefixOf(call.Request)
-	lost := prefix.lost.Add(1)
-	if lost >= mostLost && !prefix.answered.Load() {
+	if !lostBefore && prefix.lost.Add(1) >= mostLost && !prefix.answered.Load() {
 		return Reply{}, c.down(last)
 	}
 	return Reply{Stop: Unreachable}, nil

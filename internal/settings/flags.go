@@ -78,7 +78,7 @@ func BindScoring(fs *pflag.FlagSet, s *Settings) {
 
 // BindModels defines the flags that choose the judge's model and limit spending.
 func BindModels(fs *pflag.FlagSet, m *Models) {
-	fs.StringVar(&m.Model, "model", m.Model, "anthropic/ID, openai/ID, ollama/ID, claude-cli/ID, datadog/PROVIDER/ID or builtin")
+	fs.StringVar(&m.Model, "model", m.Model, "PROVIDER/ID (anthropic, openai, bedrock, vertex, azure, gemini, ollama, claude-cli), datadog/PROVIDER/ID or builtin")
 	fs.StringVar(&m.BaseURL, "base-url", m.BaseURL, "the `URL` of an OpenAI-compatible server, for openai/ID")
 	fs.IntVar(&m.Concurrency, "concurrency", m.Concurrency, "the most calls at once (default: the provider's limit, found as it goes)")
 	fs.IntVar(&m.MaxCalls, "max-calls", m.MaxCalls, "a hard limit on model calls")

@@ -12,6 +12,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const judge = JSON.parse(readFileSync(new URL('judge.json', import.meta.url), 'utf8'));
 const { endpoint } = judge;
+const ANTHROPIC_VERSION = '2026-10-21';
 const TRANSPORT_TRIES = 4;
 const TIMEOUT_MS = 600_000;
 
@@ -34,10 +35,22 @@ function userMessage(output, context) {
   return parts.join('');
 }
 
+function converseBody(user) {
+  const inferenceConfig = { maxTokens: endpoint.max_tokens, temperature: judge.temperature ?? undefined };
+  const jsonSchema = { name: judge.schema_name, schema: JSON.stringify(judge.schema) };
+  return {
+    system: [{ text: judge.system }],
+    messages: [{ role: 'user', content: [{ text: user }] }],
+    inferenceConfig,
+    outputConfig: { textFormat: { type: 'json_schema', structure: { jsonSchema } } },
+  };
+}
+
 function requestBody(user) {
-  const body = { model: endpoint.model };
+  if (endpoint.api === 'bedrock') return JSON.stringify(converseBody(user));
+  const body = endpoint.api === 'anthropic-vertex' ? { anthropic_version: ANTHROPIC_VERSION } : { model: endpoint.model };
   if (judge.temperature !== null) body.temperature = judge.temperature;
-  if (endpoint.api === 'anthropic') {
+  if (endpoint.api.startsWith('anthropic')) {
     body.max_tokens = endpoint.max_tokens;
     body.system = [{ type: 'text', text: judge.system, cache_control: { type: 'ephemeral' } }];
     body.messages = [{ role: 'user', content: [{ type: 'text', text: user }] }];
@@ -55,7 +68,7 @@ async function post(body) {
   const headers = { 'content-type': 'application/json' };
   const key = process.env[endpoint.key_variable]?.trim();
   if (key) headers.authorization = `Bearer ${key}`;
-  if (endpoint.api === 'anthropic') headers['anthropic-version'] = '2026-10-21';
+  if (endpoint.api === 'anthropic') headers['anthropic-version'] = ANTHROPIC_VERSION;
   for (let tries = 1; ; tries++) {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
     const options = { method: 'POST', headers, body, signal, redirect: 'manual' };
@@ -74,13 +87,20 @@ async function post(body) {
 
 // A refusal or a reply that was cut off has no text worth reading.
 function replyText(response) {
-  if (endpoint.api === 'anthropic') {
+  if (endpoint.api === 'bedrock') {
+    if (!['end_turn', 'stop_sequence'].includes(response.stopReason)) return '';
+    return response.output.message.content.map((block) => block.text ?? '').join('');
+  }
+  if (endpoint.api.startsWith('anthropic')) {
     if (!['end_turn', 'stop_sequence'].includes(response.stop_reason)) return '';
     return response.content.map((block) => (block.type === 'text' ? block.text : '')).join('');
   }
   const choice = response.choices?.[0];
   const spoilt = ['length', 'content_filter', 'error'].includes(choice?.finish_reason);
-  return spoilt || choice?.message?.refusal ? '' : (choice?.message?.content ?? '');
+  const { content, refusal, reasoning_content: filedAsThinking, reasoning } = choice?.message ?? {};
+  if (spoilt || refusal) return '';
+  const text = Array.isArray(content) ? content.map((part) => (part.type === 'text' ? part.text : '')).join('') : content;
+  return text || filedAsThinking || reasoning || '';
 }
 
 function isAnswer({ type, options, scale }, value) {

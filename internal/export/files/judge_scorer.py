@@ -22,6 +22,7 @@ from mlflow.genai.scorers import Scorer
 
 JUDGE = json.loads(Path(__file__).with_name("judge.json").read_text(encoding="utf-8"))
 ENDPOINT = JUDGE["endpoint"]
+ANTHROPIC_VERSION = "2026-10-21"
 TRANSPORT_TRIES = 4
 TIMEOUT_SECONDS = 600
 
@@ -50,11 +51,29 @@ def user_message(values: dict[str, Any]) -> str:
     return "".join(parts)
 
 
+def converse_body(user: str) -> dict[str, Any]:
+    inference = {"maxTokens": ENDPOINT["max_tokens"]}
+    if JUDGE["temperature"] is not None:
+        inference["temperature"] = JUDGE["temperature"]
+    schema = {"name": JUDGE["schema_name"], "schema": json.dumps(JUDGE["schema"])}
+    text_format = {"type": "json_schema", "structure": {"jsonSchema": schema}}
+    return {
+        "system": [{"text": JUDGE["system"]}],
+        "messages": [{"role": "user", "content": [{"text": user}]}],
+        "inferenceConfig": inference,
+        "outputConfig": {"textFormat": text_format},
+    }
+
+
 def request_body(user: str) -> dict[str, Any]:
+    if ENDPOINT["api"] == "bedrock":
+        return converse_body(user)
     body = {"model": ENDPOINT["model"]}
+    if ENDPOINT["api"] == "anthropic-vertex":
+        body = {"anthropic_version": ANTHROPIC_VERSION}
     if JUDGE["temperature"] is not None:
         body["temperature"] = JUDGE["temperature"]
-    if ENDPOINT["api"] == "anthropic":
+    if ENDPOINT["api"].startswith("anthropic"):
         cached = {"type": "text", "text": JUDGE["system"], "cache_control": {"type": "ephemeral"}}
         body["system"], body["max_tokens"] = [cached], ENDPOINT["max_tokens"]
         body["messages"] = [{"role": "user", "content": [{"type": "text", "text": user}]}]
@@ -73,7 +92,7 @@ def authorize(request: requests.PreparedRequest) -> requests.PreparedRequest:
     if key := os.environ.get(ENDPOINT["key_variable"], "").strip():
         request.headers["Authorization"] = f"Bearer {key}"
     if ENDPOINT["api"] == "anthropic":
-        request.headers["Anthropic-Version"] = "2026-10-21"
+        request.headers["Anthropic-Version"] = ANTHROPIC_VERSION
     return request
 
 
@@ -104,13 +123,23 @@ def post(body: dict[str, Any]) -> Any:
 
 def reply_text(response: Any) -> str:
     """A refusal or a reply that was cut off has no text worth reading."""
-    if ENDPOINT["api"] == "anthropic":
+    if ENDPOINT["api"] == "bedrock":
+        if response["stopReason"] not in ("end_turn", "stop_sequence"):
+            return ""
+        return "".join(block.get("text", "") for block in response["output"]["message"]["content"])
+    if ENDPOINT["api"].startswith("anthropic"):
         if response["stop_reason"] not in ("end_turn", "stop_sequence"):
             return ""
         return "".join(block["text"] for block in response["content"] if block["type"] == "text")
     choice = response["choices"][0]
     spoilt = choice.get("finish_reason") in ("length", "content_filter", "error")
-    return "" if spoilt or choice["message"].get("refusal") else choice["message"]["content"] or ""
+    message = choice["message"]
+    if spoilt or message.get("refusal"):
+        return ""
+    text = message.get("content")
+    if isinstance(text, list):
+        text = "".join(part["text"] for part in text if part["type"] == "text")
+    return text or message.get("reasoning_content") or message.get("reasoning") or ""
 
 
 def is_answer(label: dict[str, Any], value: Any) -> bool:

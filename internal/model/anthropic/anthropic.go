@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -23,43 +24,61 @@ import (
 const cachePrefix = 512
 
 type provider struct {
-	id, url  string
+	id       string
+	traits   model.Traits
 	http     *wire.Client
 	messages sdk.MessageService
 }
 
 // Open is the model.Opener of anthropic/ID.
 func Open(_ context.Context, cfg model.Config) (model.Provider, error) {
-	keyName := catalog.Anthropic.KeyVariable
-	url := cmp.Or(cfg.Getenv("ANTHROPIC_BASE_URL"), catalog.Anthropic.URL)
-	if err := model.CheckURL("ANTHROPIC_BASE_URL", url); err != nil {
+	base, err := cfg.URL("ANTHROPIC_BASE_URL", catalog.Anthropic.URL)
+	if err != nil {
 		return nil, err
 	}
-	key := cmp.Or(strings.TrimSpace(cfg.Getenv(keyName)), strings.TrimSpace(cfg.Getenv("ANTHROPIC_AUTH_TOKEN")))
+	keyName := catalog.Anthropic.KeyVariable
+	key := cmp.Or(cfg.Env(keyName), cfg.Env("ANTHROPIC_AUTH_TOKEN"))
 	if key == "" {
 		return nil, problem.New(problem.Usage, "%s needs a key", cfg.Name).Try("set %s, or choose another model with --model", keyName)
 	}
 	client := wire.NewClient(keyName, key)
+	// A key that can act on several workspaces has to name one.
+	if workspace := cfg.Env("ANTHROPIC_WORKSPACE_ID"); workspace != "" {
+		client.Header.Set("Anthropic-Workspace-Id", workspace)
+	}
+	p := newProvider(cfg.ID(), base, client)
+	p.traits.Hosted = strings.TrimRight(base.String(), "/") == catalog.Anthropic.URL
+	return batching{p}, nil
+}
+
+// OnVertex returns the provider of a Claude model on Vertex AI. base ends in publishers/anthropic/models.
+func OnVertex(id string, base *url.URL, client *wire.Client) model.Provider {
+	return newProvider(id, base, client,
+		option.WithJSONDel("model"), option.WithJSONSet("anthropic_version", wire.AnthropicVersion),
+		option.WithMiddleware(func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+			req.URL = base.JoinPath(id + ":rawPredict")
+			req.URL.Path, req.URL.RawQuery = "/"+strings.TrimPrefix(req.URL.Path, "/"), ""
+			req.Header.Del("Anthropic-Version")
+			return next(req)
+		}))
+}
+
+func newProvider(id string, base *url.URL, client *wire.Client, more ...option.RequestOption) *provider {
+	client.Query = base.RawQuery // the SDK drops it
 	// Unlike the SDK's client, a service on its own searches neither the environment nor the disk for credentials.
-	opts := []option.RequestOption{
+	messages := sdk.NewMessageService(append(more,
 		option.WithHTTPClient(client),
-		option.WithBaseURL(url),
-		option.WithAuthToken(key),
+		option.WithBaseURL(base.String()),
 		option.WithMaxRetries(0),
 		option.WithoutOpenTelemetry(),
 		// The caller sets the real limit. Without one here, the SDK refuses a large MaxTokens.
 		option.WithRequestTimeout(time.Hour),
-	}
-	// A key that can act on several workspaces has to name one.
-	if workspace := strings.TrimSpace(cfg.Getenv("ANTHROPIC_WORKSPACE_ID")); workspace != "" {
-		opts = append(opts, option.WithHeader("anthropic-workspace-id", workspace))
-	}
-	return &provider{id: cfg.ID(), url: url, http: client, messages: sdk.NewMessageService(opts...)}, nil
+	)...)
+	traits := model.Traits{URL: base.String(), Hosted: true, CachePrefix: cachePrefix, Thinking: wire.AnthropicThinking}
+	return &provider{id: id, traits: traits, http: client, messages: messages}
 }
 
-func (p *provider) Traits() model.Traits {
-	return model.Traits{URL: p.url, Hosted: strings.TrimRight(p.url, "/") == catalog.Anthropic.URL, CachePrefix: cachePrefix, Thinking: wire.AnthropicThinking}
-}
+func (p *provider) Traits() model.Traits { return p.traits }
 
 func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
 	params, err := p.params(req)
@@ -69,7 +88,8 @@ func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply
 	var res *http.Response
 	message, err := p.messages.New(ctx, params, option.WithResponseInto(&res)) //nolint:bodyclose // the SDK closes it
 	if req.Schema != nil && tooComplex(err) {
-		req.Schema = nil // the prompt describes the reply too, and its reader checks it
+		req.System = wire.Options{Format: wire.PlainText}.System(req)
+		req.Schema = nil
 		return p.Complete(ctx, req)
 	}
 	if err != nil {
@@ -92,7 +112,7 @@ func tooComplex(err error) bool {
 func (p *provider) params(req model.Request) (sdk.MessageNewParams, error) {
 	params := sdk.MessageNewParams{
 		Model:     p.id,
-		MaxTokens: int64(req.MaxTokens + wire.AnthropicThinking),
+		MaxTokens: int64(req.MaxTokens + wire.AnthropicThinking + req.ExtraRoom),
 		Messages:  []sdk.MessageParam{sdk.NewUserMessage(sdk.NewTextBlock(req.User))},
 	}
 	if req.System != "" {

@@ -21,7 +21,10 @@ func open(t testing.TB, url string) model.Provider {
 	return p
 }
 
-func TestProvider(t *testing.T) { providertest.Run(t, open) }
+func TestProvider(t *testing.T) {
+	providertest.Run(t, open)
+	providertest.RunBatches(t, open)
+}
 
 func TestRefusedFieldIsToldApart(t *testing.T) {
 	server := providertest.Serve(t, modeltest.Options{Answer: func(model.Request) model.Reply { return model.Reply{Stop: model.FieldRefused} }})
@@ -50,7 +53,7 @@ func TestSchemaBoundsAreRejected(t *testing.T) {
 }
 
 func TestOpen(t *testing.T) {
-	if traits := open(t, "").(*provider).Traits(); traits.URL != "https://api.anthropic.com" || !traits.Hosted {
+	if traits := open(t, "").(batching).Traits(); traits.URL != "https://api.anthropic.com" || !traits.Hosted {
 		t.Errorf("the default is %+v", traits)
 	}
 	for _, cfg := range []model.Config{

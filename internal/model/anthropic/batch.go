@@ -16,14 +16,17 @@ import (
 	"github.com/judgefit/judgefit/internal/model/wire"
 )
 
+// batching is a provider with the Message Batches API, which Vertex AI has not.
+type batching struct{ *provider }
+
 // clockSkew is how far our clock may be ahead of the service's.
 const clockSkew = 5 * time.Minute
 
-var _ model.Batcher = (*provider)(nil)
+var _ model.Batcher = batching{}
 
-func (*provider) BatchSize() int { return 100_000 }
+func (batching) BatchSize() int { return 100_000 }
 
-func (p *provider) BatchLine(key string, req model.Request) ([]byte, error) {
+func (p batching) BatchLine(key string, req model.Request) ([]byte, error) {
 	params, err := p.params(req)
 	if err != nil {
 		return nil, err
@@ -31,7 +34,7 @@ func (p *provider) BatchLine(key string, req model.Request) ([]byte, error) {
 	return json.Marshal(map[string]any{"custom_id": key, "params": params})
 }
 
-func (p *provider) Submit(ctx context.Context, _ model.Submission, lines [][]byte) (string, error) {
+func (p batching) Submit(ctx context.Context, _ model.Submission, lines [][]byte) (string, error) {
 	body := slices.Concat([]byte(`{"requests":[`), bytes.Join(lines, []byte(",")), []byte("]}"))
 	batch, err := p.messages.Batches.New(ctx, sdk.MessageBatchNewParams{}, option.WithRequestBody("application/json", body))
 	if err != nil {
@@ -41,7 +44,7 @@ func (p *provider) Submit(ctx context.Context, _ model.Submission, lines [][]byt
 }
 
 // Find goes by time and size, as a batch carries no tag of ours.
-func (p *provider) Find(ctx context.Context, sub model.Submission) ([]string, error) {
+func (p batching) Find(ctx context.Context, sub model.Submission) ([]string, error) {
 	var ids []string
 	batches := p.messages.Batches.ListAutoPaging(ctx, sdk.MessageBatchListParams{})
 	for batches.Next() && batches.Current().CreatedAt.After(sub.At.Add(-clockSkew)) {
@@ -53,7 +56,7 @@ func (p *provider) Find(ctx context.Context, sub model.Submission) ([]string, er
 	return ids, p.http.Failure(batches.Err())
 }
 
-func (p *provider) Collect(ctx context.Context, id string, visit func(model.BatchResult) error) (bool, error) {
+func (p batching) Collect(ctx context.Context, id string, visit func(model.BatchResult) error) (bool, error) {
 	batch, err := p.messages.Batches.Get(ctx, id, sdk.MessageBatchGetParams{})
 	if err != nil {
 		return wire.NotFound(err), p.http.Failure(err)

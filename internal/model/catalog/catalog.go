@@ -7,15 +7,6 @@ import (
 	"strings"
 )
 
-// API is a wire format that an exported judge can speak.
-type API string
-
-// The wire formats.
-const (
-	ChatCompletions API = "openai"
-	Messages        API = "anthropic"
-)
-
 // Provider describes the first part of a model's name.
 type Provider struct {
 	Name string
@@ -24,6 +15,8 @@ type Provider struct {
 	DefaultModel string
 	// KeyVariable holds the key, and Program is a command that stands in for one.
 	KeyVariable, Program string
+	// KeyAdvice says how to fill KeyVariable, for a provider whose users often have a login and no key.
+	KeyAdvice string
 	// InsteadOfBaseURL is the advice for a provider that takes no --base-url, and is empty for one that does.
 	InsteadOfBaseURL string
 	// AnyServer is set where --base-url is the usual way to say which server is meant.
@@ -50,6 +43,26 @@ var (
 		Name: "openai", DefaultModel: "gpt-6.1-sol", KeyVariable: "OPENAI_API_KEY", AnyServer: true,
 		Datadog: "openai", API: ChatCompletions, URL: "https://api.openai.com/v1",
 	}
+	Bedrock = Provider{
+		Name: "bedrock", KeyVariable: "AWS_BEARER_TOKEN_BEDROCK", InsteadOfBaseURL: "set AWS_REGION, or AWS_ENDPOINT_URL_BEDROCK_RUNTIME for a private endpoint",
+		Datadog: "amazon-bedrock", API: Converse,
+		KeyAdvice: "Make a Bedrock API key for it in the AWS console.",
+	}
+	Vertex = Provider{
+		Name: "vertex", KeyVariable: "GOOGLE_OAUTH_ACCESS_TOKEN", InsteadOfBaseURL: "set GOOGLE_CLOUD_LOCATION, or GOOGLE_VERTEX_BASE_URL for a private endpoint",
+		Datadog: "vertex-ai", API: ChatCompletions,
+		KeyAdvice: "Give it the token that gcloud auth print-access-token prints, which lasts an hour.",
+	}
+	Azure = Provider{
+		Name: "azure", KeyVariable: "AZURE_OPENAI_API_KEY", InsteadOfBaseURL: "set AZURE_OPENAI_ENDPOINT instead",
+		Datadog: "azure-openai", API: ChatCompletions,
+		KeyAdvice: "Give it the resource's key, or a Microsoft Entra token.",
+	}
+	// Datadog reaches Gemini's models through Vertex AI.
+	Gemini = Provider{
+		Name: "gemini", KeyVariable: "GEMINI_API_KEY", InsteadOfBaseURL: "set GOOGLE_GEMINI_BASE_URL for a gateway to Gemini",
+		Datadog: Vertex.Datadog, API: ChatCompletions,
+	}
 	Ollama    = Provider{Name: "ollama", KeyVariable: OwnKeyVariable, API: ChatCompletions}
 	ClaudeCLI = Provider{
 		Name: "claude-cli", DefaultModel: Anthropic.DefaultModel, Program: "claude",
@@ -61,7 +74,7 @@ var (
 )
 
 // All lists the providers, in the order in which a default model is looked for.
-var All = []Provider{Anthropic, OpenAI, Ollama, ClaudeCLI, Datadog}
+var All = []Provider{Anthropic, OpenAI, Bedrock, Vertex, Azure, Gemini, Ollama, ClaudeCLI, Datadog}
 
 // Of returns the provider of a model named PROVIDER/ID, or the zero Provider.
 func Of(model string) Provider {
@@ -90,8 +103,14 @@ func InDatadog(model string) (provider, id string) {
 		provider, id, _ = strings.Cut(id, "/")
 		return provider, id
 	}
+	if Of(model) == Vertex {
+		id = strings.TrimPrefix(id, "google/")
+	}
 	return Of(model).Datadog, id
 }
+
+// IsClaude reports whether a model is one of Anthropic's, by whatever route.
+func IsClaude(model string) bool { return strings.Contains(strings.ToLower(model), "claude") }
 
 // Prefixes returns each provider's name with its slash.
 func Prefixes() []string {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,11 +27,12 @@ const (
 	opening = "The request follows.\n\n"
 )
 
-// safeguards are never dropped: a claude too old for one of them fails instead.
+// safeguards are never dropped: a claude too old for one of them fails instead. The user's
+// own settings are read, since a company's login is there, and --settings outranks them.
 var safeguards = []string{
-	"--tools", "", "--disallowedTools", "mcp__*", "--strict-mcp-config", "--safe-mode", "--setting-sources=",
+	"--tools", "", "--disallowedTools", "mcp__*", "--strict-mcp-config", "--safe-mode", "--setting-sources=user",
 	"--disable-slash-commands", "--permission-mode", "dontAsk", "--no-session-persistence",
-	"--settings", `{"switchModelsOnFlag":false}`,
+	"--settings", `{"switchModelsOnFlag":false,"disableAllHooks":true,"env":{"CLAUDE_CODE_DISABLE_ATTACHMENTS":"1"}}`,
 }
 
 type provider struct {
@@ -102,13 +104,16 @@ func (p *provider) command(ctx context.Context, temp string, req model.Request) 
 	}
 	cmd := exec.CommandContext(ctx, p.program, append(args, safeguards...)...)
 	cmd.Dir, cmd.Stdin, cmd.WaitDelay = work, strings.NewReader(opening+req.User), time.Second
-	cmd.Env = append(cmd.Environ(),
+	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), marksASession),
 		"CLAUDE_CODE_DISABLE_ATTACHMENTS=1", // or @path in a row is replaced by that file
 		"CLAUDE_CODE_MAX_RETRIES=0",
-		fmt.Sprint("CLAUDE_CODE_MAX_OUTPUT_TOKENS=", req.MaxTokens+thinkingTokens),
+		fmt.Sprint("CLAUDE_CODE_MAX_OUTPUT_TOKENS=", req.MaxTokens+thinkingTokens+req.ExtraRoom),
 	)
 	return cmd, nil
 }
+
+// marksASession matches the variable by which claude knows that it runs inside another, and refuses to.
+func marksASession(variable string) bool { return strings.HasPrefix(variable, "CLAUDECODE=") }
 
 func cannotRun(err error) error {
 	return model.Failf(model.Fatal, "cannot run claude: %w", err).Try("check that claude -p works, and that the temporary folder can be written to")

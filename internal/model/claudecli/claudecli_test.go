@@ -44,6 +44,7 @@ func open(t *testing.T) *provider {
 func TestRequestArrivesWithEverySafeguard(t *testing.T) {
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
+	t.Setenv("CLAUDECODE", "1")
 	req := providertest.Request(1)
 	reply, err := open(t).Complete(t.Context(), req)
 	if err != nil {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/model/wire"
 )
@@ -34,6 +36,10 @@ type result struct {
 }
 
 func (p *provider) read(req model.Request, stdout []byte, stderr string, exit error) (model.Reply, error) {
+	// With verbose on, claude prints all of its events.
+	if events := gjson.ParseBytes(stdout); events.IsArray() {
+		stdout = []byte(events.Get(`#(type=="result")`).Raw)
+	}
 	var r result
 	if json.Unmarshal(stdout, &r) != nil || r.Type != "result" {
 		said := wire.Scrub(cmp.Or(stderr, string(stdout), fmt.Sprint(exit)), p.key)
@@ -69,11 +75,13 @@ func (p *provider) read(req model.Request, stdout []byte, stderr string, exit er
 
 var modelName = regexp.MustCompile(`^(claude-[\w-]+|fable|opus|sonnet|haiku)(\[|$)`)
 
-// answeredBy checks that the model asked for took part. An alias such as "default" names none, and passes.
+// answeredBy checks that the model asked for took part. An alias such as "default" names
+// none, and passes. So does a company's own name for a model, which tells nothing.
 func (p *provider) answeredBy(models map[string]any) bool {
 	asked := modelName.FindStringSubmatch(p.id)
-	return asked == nil || len(models) == 0 ||
-		slices.ContainsFunc(slices.Collect(maps.Keys(models)), func(used string) bool { return strings.Contains(used, asked[1]) })
+	return asked == nil || len(models) == 0 || slices.ContainsFunc(slices.Collect(maps.Keys(models)), func(used string) bool {
+		return strings.Contains(used, asked[1]) || !strings.Contains(used, "claude-")
+	})
 }
 
 // explain reads a failed result as the API error behind it.

@@ -4,6 +4,7 @@
 package datadog
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -111,7 +112,7 @@ func (p *provider) findAccounts(ctx context.Context) error {
 }
 
 func (*provider) Traits() model.Traits {
-	return model.Traits{Hosted: true, Thinking: dd.EvaluatorTokens}
+	return model.Traits{Hosted: true, Thinking: dd.EvaluatorTokens, FixedRoom: true}
 }
 
 func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
@@ -189,19 +190,9 @@ func (p *provider) adapt(used setup, said *wire.ServiceError) bool {
 // providerError gives a provider's error, which Datadog passes on as words under a 200,
 // the status that it had.
 func providerError(e *dd.StatusError) *wire.ServiceError {
-	said := &wire.ServiceError{Status: e.Status, Message: e.Message, Wait: e.RetryAfter}
-	switch {
-	case e.Status != http.StatusOK:
-	// First, because a rate limit's advice may speak of billing or of the key.
-	case said.Mentions("rate_limit", "rate limit", "ratelimit", "throttl", "overloaded", "too many requests", "resource_exhausted", "resource exhausted"):
-		said.Status = http.StatusTooManyRequests
-	case said.Mentions("authentication", "api key", "api_key", "unauthorized", "permission", "accessdenied", "access denied",
-		"not_found", "insufficient_quota", "credit balance", "billing"):
-		said.Status = http.StatusUnauthorized
-	case said.Mentions("timeout", "timed out", "server_error", "api_error", "internal", "unavailable"):
-		said.Status = http.StatusInternalServerError
-	default:
-		said.Status = http.StatusBadRequest
+	said := &wire.ServiceError{Status: e.Status, Message: e.Message, Wait: cmp.Or(e.RetryAfter, wire.DelayIn(e.Message))}
+	if e.Status == http.StatusOK {
+		said.Status = said.LikelyStatus()
 	}
 	return said
 }

@@ -1,16 +1,26 @@
 package modeltest
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/judgefit/judgefit/internal/model"
 )
 
-type anthropic struct{}
+// anthropic is the Messages API. On Vertex AI the path names the model.
+type anthropic struct{ vertexModel string }
+
+var thinkingClaude = regexp.MustCompile(`claude-(fable-5|opus-5|sonnet-5-5|haiku-5-5)`)
+
+// RefusesField reports whether the model is one that refuses a reply field named "reasoning", and the schema has one.
+func RefusesField(id string, schema []byte) bool {
+	return thinkingClaude.MatchString(id) && bytes.Contains(schema, []byte(`"reasoning":`))
+}
 
 func (s *Server) routeAnthropic(mux *http.ServeMux) {
 	d := anthropic{}
@@ -68,10 +78,11 @@ func (blocks textBlocks) text() (string, error) {
 }
 
 // parse has no field for temperature, top_p, top_k, thinking or tools, and so rejects them.
-func (anthropic) parse(body []byte) (Received, error) {
+func (d anthropic) parse(body []byte) (Received, error) {
 	var in struct {
 		Model     string
-		MaxTokens int `json:"max_tokens"`
+		Version   string `json:"anthropic_version"`
+		MaxTokens int    `json:"max_tokens"`
 		System    textBlocks
 		Messages  []struct {
 			Role    string
@@ -88,6 +99,10 @@ func (anthropic) parse(body []byte) (Received, error) {
 	if err := decodeStrictly(body, &in); err != nil {
 		return Received{}, err
 	}
+	if (d.vertexModel != "") != (in.Version != "") || d.vertexModel != "" && in.Model != "" {
+		return Received{}, errors.New("anthropic_version takes the place of model on Vertex AI, and only there")
+	}
+	in.Model += d.vertexModel
 	if in.Model == "" || in.MaxTokens < 1 || len(in.Messages) != 1 || in.Messages[0].Role != "user" {
 		return Received{}, errors.New("model, max_tokens and one user message are required")
 	}

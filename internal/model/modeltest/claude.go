@@ -15,7 +15,8 @@ import (
 // Claude plays the claude program on this process's arguments and streams, and returns
 // its exit code. Call it from a main, or from a test binary that is on the PATH under
 // that name. It fails when it is run without one of the safeguards that keep a row's
-// text from reading files or running tools. Of the options, it uses Answer and Fault.
+// text from reading files or running tools.
+// Its user has verbose on, and a company's login in their settings. Of the options, it uses Answer and Fault.
 func Claude(opts Options) int {
 	req, id, err := claudeRequest()
 	if err != nil {
@@ -48,7 +49,7 @@ func Claude(opts Options) int {
 	default:
 		out["is_error"], out["subtype"] = true, "error_max_structured_output_retries"
 	}
-	if json.NewEncoder(os.Stdout).Encode(out) != nil || out["is_error"] == true {
+	if json.NewEncoder(os.Stdout).Encode([]object{{"type": "system", "subtype": "init"}, out}) != nil || out["is_error"] == true {
 		return 1
 	}
 	return 0
@@ -57,8 +58,8 @@ func Claude(opts Options) int {
 // claudeSafeguards are the flags that must be given, with their values.
 var claudeSafeguards = map[string]string{
 	"p": "true", "output-format": "json", "tools": "", "disallowedTools": "mcp__*", "strict-mcp-config": "true",
-	"safe-mode": "true", "setting-sources": "", "disable-slash-commands": "true", "permission-mode": "dontAsk",
-	"no-session-persistence": "true", "settings": `{"switchModelsOnFlag":false}`,
+	"safe-mode": "true", "setting-sources": "user", "disable-slash-commands": "true", "permission-mode": "dontAsk",
+	"no-session-persistence": "true", "settings": `{"switchModelsOnFlag":false,"disableAllHooks":true,"env":{"CLAUDE_CODE_DISABLE_ATTACHMENTS":"1"}}`,
 }
 
 func claudeRequest() (req model.Request, id string, err error) {
@@ -79,6 +80,9 @@ func claudeRequest() (req model.Request, id string, err error) {
 		if flags.Lookup(name).Value.String() != want {
 			return req, "", fmt.Errorf("--%s must be %q", name, want)
 		}
+	}
+	if os.Getenv("CLAUDECODE") != "" {
+		return req, "", errors.New("claude cannot be launched inside another session")
 	}
 	system, systemErr := os.ReadFile(*systemFile)
 	user, userErr := io.ReadAll(os.Stdin)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/model"
@@ -15,10 +16,13 @@ import (
 
 const chatPath = "/v1/chat/completions"
 
-type openAI struct{ reasoning, llama bool }
+type openAI struct {
+	reasoning, llama, noUsage bool
+	formats                   *[]string // a pointer, so that dialects can be compared
+}
 
 func (s *Server) routeOpenAI(mux *http.ServeMux) {
-	d := openAI{s.opts.Reasoning, s.opts.Llama}
+	d := openAI{s.opts.Reasoning, s.opts.Llama, s.opts.NoUsage, &s.opts.Formats}
 	mux.Handle("POST "+chatPath, s.guard(d, s.complete(d)))
 	mux.Handle("POST /v1/files", s.guard(d, func(w http.ResponseWriter, r *http.Request) {
 		id, err := s.upload(r)
@@ -98,7 +102,14 @@ func (d openAI) parse(body []byte) (Received, error) {
 			return Received{}, fmt.Errorf("unexpected role %q", m.Role)
 		}
 	}
-	if in.Format == nil {
+	if in.Format != nil && d.formats != nil && len(*d.formats) > 0 && !slices.Contains(*d.formats, in.Format.Type) {
+		return req, errors.New("this response_format type is unavailable now")
+	}
+	if in.Format == nil || in.Format.Type == "json_object" {
+		// Like a model, the fake goes by the schema that the prompt shows.
+		if _, shown, ok := strings.Cut(req.System, "JSON Schema:\n"); ok {
+			req.Schema = json.RawMessage(shown)
+		}
 		return req, nil
 	}
 	req.Schema, req.SchemaName = in.Format.Schema.Schema, in.Format.Schema.Name
@@ -108,10 +119,13 @@ func (d openAI) parse(body []byte) (Received, error) {
 	if !in.Format.Schema.Strict {
 		return req, nil
 	}
-	return req, openAIRules.check(req.Schema)
+	if err := openAIRules.check(req.Schema); err != nil {
+		return req, fmt.Errorf("invalid schema for response_format: %w", err)
+	}
+	return req, nil
 }
 
-func (openAI) reply(req Received, reply model.Reply) (int, any) {
+func (d openAI) reply(req Received, reply model.Reply) (int, any) {
 	message, finish := object{"role": "assistant", "content": reply.Text, "refusal": nil}, "stop"
 	switch reply.Stop {
 	case model.TooLong:
@@ -123,7 +137,7 @@ func (openAI) reply(req Received, reply model.Reply) (int, any) {
 	}
 	u := reply.Usage
 	prompt := u.Input + u.CacheRead + u.CacheWrite
-	return http.StatusOK, object{
+	body := object{
 		"id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": req.Model,
 		"choices": []object{{"index": 0, "message": message, "finish_reason": finish}},
 		"usage": object{
@@ -131,6 +145,10 @@ func (openAI) reply(req Received, reply model.Reply) (int, any) {
 			"prompt_tokens_details": object{"cached_tokens": u.CacheRead, "cache_write_tokens": u.CacheWrite},
 		},
 	}
+	if d.noUsage {
+		delete(body, "usage")
+	}
+	return http.StatusOK, body
 }
 
 func (openAI) fail(fault Fault, message string) (int, any) {

@@ -1,5 +1,5 @@
 // Package modeltest fakes the model services, for tests and benchmarks. Start gives a
-// loopback server that speaks both OpenAI's and Anthropic's API and rejects what they
+// loopback server that speaks the API of every provider and rejects what they
 // reject; Claude plays the claude program. It imports no SDK.
 package modeltest
 
@@ -34,6 +34,7 @@ const (
 	Refusal     Fault = "refusal"
 	CutOff      Fault = "cut-off"
 	Overflow    Fault = "overflow"
+	Filtered    Fault = "filtered" // by a proxy, under a code of its own
 )
 
 // Options shape a Server. Its functions are called concurrently.
@@ -54,6 +55,16 @@ type Options struct {
 
 	// Reasoning makes the OpenAI side reject temperature and max_tokens, as OpenAI's reasoning models do.
 	Reasoning bool
+	// Formats, if set, are the only types of response_format that the OpenAI side takes.
+	Formats []string
+	// MostTokens, if set, is the highest output limit that is accepted.
+	MostTokens int
+	// Thinks is how many tokens the model spends before each reply. A lower limit cuts the reply off.
+	Thinks int
+	// NoUsage leaves the token counts out of the OpenAI side's replies.
+	NoUsage bool
+	// Query, if set, must be in each URL.
+	Query string
 	// Llama makes the server describe itself at /props, as llama-server does.
 	Llama bool
 	// HoldBatches keeps batches running until EndBatches. Otherwise they end at once.
@@ -115,6 +126,7 @@ func Start(opts Options) *Server {
 	mux := http.NewServeMux()
 	s.routeOpenAI(mux)
 	s.routeAnthropic(mux)
+	s.routeClouds(mux)
 	s.server = httptest.NewServer(mux)
 	s.URL = s.server.URL
 	return s
@@ -181,7 +193,14 @@ func (s *Server) complete(d dialect) http.HandlerFunc {
 		if err != nil {
 			return
 		}
+		if r.URL.RawQuery != s.opts.Query {
+			http.NotFound(w, r)
+			return
+		}
 		req, err := d.parse(body)
+		if s.opts.MostTokens > 0 && req.MaxTokens > s.opts.MostTokens {
+			err = fmt.Errorf("max_tokens must be at most %d", s.opts.MostTokens)
+		}
 		if err != nil {
 			s.invalid(w, d, err)
 			return
@@ -194,6 +213,9 @@ func (s *Server) complete(d dialect) http.HandlerFunc {
 			panic(http.ErrAbortHandler)
 		case Reset:
 			panic(http.ErrAbortHandler)
+		case Filtered:
+			writeJSON(w, http.StatusForbidden, openAIError("gateway_error", "dlp_rule_7", "Blocked by company rule 7"))
+			return
 		case RateLimit, ServerError, BadRequest, Quota, Revoked:
 			s.refuse(w, d, req.Fault, "injected "+string(req.Fault)+" for "+r.Header.Get("Authorization"))
 			return
@@ -258,6 +280,13 @@ func (s *Server) wait(r *http.Request, until <-chan time.Time) {
 
 func (s *Server) answer(d dialect, req Received) (status int, body any) {
 	reply := completed(req.Request, s.opts.Answer(req.Request))
+	reply.Usage.Output += s.opts.Thinks
+	if s.opts.Thinks > req.MaxTokens {
+		reply.Stop, reply.Text, reply.Usage.Output = model.CutOff, "", req.MaxTokens
+	}
+	if RefusesField(req.Model, req.Schema) {
+		reply.Stop = model.FieldRefused
+	}
 	switch req.Fault {
 	case Refusal:
 		reply.Stop = model.Refused
@@ -283,8 +312,12 @@ func (s *Server) invalid(w http.ResponseWriter, d dialect, err error) {
 
 func (s *Server) refuse(w http.ResponseWriter, d dialect, fault Fault, message string) {
 	if wait := s.opts.RetryAfter; fault == RateLimit && wait > 0 {
-		w.Header().Set("Retry-After", fmt.Sprint(int64((wait+time.Second-1)/time.Second)))
-		w.Header().Set("Retry-After-Ms", fmt.Sprint(wait.Milliseconds()))
+		if _, inBody := d.(google); inBody {
+			message += fmt.Sprintf(" Please retry in %s.", wait)
+		} else {
+			w.Header().Set("Retry-After", fmt.Sprint(int64((wait+time.Second-1)/time.Second)))
+			w.Header().Set("Retry-After-Ms", fmt.Sprint(wait.Milliseconds()))
+		}
 	}
 	status, body := d.fail(fault, message)
 	writeJSON(w, status, body)

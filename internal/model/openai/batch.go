@@ -32,12 +32,10 @@ func (batching) BatchSize() int { return 50_000 }
 // BatchLine writes for OpenAI's own service whatever the URL, as a batch has no quick
 // refusal to learn from.
 func (p batching) BatchLine(key string, req model.Request) ([]byte, error) {
-	official := provider{id: p.id}
-	official.noTemperature.Store(true)
-	official.newTokenLimit.Store(true)
-	official.markCache.Store(p.markCache.Load())
+	o := p.adapter.Options(req)
+	o.NoTemperature, o.CompletionTokens = true, true
 	line, err := json.Marshal(map[string]any{
-		"custom_id": key, "method": http.MethodPost, "url": endpoint, "body": official.params(req, p.traits.Thinking),
+		"custom_id": key, "method": http.MethodPost, "url": endpoint, "body": p.params(req, o),
 	})
 	return append(line, '\n'), err
 }
@@ -147,11 +145,7 @@ func (p batching) readResult(status int, body []byte) (model.Reply, error) {
 	if status != http.StatusOK {
 		return p.http.Outcome(wire.ParseError(status, body))
 	}
-	var completion sdk.ChatCompletion
-	if err := json.Unmarshal(body, &completion); err != nil {
-		return model.Reply{}, err
-	}
-	return read(&completion)
+	return read(body)
 }
 
 func (p batching) services() (sdk.FileService, sdk.BatchService) {

@@ -3,7 +3,6 @@ package openai
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"net/http"
 	"strings"
@@ -12,66 +11,69 @@ import (
 	sdk "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/shared"
+	"github.com/tidwall/gjson"
 
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/model/wire"
 )
 
-// Complete sends the request again when the server turns down a parameter that we can do
-// without. Such refusals are not billed, and each is remembered.
 func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
-	thinking := p.traits.Thinking
-	for {
-		params := p.params(req, thinking)
-		var res *http.Response
-		completion, err := p.chat.New(ctx, params, option.WithResponseInto(&res)) //nolint:bodyclose // the SDK closes it
-		if err == nil {
-			return p.finish(req, params, completion, res.Header)
-		}
-		e, ok := errors.AsType[*wire.ServiceError](err)
-		switch {
-		case !ok || !e.Invalid():
-			return p.http.Outcome(err)
-		case e.Stop() == "" && params.Temperature.Valid() && e.Mentions("temperature"):
-			p.noTemperature.Store(true)
-		case e.Stop() == "" && params.MaxTokens.Valid() && e.Mentions("max_completion_tokens"):
-			p.newTokenLimit.Store(true)
-		case e.Stop() == "" && params.PromptCacheOptions.Mode != "" && e.Mentions("prompt_cache"):
-			p.markCache.Store(false)
-		case thinking > 0 && e.Stop() != model.CutOff && e.Mentions("max_tokens", "max_completion_tokens", "in the completion", "output tokens"):
-			thinking = 0 // the room for thinking is more than this model, or its context, has to give
-		default:
-			return p.http.Outcome(err)
-		}
+	var sent wire.Options
+	var body []byte
+	var res *http.Response
+	err := p.adapter.Send(req, func(o wire.Options) error {
+		sent = o
+		// The reply is read as it came, since servers stray from the SDK's types.
+		return p.api.Post(ctx, "chat/completions", p.params(req, o), &body, option.WithResponseInto(&res))
+	})
+	if err != nil {
+		return p.http.Outcome(err)
 	}
+	reply, err := read(body)
+	if err != nil {
+		return reply, err
+	}
+	if !sent.NoTemperature {
+		reply.Temperature = new(0.0)
+	}
+	if p.ollama && wasCut(req, reply.Usage.Prompt()) {
+		reply.Stop, reply.Text = model.TooLong, ""
+	}
+	reply.Pause = wire.Pause(res.Header, reply.Usage)
+	return reply, nil
 }
 
-func (p *provider) params(req model.Request, thinking int) sdk.ChatCompletionNewParams {
+func (p *provider) params(req model.Request, o wire.Options) sdk.ChatCompletionNewParams {
 	params := sdk.ChatCompletionNewParams{Model: p.id}
+	system := o.System(req)
 	switch {
-	case req.System == "":
-	case p.markCache.Load():
+	case system == "":
+	case o.MarkCache:
 		// Left alone, the service caches up to the end of the row, and charges extra to write each one.
 		params.PromptCacheOptions.Mode = "explicit"
 		params.Messages = append(params.Messages, sdk.SystemMessage([]sdk.ChatCompletionContentPartTextParam{
-			{Text: req.System, PromptCacheBreakpoint: sdk.NewChatCompletionContentPartTextPromptCacheBreakpointParam()},
+			{Text: system, PromptCacheBreakpoint: sdk.NewChatCompletionContentPartTextPromptCacheBreakpointParam()},
 		}))
 	default:
-		params.Messages = append(params.Messages, sdk.SystemMessage(req.System))
+		params.Messages = append(params.Messages, sdk.SystemMessage(system))
 	}
 	params.Messages = append(params.Messages, sdk.UserMessage(req.User))
-	if req.Schema != nil {
+	switch {
+	case req.Schema == nil:
+	case o.Format == wire.JSONSchema:
 		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
 			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: cmp.Or(req.SchemaName, "reply"), Strict: sdk.Bool(wire.Strict(req.Schema)), Schema: req.Schema},
 		}
+	case o.Format == wire.JSONObject:
+		params.ResponseFormat.OfJSONObject = &shared.ResponseFormatJSONObjectParam{}
 	}
-	limit := sdk.Int(int64(req.MaxTokens + thinking))
-	if p.newTokenLimit.Load() {
+	limit := sdk.Int(int64(req.MaxTokens + o.Thinking))
+	if o.CompletionTokens {
 		params.MaxCompletionTokens = limit
 	} else {
 		params.MaxTokens = limit
 	}
-	if !p.noTemperature.Load() {
+	if !o.NoTemperature {
 		params.Temperature = sdk.Float(0)
 	}
 	if p.stopThinking {
@@ -82,41 +84,52 @@ func (p *provider) params(req model.Request, thinking int) sdk.ChatCompletionNew
 	return params
 }
 
-func (p *provider) finish(req model.Request, sent sdk.ChatCompletionNewParams, completion *sdk.ChatCompletion, h http.Header) (model.Reply, error) {
-	reply, err := read(completion)
-	if err != nil {
-		return reply, err
+func read(body []byte) (model.Reply, error) {
+	choice := gjson.GetBytes(body, "choices.0")
+	finish, message := choice.Get("finish_reason").Str, choice.Get("message")
+	if !gjson.ValidBytes(body) || !choice.IsObject() || finish == "error" {
+		return model.Reply{}, model.Failf(model.Retry, "the server's response holds no completion")
 	}
-	if sent.Temperature.Valid() {
-		reply.Temperature = new(sent.Temperature.Value)
+	reply := model.Reply{Usage: usage(gjson.GetBytes(body, "usage"))}
+	switch {
+	case message.Get("refusal").Str != "" || finish == "refusal" || strings.HasPrefix(finish, "content_filter"):
+		reply.Stop = model.Refused
+	case finish == "length":
+		reply.Stop = model.CutOff
+	default:
+		reply.Stop, reply.Text = model.Done, answer(message)
+		reply.Usage.Output = cmp.Or(reply.Usage.Output, model.Tokens(message.Raw)) // with any thinking that it shows
 	}
-	if p.ollama && wasCut(req, int(completion.Usage.PromptTokens)) {
-		reply.Stop, reply.Text = model.TooLong, ""
-	}
-	reply.Pause = wire.Pause(h, reply.Usage)
 	return reply, nil
 }
 
-func read(completion *sdk.ChatCompletion) (model.Reply, error) {
-	// Gateways report an upstream failure under HTTP 200 in both of these ways.
-	if completion == nil || len(completion.Choices) == 0 || completion.Choices[0].FinishReason == "error" {
-		return model.Reply{}, model.Failf(model.Retry, "the server's response holds no completion")
+func usage(u gjson.Result) model.Usage {
+	count := func(path string) int { return int(max(u.Get(path).Int(), 0)) }
+	prompt, read, written := count("prompt_tokens"), count("prompt_tokens_details.cached_tokens"), count("prompt_tokens_details.cache_write_tokens")
+	return model.Usage{
+		Input: max(prompt-read-written, 0), CacheRead: read, CacheWrite: written,
+		Output: max(count("completion_tokens"), count("total_tokens")-prompt), // Gemini's thinking is billed, and only in the total
 	}
-	u, choice := completion.Usage, completion.Choices[0]
-	cached := u.PromptTokensDetails
-	reply := model.Reply{Usage: model.Usage{
-		Input:  int(max(u.PromptTokens-cached.CachedTokens-cached.CacheWriteTokens, 0)),
-		Output: int(u.CompletionTokens), CacheRead: int(cached.CachedTokens), CacheWrite: int(cached.CacheWriteTokens),
-	}}
-	switch {
-	case choice.Message.Refusal != "" || choice.FinishReason == "content_filter":
-		reply.Stop = model.Refused
-	case choice.FinishReason == "length":
-		reply.Stop = model.CutOff
-	default:
-		reply.Stop, reply.Text = model.Done, choice.Message.Content
+}
+
+// answer returns a message's text. When there is none, some servers have filed the reply as
+// thinking or as a tool's call. That counts only if it is one JSON object, and so not a draft among thoughts.
+func answer(message gjson.Result) string {
+	content := message.Get("content")
+	text := content.Str
+	for _, part := range content.Get(`#(type=="text")#.text`).Array() {
+		text += part.Str
 	}
-	return reply, nil
+	if strings.TrimSpace(text) != "" {
+		return text
+	}
+	for _, field := range []string{"reasoning_content", "reasoning", "tool_calls.0.function.arguments"} {
+		other := message.Get(field).Str
+		if gjson.Valid(other) && gjson.Parse(other).IsObject() {
+			return other
+		}
+	}
+	return text
 }
 
 // wasCut reports whether Ollama silently dropped the front of a prompt, instructions and

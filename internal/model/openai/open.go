@@ -1,4 +1,4 @@
-// Package openai is the provider of openai/ID and ollama/ID: the Chat Completions API,
+// Package openai is the provider of openai/ID, gemini/ID and ollama/ID: the Chat Completions API,
 // at OpenAI or at any server that speaks it, and OpenAI's batches.
 package openai
 
@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	sdk "github.com/openai/openai-go/v3"
@@ -40,13 +39,11 @@ type provider struct {
 	http   *wire.Client
 	// api has its options and no services: the SDK's constructor would read the
 	// environment, and send OPENAI_API_KEY to whatever server it is given.
-	api  sdk.Client
-	chat sdk.ChatCompletionService
+	api     sdk.Client
+	adapter *wire.Adapter
 
 	ollama       bool
 	stopThinking bool
-	// These are set by what the server is, or else learned from its first refusal.
-	noTemperature, newTokenLimit, markCache atomic.Bool
 }
 
 // takesCacheMarks matches gpt-5.6 and later. Earlier models find a shared prefix by themselves.
@@ -54,41 +51,72 @@ var takesCacheMarks = regexp.MustCompile(`^gpt-(5\.[6-9]|[6-9])`)
 
 // Open is the model.Opener of openai/ID.
 func Open(ctx context.Context, cfg model.Config) (model.Provider, error) {
-	base, keyName := cfg.BaseURL, catalog.OwnKeyVariable
-	if base == "" {
-		base, keyName = cmp.Or(cfg.Getenv("OPENAI_BASE_URL"), catalog.OpenAI.URL), catalog.OpenAI.KeyVariable
+	setting, raw, keyName := "--base-url", cfg.BaseURL, catalog.OwnKeyVariable
+	if raw == "" {
+		setting, keyName = "OPENAI_BASE_URL", catalog.OpenAI.KeyVariable
+		raw = cmp.Or(cfg.Env(setting), catalog.OpenAI.URL)
 	}
-	p, server, err := newProvider(cfg, "OPENAI_BASE_URL", base, keyName)
+	base, err := model.ParseURL(setting, raw)
 	if err != nil {
 		return nil, err
 	}
-	if base == catalog.OpenAI.URL && strings.TrimSpace(cfg.Getenv(keyName)) == "" {
+	key := cfg.Env(keyName)
+	if raw == catalog.OpenAI.URL && key == "" {
 		return nil, problem.New(problem.Usage, "%s needs a key", cfg.Name).
 			Try("set %s, or give another server's address with --base-url", keyName)
 	}
-	switch host := server.Hostname(); {
-	case host == "api.openai.com" || strings.HasSuffix(host, ".api.openai.com") || strings.HasSuffix(host, ".openai.azure.com"):
-		p.traits.Hosted, p.traits.Thinking, p.traits.CachePrefix = true, hostedThinking, cachePrefix
-		p.noTemperature.Store(true)
-		p.newTokenLimit.Store(true)
-		p.markCache.Store(takesCacheMarks.MatchString(p.id))
-	case server.Port() == ollamaPort:
+	client := wire.NewClient(keyName, key)
+	for variable, header := range map[string]string{"OPENAI_ORG_ID": "OpenAI-Organization", "OPENAI_PROJECT_ID": "OpenAI-Project"} {
+		if cfg.BaseURL == "" && cfg.Env(variable) != "" {
+			client.Header.Set(header, cfg.Env(variable))
+		}
+	}
+	if key != "" && strings.Contains(base.Path, "/openai/deployments/") {
+		client.Header.Set("Api-Key", key) // Azure's dated API takes a key in no other header
+	}
+	host := base.Hostname()
+	if host == "api.openai.com" || strings.HasSuffix(host, ".api.openai.com") || strings.HasSuffix(host, ".openai.azure.com") {
+		known := wire.Options{NoTemperature: true, CompletionTokens: true, MarkCache: takesCacheMarks.MatchString(cfg.ID())}
+		return batching{hosted(cfg.ID(), base, client, known)}, nil
+	}
+	p := newProvider(cfg.ID(), base, client)
+	if base.Port() == ollamaPort {
 		p.ollama, p.traits.Slots = true, ollamaSlots
-	default:
-		p.probeLlama(ctx)
+	} else {
+		p.probeLlama(ctx, base)
 	}
 	return batching{p}, nil
 }
 
 // OpenOllama is the model.Opener of ollama/ID.
 func OpenOllama(_ context.Context, cfg model.Config) (model.Provider, error) {
-	base := strings.TrimRight(cmp.Or(cfg.BaseURL, ollamaURL(cfg.Getenv("OLLAMA_HOST"))), "/")
-	p, _, err := newProvider(cfg, "OLLAMA_HOST", strings.TrimSuffix(base, "/v1")+"/v1", catalog.OwnKeyVariable)
+	base, err := model.ParseURL("OLLAMA_HOST", cmp.Or(cfg.BaseURL, ollamaURL(cfg.Getenv("OLLAMA_HOST"))))
 	if err != nil {
 		return nil, err
 	}
+	p := newProvider(cfg.ID(), root(base).JoinPath("v1"), wire.NewClient(catalog.OwnKeyVariable, cfg.Env(catalog.OwnKeyVariable)))
 	p.ollama, p.traits.Slots = true, ollamaSlots
 	return p, nil
+}
+
+// Hosted returns the provider of a cloud's Chat Completions endpoint, given what it is known to take.
+func Hosted(id string, base *url.URL, client *wire.Client, known wire.Options) model.Provider {
+	return hosted(id, base, client, known)
+}
+
+func hosted(id string, base *url.URL, client *wire.Client, known wire.Options) *provider {
+	p := newProvider(id, base, client)
+	known.Thinking = hostedThinking
+	p.adapter = wire.NewAdapter(known)
+	p.traits.Hosted, p.traits.Thinking, p.traits.CachePrefix = true, hostedThinking, cachePrefix
+	return p
+}
+
+// root returns a server's address without its /v1.
+func root(base *url.URL) *url.URL {
+	root := *base
+	root.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/v1")
+	return &root
 }
 
 // ollamaURL reads OLLAMA_HOST, in which the scheme, the host and the port are each optional.
@@ -106,51 +134,34 @@ func ollamaURL(setting string) string {
 	return "http://" + net.JoinHostPort(host, port)
 }
 
-func newProvider(cfg model.Config, setting, base, keyName string) (*provider, *url.URL, error) {
-	if err := model.CheckURL(setting, base); err != nil {
-		return nil, nil, err
-	}
-	key := strings.TrimSpace(cfg.Getenv(keyName))
-	client := wire.NewClient(keyName, key)
-	opts := []option.RequestOption{option.WithHTTPClient(client), option.WithBaseURL(base), option.WithMaxRetries(0)}
-	if key != "" {
-		opts = append(opts, option.WithAPIKey(key))
-	}
-	if keyName != catalog.OwnKeyVariable {
-		if org := cfg.Getenv("OPENAI_ORG_ID"); org != "" {
-			opts = append(opts, option.WithOrganization(org))
-		}
-		if project := cfg.Getenv("OPENAI_PROJECT_ID"); project != "" {
-			opts = append(opts, option.WithProject(project))
-		}
-	}
-	server, err := url.Parse(base)
+func newProvider(id string, base *url.URL, client *wire.Client) *provider {
+	client.Query = base.RawQuery // the SDK drops it
+	opts := []option.RequestOption{option.WithHTTPClient(client), option.WithBaseURL(base.String()), option.WithMaxRetries(0)}
 	return &provider{
-		id: cfg.ID(), http: client, api: sdk.Client{Options: opts}, chat: sdk.NewChatCompletionService(opts...),
-		traits: model.Traits{URL: base, Thinking: otherThinking},
-	}, server, err
+		id: id, http: client, api: sdk.Client{Options: opts}, adapter: wire.NewAdapter(wire.Options{Thinking: otherThinking}),
+		traits: model.Traits{URL: base.String(), Thinking: otherThinking},
+	}
 }
 
 var thinkingTemplate = regexp.MustCompile(`(?i)think|reasoning`)
 
 // probeLlama asks the server whether it is llama-server, and if so suits the provider to it.
 // Any other server fails the request, and has its limit found by trial.
-func (p *provider) probeLlama(ctx context.Context) {
+func (p *provider) probeLlama(ctx context.Context, base *url.URL) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	var props struct {
 		Slots    int    `json:"total_slots"`
 		Template string `json:"chat_template"`
 	}
-	root := strings.TrimSuffix(strings.TrimRight(p.traits.URL, "/"), "/v1")
-	if err := p.api.Get(ctx, "props", nil, &props, option.WithBaseURL(root)); err != nil || props.Slots < 1 {
+	if err := p.api.Get(ctx, "props", nil, &props, option.WithBaseURL(root(base).String())); err != nil || props.Slots < 1 {
 		return
 	}
 	p.traits.Slots = props.Slots
 	// On a small machine thinking takes minutes a row, and so does a model that rambles into room kept for it.
 	p.stopThinking = thinkingTemplate.MatchString(props.Template)
 	if !p.stopThinking {
-		p.traits.Thinking = 0
+		p.traits.Thinking, p.adapter = 0, wire.NewAdapter(wire.Options{})
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/model/modeltest"
 	"github.com/judgefit/judgefit/internal/model/providertest"
+	"github.com/judgefit/judgefit/internal/model/wire"
 )
 
 func openWith(t testing.TB, opener model.Opener, baseURL string, env ...string) model.Provider {
@@ -27,7 +28,10 @@ func open(t testing.TB, url string) model.Provider {
 
 var complete = providertest.Complete
 
-func TestProvider(t *testing.T) { providertest.Run(t, open) }
+func TestProvider(t *testing.T) {
+	providertest.Run(t, open)
+	providertest.RunBatches(t, open)
+}
 
 func TestOpenAIKeyGoesOnlyWhereItsOwnerPointsIt(t *testing.T) {
 	env := []string{"OPENAI_API_KEY", "secret", "OPENAI_ORG_ID", "secret", "OPENAI_CUSTOM_HEADERS", "X-Own: secret"}
@@ -56,7 +60,7 @@ func TestOpenAIKeyGoesOnlyWhereItsOwnerPointsIt(t *testing.T) {
 
 func TestDefaultURLs(t *testing.T) {
 	p := openWith(t, Open, "", "OPENAI_API_KEY", "k").(batching)
-	params := p.params(providertest.Request(1), 0)
+	params := p.params(providertest.Request(1), p.adapter.Options(providertest.Request(1)))
 	providertest.Equal(t, "URL", p.traits.URL, "https://api.openai.com/v1")
 	providertest.Equal(t, "temperature is sent", params.Temperature.Valid(), false)
 	providertest.Equal(t, "max_tokens is sent", params.MaxTokens.Valid(), false)
@@ -179,7 +183,7 @@ func BenchmarkSlots(b *testing.B) {
 
 func TestClassWithAQuotationMarkIsAsked(t *testing.T) {
 	p, req := open(t, providertest.Serve(t, modeltest.Options{}).URL).(batching), providertest.Request(1)
-	if !p.params(req, 0).ResponseFormat.OfJSONSchema.JSONSchema.Strict.Value {
+	if !p.params(req, wire.Options{}).ResponseFormat.OfJSONSchema.JSONSchema.Strict.Value {
 		t.Error("a plain schema is not strict")
 	}
 	req.Schema = []byte(strings.Replace(string(req.Schema), `"boolean"`, `"string","enum":["27\" screen"]`, 1))
@@ -214,8 +218,8 @@ func TestRefusedCacheMarkIsDropped(t *testing.T) {
 	}))
 	defer server.Close()
 	p := open(t, server.URL).(batching)
-	p.markCache.Store(true)
-	if got := complete(t, p, model.Request{System: "Judge.", User: "row"}); got.Text != "ok" || p.markCache.Load() {
+	p.adapter = wire.NewAdapter(wire.Options{MarkCache: true})
+	if got := complete(t, p, model.Request{System: "Judge.", User: "row"}); got.Text != "ok" || p.adapter.Options(model.Request{}).MarkCache {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -67,12 +68,50 @@ func Env(pairs ...string) func(string) string {
 	return func(name string) string { return env[name] }
 }
 
+// At returns the Open of the named model. It sets the provider's variables, and then those of env, for the test.
+func At(opener model.Opener, name string, env ...string) Open {
+	return func(t testing.TB, url string) model.Provider {
+		t.Helper()
+		p, err := opener(t.Context(), configure(t, name, url, env))
+		must(t, err)
+		return p
+	}
+}
+
+// Refuses checks that opening the named model under env is a usage problem with those words.
+func Refuses(t testing.TB, opener model.Opener, name, words string, env ...string) {
+	t.Helper()
+	_, err := opener(t.Context(), configure(t, name, "http://127.0.0.1:1", env))
+	if kind, _ := problem.Of(err); kind != problem.Usage || !strings.Contains(err.Error(), words) {
+		t.Errorf("got %v, want a usage problem with %q", err, words)
+	}
+}
+
+func configure(t testing.TB, name, url string, env []string) model.Config {
+	cfg := model.Config{Name: name, Getenv: os.Getenv}
+	for _, variable := range append(modeltest.Env(cfg.Provider(), url, Key), env...) {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	return cfg
+}
+
+// URL returns where a provider's requests would go.
+func URL(p model.Provider) string { return p.(interface{ Traits() model.Traits }).Traits().URL }
+
+// RunBatches runs the shared tests of a batch service.
+func RunBatches(t *testing.T, open Open) {
+	t.Run("batch", func(t *testing.T) { batch(t, open) })
+	t.Run("batch whose id is lost", func(t *testing.T) { lostBatch(t, open) })
+	t.Run("batch within limits", func(t *testing.T) { limitedBatch(t, open) })
+}
+
 // Run runs the shared tests.
 func Run(t *testing.T, open Open) {
 	for name, test := range map[string]func(*testing.T, Open){
 		"text arrives as it is": roundTrip, "stops": stops, "failures": failures, "redirect": redirect,
 		"broken responses": brokenResponses, "a third of attempts fail": flaky,
-		"batch": batch, "batch whose id is lost": lostBatch, "batch within limits": limitedBatch,
+		"a long thinker gets room": thinker,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, open) })
 	}
@@ -201,7 +240,20 @@ func CallAll(t testing.TB, client *model.Client, n int) {
 
 func flaky(t *testing.T, open Open) {
 	server := Serve(t, modeltest.Options{Fault: modeltest.Flaky(1, 1.0/3)})
-	CallAll(t, start(t, open(t, server.URL), t.TempDir(), "300ms", model.Limits{}).Client, 100)
+	CallAll(t, start(t, open(t, server.URL), t.TempDir(), "150ms", model.Limits{}).Client, 40)
+}
+
+// thinker has three processes ask one row each of a model that thinks past the usual limit.
+func thinker(t *testing.T, open Open) {
+	server, folder := Serve(t, modeltest.Options{Thinks: 12_000}), t.TempDir()
+	for i := range 3 {
+		run := start(t, open(t, server.URL), folder, "", model.Limits{})
+		reply, err := run.As(model.Judge).Call(t.Context(), Request(i), 0)
+		must(t, err)
+		Equal(t, "text", reply.Text, Request(i).User)
+		Equal(t, "paid calls, one of them cut off", run.meter.Run().Judge, i+2)
+		run.end()
+	}
 }
 
 func must(t testing.TB, err error) {

@@ -3,7 +3,6 @@ package wire
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,10 +10,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/judgefit/judgefit/internal/model"
 )
 
 const statusOverloaded = 529 // Anthropic's own
+
+const checkLogin = "check %s, then run the same command; it resumes where it stopped"
 
 // ServiceError is an unsuccessful response. It may hold a key: show it only through Client.Failure.
 type ServiceError struct {
@@ -25,25 +28,54 @@ type ServiceError struct {
 	Wait  time.Duration
 }
 
-// ParseError reads an error body in any of the forms that servers use: an object under
-// "error", a string there, a flat object, or Gemini's array around one of these.
+// errorIn finds the error in a body, in any of the places where servers put one: at the top,
+// in Gemini's array, or in a gateway's choice.
+func errorIn(body []byte) gjson.Result {
+	for _, found := range gjson.GetManyBytes(body, "error", "0.error", "choices.0.error") {
+		if found.Str != "" || len(found.Map()) > 0 {
+			return found
+		}
+	}
+	return gjson.Result{}
+}
+
+// ParseError reads an error body: an object or a string under "error", a flat object, or
+// plain text. One that came under a successful status gets the status that it should have had.
 func ParseError(status int, body []byte) *ServiceError {
-	var top any
-	_ = json.Unmarshal(body, &top) // a body that is not JSON is the message itself
-	if list, ok := top.([]any); ok && len(list) > 0 {
-		top = list[0]
+	cause := errorIn(body)
+	if !cause.Exists() && gjson.ValidBytes(body) {
+		cause = gjson.ParseBytes(body)
 	}
-	fields, _ := top.(map[string]any)
-	if inner, ok := fields["error"].(map[string]any); ok {
-		fields = inner
-	}
-	details, _ := fields["details"].(map[string]any)
-	text := func(v any) string { s, _ := v.(string); return s }
-	return &ServiceError{
+	e := &ServiceError{
 		Status:  status,
-		Message: cmp.Or(text(fields["message"]), text(fields["error"]), string(bytes.TrimSpace(body)), http.StatusText(status)),
-		Codes:   []string{text(fields["type"]), text(fields["code"]), text(fields["param"]), text(details["error_code"])},
+		Message: cmp.Or(cause.Get("message").Str, cause.Str, string(bytes.TrimSpace(body)), http.StatusText(status)),
+		Wait:    DelayIn(string(body)),
 	}
+	for _, field := range []string{"type", "code", "param", "status", "details.error_code", "innererror.code"} {
+		e.Codes = append(e.Codes, cause.Get(field).Str)
+	}
+	if status < http.StatusMultipleChoices {
+		e.Status = int(cause.Get("code").Int())
+		if e.Status < http.StatusBadRequest || e.Status > 599 {
+			e.Status = e.LikelyStatus()
+		}
+	}
+	return e
+}
+
+// LikelyStatus tells from an error's words what status it had, before a gateway passed it on under a 200.
+func (e *ServiceError) LikelyStatus() int {
+	switch {
+	// First, because a rate limit's advice may speak of billing or of the key.
+	case e.Mentions("rate_limit", "rate limit", "ratelimit", "throttl", "overloaded", "too many requests", "resource_exhausted", "resource exhausted"):
+		return http.StatusTooManyRequests
+	case e.Mentions("authentication", "api key", "api_key", "unauthorized", "permission", "accessdenied", "access denied",
+		"not_found", "insufficient_quota", "credit balance", "billing"):
+		return http.StatusUnauthorized
+	case e.Mentions("timeout", "timed out", "server_error", "api_error", "internal", "unavailable"):
+		return http.StatusInternalServerError
+	}
+	return http.StatusBadRequest
 }
 
 func (e *ServiceError) Error() string { return fmt.Sprintf("HTTP %d: %s", e.Status, e.Message) }
@@ -71,17 +103,24 @@ func (e *ServiceError) Stop() model.Stop {
 	case e.Status == http.StatusRequestEntityTooLarge,
 		e.Status == http.StatusTooManyRequests && e.Mentions("request too large"): // larger than a whole minute's tokens
 		return model.TooLong
+	case e.filtered():
+		return model.Refused
 	case !e.Invalid():
 		return ""
 	case e.Mentions("context_length_exceeded", "exceed_context_size", "context length", "context size", "context window",
-		"context limit", "prompt is too long", "string_above_max_length", "exceeds the maximum number of tokens"):
+		"context limit", "prompt is too long", "input is too long", "too many input tokens", "string_above_max_length", "exceeds the maximum number of tokens"):
 		return model.TooLong
-	case e.Mentions("content_filter", "content_policy_violation", "invalid_prompt", "content filtering policy"):
-		return model.Refused
 	case e.Mentions("output limit was reached"):
 		return model.CutOff
 	}
 	return ""
+}
+
+// filtered recognises a content filter, to which proxies give a status of their own choosing.
+func (e *ServiceError) filtered() bool {
+	return e.Status == http.StatusUnavailableForLegalReasons || e.Status != http.StatusTooManyRequests && e.Mentions(
+		"content_filter", "content filter", "content_policy", "contentpolicy", "content policy", "content management policy", "responsibleaipolicy",
+		"invalid_prompt", "content_blocked", "prohibited_content", "was flagged", "data_inspection_failed", "sensitive_words", "content exists risk")
 }
 
 // outOfMoney recognises the errors that look like a rate limit or a bad request, and never clear.
@@ -99,11 +138,11 @@ func (e *ServiceError) failure(text, keyName string) *model.Failure {
 	switch status := e.Status; {
 	case e.outOfMoney():
 		return fail(model.Fatal).Try("add credit or raise the account's spending limit, then run the same command; it resumes where it stopped")
-	case status == http.StatusForbidden && strings.HasPrefix(e.Message, "<"):
-		// A gateway's page, not the API's word on the key: firewalls block single rows for their text.
-		return fail(model.Rejected).Try("check that no proxy or firewall blocks the model's server")
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return fail(model.Fatal).Try("check %s, then run the same command; it resumes where it stopped", keyName)
+	case status == http.StatusForbidden && (strings.HasPrefix(e.Message, "<") || !e.Mentions("key", "token", "auth", "permission", "access", "credential", "signature")):
+		// Not the API's word on the key: firewalls and proxies block single rows for their text.
+		return fail(model.Rejected).Try("check %s, and that no proxy or firewall blocks the model's server", keyName)
+	case status == http.StatusUnauthorized || status == http.StatusForbidden || e.Invalid() && e.Mentions("api key not valid", "valid api key"):
+		return fail(model.Fatal).Try(checkLogin, keyName)
 	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
 		return fail(model.Fatal).Try("check the model's name, and the base URL if you gave one (for openai/ID it usually ends in /v1)")
 	case status < http.StatusBadRequest:
@@ -114,5 +153,5 @@ func (e *ServiceError) failure(text, keyName string) *model.Failure {
 	case status == http.StatusRequestTimeout || status == http.StatusConflict || status >= http.StatusInternalServerError:
 		return fail(model.Retry)
 	}
-	return fail(model.Rejected).Try("check that the model and its server take structured output with a JSON schema")
+	return fail(model.Rejected).Try("check the model's name, and that its server takes such a request")
 }

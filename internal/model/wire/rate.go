@@ -2,6 +2,7 @@ package wire
 
 import (
 	"net/http"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -23,6 +24,24 @@ func retryAfter(h http.Header, now time.Time) time.Duration {
 		return max(at.Sub(serverTime(h, now)), 0)
 	}
 	return pause(h, model.Usage{}, now)
+}
+
+var delayWords = regexp.MustCompile(`(?i)(?:retry_?delay|retry[_ ]after|retry in|try again in)\W+((?:[\d.]+(?:ms|[hms]))+\b|[\d.]+)( minute)?`)
+
+// DelayIn returns the wait that an error's text asks for, or 0. A bare number is of seconds.
+func DelayIn(text string) time.Duration {
+	found := delayWords.FindStringSubmatch(text)
+	if found == nil {
+		return 0
+	}
+	if wait, err := time.ParseDuration(found[1]); err == nil {
+		return wait
+	}
+	number, _ := strconv.ParseFloat(found[1], 64) // 0 if it is none
+	if found[2] != "" {
+		number *= 60
+	}
+	return time.Duration(number * float64(time.Second))
 }
 
 // Pause returns how long to wait before the next request, when a reply's rate headers say

@@ -3,15 +3,20 @@
 package wire
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"regexp"
 	"strings"
 	"time"
 	"unicode"
+
+	"golang.org/x/oauth2"
 
 	"github.com/judgefit/judgefit/internal/model"
 )
@@ -20,8 +25,11 @@ import (
 // and by an export alike. Thinking counts against that limit, and the current models always think.
 const AnthropicThinking = 8192
 
+// AnthropicVersion is the version of the Messages API that the SDK speaks.
+const AnthropicVersion = "2026-10-21"
+
 const (
-	mostErrorBytes   = 64 << 10
+	mostBodyBytes    = 16 << 20
 	mostMessageRunes = 400
 )
 
@@ -29,14 +37,43 @@ const (
 // response into a *ServiceError before the SDK sees it: the SDKs lose the message, and at
 // times the status, of any error body that is not in their own maker's form.
 type Client struct {
+	// Query is added to every request, and so is Header.
+	Query  string
+	Header http.Header
+
 	transport *http.Transport
+	sign      func(*http.Request) error
 	key       string
 	keyName   string
 }
 
 // NewClient returns a client for a service whose key, which may be empty, came from the named variable.
 func NewClient(keyName, key string) *Client {
-	return &Client{key: key, keyName: keyName, transport: &http.Transport{
+	c := NewSigningClient(keyName, func(req *http.Request) error {
+		if key != "" {
+			req.Header.Set("Authorization", "Bearer "+key)
+		}
+		return nil
+	})
+	c.key = key
+	return c
+}
+
+// NewTokenClient returns a client whose tokens come from a login, once it has got the first.
+func NewTokenClient(login string, tokens oauth2.TokenSource) (*Client, error) {
+	_, err := tokens.Token()
+	return NewSigningClient(login, func(req *http.Request) error {
+		token, err := tokens.Token()
+		if err == nil {
+			token.SetAuthHeader(req)
+		}
+		return err
+	}), err
+}
+
+// NewSigningClient returns a client that has sign authorise each request. login says what to check when that fails.
+func NewSigningClient(login string, sign func(*http.Request) error) *Client {
+	return &Client{keyName: login, sign: sign, Header: http.Header{}, transport: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 		ForceAttemptHTTP2:   true,
@@ -49,14 +86,29 @@ func NewClient(keyName, key string) *Client {
 
 // Do sends one request.
 func (c *Client) Do(req *http.Request) (*http.Response, error) {
+	req.URL.RawQuery = strings.Trim(c.Query+"&"+req.URL.RawQuery, "&")
+	maps.Copy(req.Header, c.Header)
+	if err := c.sign(req); err != nil {
+		return nil, model.Failf(model.Fatal, "the login has ended: %s", Scrub(err.Error(), "")).Try(checkLogin, c.keyName)
+	}
 	res, err := c.transport.RoundTrip(req)
-	if err != nil || res.StatusCode < http.StatusMultipleChoices {
+	if err != nil || res.StatusCode < http.StatusMultipleChoices && req.Method != http.MethodPost {
+		return res, err // a batch's results are too large to look through
+	}
+	body, err := io.ReadAll(io.LimitReader(res.Body, mostBodyBytes))
+	_ = res.Body.Close()
+	if res.StatusCode < http.StatusMultipleChoices && !errorIn(body).Exists() {
+		res.Body = io.NopCloser(bytes.NewReader(body))
 		return res, err
 	}
-	defer res.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(res.Body, mostErrorBytes)) // the status is worth having without it
 	e := ParseError(res.StatusCode, body)
-	e.Wait = retryAfter(res.Header, time.Now())
+	e.Wait = cmp.Or(retryAfter(res.Header, time.Now()), e.Wait)
+	// A server may repeat the token that it was sent, and AWS does when a signature is wrong.
+	for _, secret := range []string{strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer "), req.Header.Get("X-Amz-Security-Token")} {
+		if len(secret) >= 8 { // a stand-in key such as "x" would spoil the words
+			e.Message = strings.ReplaceAll(e.Message, secret, "[key]")
+		}
+	}
 	return nil, e
 }
 
@@ -74,8 +126,8 @@ func (c *Client) Failure(err error) error {
 	if err == nil {
 		return nil
 	}
-	if _, ok := errors.AsType[*model.Failure](err); ok {
-		return err
+	if failure, ok := errors.AsType[*model.Failure](err); ok {
+		return failure
 	}
 	// Only the text goes on, so that nothing further up can unwrap the original.
 	text := Scrub(err.Error(), c.key)

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
+	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/model/modeltest"
+	"github.com/judgefit/judgefit/internal/model/providertest"
+)
+
+var quickFit = []string{"--max-iterations", "1", "--runs", "1"}
+
+func TestEachCloudFitsAndExports(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"bedrock/eu.anthropic.claude-sonnet-4-6", "vertex/claude-sonnet-5-5", "vertex/gemini-3.5-flash", "azure/mine", "gemini/gemini-3.5-flash"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, model.Config{Name: name}.Provider(), modeltest.Options{Answer: answer})
+			w.modelName = name
+			w.exits(0, fitFile, quickFit...)
+			w.exits(0, []string{"export", "--format", "promptfoo", "-o", "out", "--pass-when", "true"})
+			node, err := exec.LookPath("node")
+			if err != nil {
+				t.Skip("node is needed to run the exported judge")
+			}
+			cmd := exec.CommandContext(t.Context(), node, "--input-type=module", "-e",
+				`import judge from './out/judge.mjs'; for (const text of process.argv.slice(1)) console.log((await judge(text, {vars: {input: 'Help'}})).pass)`,
+				datadogtest.CueGood, datadogtest.CueBad)
+			cmd.Dir, cmd.Env = w.dir, w.env
+			out, _ := cmd.CombinedOutput() // a failure shows in it
+			providertest.Equal(t, "the export's verdicts", string(out), "true\nfalse\n")
+		})
+	}
+}
+
+func TestOddServersGiveTheSameJudge(t *testing.T) {
+	t.Parallel()
+	fit := func(t *testing.T, server modeltest.Options) string {
+		server.Answer = answer
+		w := newWorld(t, "openai", server)
+		w.env = append(w.env, "OPENAI_BASE_URL="+strings.TrimSuffix(w.model.URL+"/v1?"+server.Query, "?"))
+		score := w.exits(0, fitFile, quickFit...).at("score")
+		return replyOf([]any{score, w.config().Judge}).Text
+	}
+	want := fit(t, modeltest.Options{})
+	for name, server := range map[string]modeltest.Options{
+		"long thinking": {Thinks: 9000}, "no schema": {Formats: []string{"json_object"}}, "plain text": {Formats: []string{"text"}},
+		"a query": {Query: "api-version=2025-04-01"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			providertest.Equal(t, "the score and the judge", fit(t, server), want)
+		})
+	}
+}
+
+func TestUnreadableRepliesStopEarlyAndAreAskedAgain(t *testing.T) {
+	t.Parallel()
+	var mended atomic.Bool
+	w := newWorld(t, "openai", modeltest.Options{Answer: func(req model.Request) model.Reply {
+		if judging(req) && !mended.Load() {
+			return model.Reply{Text: "Sure!\x1b[2J I can help."}
+		}
+		return answer(req)
+	}})
+	w.fails(w.finish(w.command(fitFile, "--concurrency", "4")), `the last was "Sure!\x1b[2J I can help."`)
+	if calls := len(w.model.Requests()); calls > 40 {
+		t.Errorf("it stopped after %d calls", calls)
+	}
+	mended.Store(true)
+	w.exits(0, fitFile)
+	providertest.Equal(t, "train rows unanswered", w.config().Labels[0].Train.RowsUnanswered, 0)
+}

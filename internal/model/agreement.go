@@ -1,0 +1,79 @@
+package model
+
+import (
+	"context"
+	"sync"
+)
+
+const (
+	// A run is well past a quote when it heads for this many times as much, and for overrunSlack dollars more.
+	overrunFactor = 1.5
+	overrunSlack  = 0.50
+	// trendCalls is how many calls it takes to see where a run is heading.
+	trendCalls = 16
+)
+
+// Overrun is a run that heads well past the cost that was agreed to. Its figures are in US dollars.
+type Overrun struct {
+	// Agreed and Heading are for the calls since the agreement, and Spent is their cost so far.
+	Agreed, Heading, Spent float64
+	// Earlier is what the run had spent before it, which a limit on cost counts too.
+	Earlier float64
+}
+
+// agreement compares what calls cost with what they were quoted at.
+type agreement struct {
+	// mu is held while the user is asked, so that no call starts meanwhile.
+	mu      sync.Mutex
+	ask     func(context.Context, Overrun) error
+	refusal error
+
+	quote, earlier float64
+	// agreed is the cost that the user expects, and longest what they have seen the longest run put at.
+	agreed, longest float64
+	// Of the calls so far: their number, their cost, and their part of the quote.
+	calls         int
+	spent, quoted float64
+}
+
+// Agree records that the coming calls were quoted at so many dollars, and at longest if every
+// step runs. When they head well past that, ask is called before any more start. If it returns
+// an error, so do all later calls. A limit on cost is an agreement of its own, and then nothing is asked.
+func (m *Meter) Agree(quote, longest float64, ask func(context.Context, Overrun) error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.limits.MaxCost <= 0 && quote > 0 {
+		m.agreement.Store(&agreement{ask: ask, quote: quote, agreed: quote, longest: longest, earlier: m.run.cost})
+	}
+}
+
+// add counts a call's cost beside its quote. a may be nil, and either cost unknown.
+func (a *agreement) add(cost, quoted *float64) {
+	if a == nil || cost == nil || quoted == nil {
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.calls++
+	a.spent += *cost
+	a.quoted += *quoted
+}
+
+// check returns nil if another call may start. a may be nil.
+func (a *agreement) check(ctx context.Context) error {
+	if a == nil {
+		return nil
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	heading := a.spent
+	if a.calls >= trendCalls && a.quoted > 0 {
+		heading = max(heading, a.quote*a.spent/a.quoted)
+	}
+	if a.refusal == nil && heading > max(overrunFactor*a.agreed, a.agreed+overrunSlack, a.longest) {
+		a.refusal = a.ask(ctx, Overrun{Agreed: a.agreed, Heading: heading, Spent: a.spent, Earlier: a.earlier})
+		a.longest *= heading / a.agreed
+		a.agreed = heading
+	}
+	return a.refusal
+}

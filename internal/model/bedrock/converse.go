@@ -1,0 +1,97 @@
+package bedrock
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/model/wire"
+)
+
+type object = map[string]any
+
+type response struct {
+	Output struct {
+		Message struct{ Content []struct{ Text string } }
+	}
+	StopReason string
+	Usage      struct {
+		Input      int `json:"inputTokens"`
+		Output     int `json:"outputTokens"`
+		CacheRead  int `json:"cacheReadInputTokens"`
+		CacheWrite int `json:"cacheWriteInputTokens"`
+	}
+}
+
+func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
+	var sent wire.Options
+	var res response
+	err := p.adapter.Send(req, func(o wire.Options) error {
+		sent = o
+		return p.post(ctx, request(req, o), &res)
+	})
+	if err != nil {
+		return p.http.Outcome(err)
+	}
+	reply := model.Reply{Usage: model.Usage(res.Usage)}
+	if !sent.NoTemperature {
+		reply.Temperature = new(0.0)
+	}
+	switch res.StopReason {
+	case "":
+		return model.Reply{}, model.Failf(model.Retry, "the server's response is not a finished message")
+	case "max_tokens":
+		reply.Stop = model.CutOff
+	case "content_filtered", "guardrail_intervened", "refusal":
+		reply.Stop = model.Refused
+	case "model_context_window_exceeded":
+		reply.Stop = model.TooLong
+	default:
+		reply.Stop = model.Done
+		for _, block := range res.Output.Message.Content {
+			reply.Text += block.Text
+		}
+	}
+	return reply, nil
+}
+
+func request(req model.Request, o wire.Options) object {
+	inference := object{"maxTokens": req.MaxTokens + o.Thinking}
+	if !o.NoTemperature {
+		inference["temperature"] = 0
+	}
+	body := object{"inferenceConfig": inference, "messages": []object{{"role": "user", "content": []object{{"text": req.User}}}}}
+	if text := o.System(req); text != "" {
+		system := []object{{"text": text}}
+		if o.MarkCache {
+			system = append(system, object{"cachePoint": object{"type": "default"}})
+		}
+		body["system"] = system
+	}
+	if req.Schema != nil && o.Format == wire.JSONSchema {
+		schema := object{"name": cmp.Or(req.SchemaName, "reply"), "schema": string(req.Schema)}
+		body["outputConfig"] = object{"textFormat": object{"type": "json_schema", "structure": object{"jsonSchema": schema}}}
+	}
+	return body
+}
+
+func (p *provider) post(ctx context.Context, body object, into *response) error {
+	data, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, p.url, bytes.NewReader(data))
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	res, err := p.http.Do(req)
+	if err != nil {
+		return err
+	}
+	defer res.Body.Close()
+	return json.NewDecoder(res.Body).Decode(into)
+}
