@@ -89,7 +89,7 @@ func TestGuidedFitOfAQueue(t *testing.T) {
 		t.Error("the evaluator is not in Datadog")
 	}
 	_, recap, _ := strings.Cut(text, "The plan")
-	recap, _, _ = strings.Cut(recap, "Calls and cost")
+	recap, _, _ = strings.Cut(recap, "Estimated calls and cost")
 	for line := range strings.SplitSeq(recap, "\n") {
 		if ansi.StringWidth(line) > 40 {
 			t.Errorf("this line is wider than the window: %q", line)

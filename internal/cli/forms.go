@@ -27,7 +27,8 @@ type forms struct {
 
 // Ask implements ask.Asker. The form goes when it is answered, and leaves a line behind.
 func (f *forms) Ask(ctx context.Context, q ask.Question) ([]string, error) {
-	f.progress.pause()
+	resume := f.progress.pause()
+	defer resume()
 	// A typed answer's proposal is already in its field, except at a plain prompt.
 	if len(q.Proposal) > 0 && (!f.out.live || len(q.Choices) > 0 && !strings.Contains(q.Why, "\n")) {
 		q.Why = strings.TrimSpace("Proposed: " + strings.TrimSuffix(strings.Join(q.Proposal, ", "), ".") + ". " + q.Why)
@@ -55,7 +56,8 @@ func (f *forms) Ask(ctx context.Context, q ask.Question) ([]string, error) {
 
 // Confirm implements ask.Asker.
 func (f *forms) Confirm(ctx context.Context, recaps []*ask.Recap) (bool, error) {
-	f.progress.pause()
+	resume := f.progress.pause()
+	defer resume()
 	for _, recap := range recaps {
 		printRecap(f.out, recap)
 	}

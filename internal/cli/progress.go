@@ -34,6 +34,8 @@ type progress struct {
 	status status
 	// drawn is set while the status line is on the screen.
 	drawn bool
+	// paused is set while a question is on the screen.
+	paused bool
 	// counted is when a plain line last told of the phase.
 	counted time.Time
 }
@@ -74,12 +76,17 @@ func (p *progress) stop() {
 	close(p.done)
 }
 
-// pause takes the status line away until the next phase, to make room for a question.
-func (p *progress) pause() {
+// pause takes the status line away, to make room for a question. Calls may still be ending meanwhile.
+func (p *progress) pause() (resume func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.erase()
-	p.status.phase = ""
+	p.status.phase, p.paused = "", true
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.paused = false
+	}
 }
 
 func (p *progress) erase() {
@@ -92,7 +99,7 @@ func (p *progress) erase() {
 func (p *progress) handle(e event.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.quiet {
+	if p.quiet || p.paused && e.Phase != "" {
 		return
 	}
 	if e.Spent != (model.Totals{}) {

@@ -26,8 +26,8 @@ func printRecap(p *printer, r *ask.Recap) {
 		p.warnings(r.Warnings)
 	}
 	if r.Highest.Calls > 0 {
-		p.heading("Calls and cost")
-		p.fields(faint, field{"Expected", forecast(r.Expected)}, field{"At most", forecast(r.Highest)})
+		p.heading("Estimated calls and cost")
+		p.fields(faint, field{"Expected", forecast(r.Expected)}, field{"Longest run", forecast(r.Highest)})
 		if r.Highest.Cost == nil {
 			p.text(faint, "  The model's price is not known; --price MODEL=IN,OUT gives it.")
 		}

@@ -201,6 +201,7 @@ func (c *command) confirm(ctx context.Context) ([]*ask.Recap, error) {
 	recaps := make([]*ask.Recap, len(c.jobs))
 	for i, j := range c.jobs {
 		recaps[i] = c.recap(j)
+		j.budget.HoldTo(recaps[i].Expected, recaps[i].Highest, c.host.Interview)
 	}
 	if c.req.PlanOnly {
 		return recaps, nil

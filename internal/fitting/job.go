@@ -52,7 +52,8 @@ func (c *command) open(ctx context.Context, j *job, judgeModel, writerModel role
 	if err := judgeModel.CanJudge(j.corpus.Labels); err != nil {
 		return err
 	}
-	if _, err := j.folder.Config(); err != nil {
+	earlier, err := j.folder.Config()
+	if err != nil {
 		return err
 	}
 	if j.budget, err = roles.OpenBudget(j.folder, share(c.intake.Settings.Models, len(c.intake.Judges)), c.host.Events); err != nil {
@@ -77,8 +78,15 @@ func (c *command) open(ctx context.Context, j *job, judgeModel, writerModel role
 		return err
 	}
 	j.id = j.identity()
-	if err := j.budget.Meter.Resume(j.id, j.budget.Replies); err != nil || !c.publishes(j) {
+	if err := j.budget.Meter.Resume(j.id, j.budget.Replies); err != nil {
 		return err
+	}
+	if earlier != nil && earlier.Final != nil && judgeModel.Measured(earlier.Final) {
+		j.judge.Calls.Assume(earlier.Calls)
+	}
+	j.judge.Calls.Assume(j.budget.Meter.Run())
+	if !c.publishes(j) {
+		return nil
 	}
 	c.intake.Settings, err = c.publisher.CheckName(ctx, c.settings(), deploy.Planned{Labels: j.labels, Folder: j.folder}, j.id)
 	return err

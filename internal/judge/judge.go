@@ -61,11 +61,16 @@ const (
 	Unrenderable Failure = "unrenderable"
 )
 
-// ErrFieldRefused asks the caller to measure again with Form.EvidenceField.
+// ErrFieldRefused says that the judge needs Form.EvidenceField on this model. Once the
+// model has given a verdict, such a refusal is only that of one row.
 var ErrFieldRefused = errors.New(`the model refuses a reply field named "reasoning"`)
 
 // Model is the Judge that asks a language model.
-type Model struct{ Caller model.Caller }
+type Model struct {
+	Caller model.Caller
+	// First, if not nil, watches the first replies.
+	First *FirstReplies
+}
 
 // Request is what the model is sent for one rendered row.
 func (p *Prompt) Request(payload string) model.Request {
@@ -94,14 +99,18 @@ func Sample(pass int) int { return pass * attempts }
 func (m Model) Judge(ctx context.Context, prompt *Prompt, payload string, number int) (Pass, error) {
 	var pass Pass
 	for attempt := range attempts {
-		reply, err := m.Caller.Call(ctx, prompt.Request(payload), Sample(number)+attempt)
+		asked := sampled{prompt.Request(payload), Sample(number) + attempt}
+		reply, err := m.Caller.Call(ctx, asked.request, asked.sample)
 		if err != nil {
 			return Pass{}, err
 		}
-		if reply.Stop == model.FieldRefused && !prompt.Form.EvidenceField {
+		if reply.Stop == model.FieldRefused && !prompt.Form.EvidenceField && !m.First.gaveVerdict() {
 			return Pass{}, ErrFieldRefused
 		}
 		pass = prompt.fromReply(reply)
+		if err := m.First.note(asked, pass); err != nil {
+			return Pass{}, err
+		}
 		if pass.Failure != Unparseable && pass.Failure != CutOff {
 			break
 		}

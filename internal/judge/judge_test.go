@@ -159,7 +159,7 @@ func TestOnlyUnreadableRepliesAreRetriedOnce(t *testing.T) {
 		{[]model.Reply{{Stop: model.Unreachable}}, Unreachable},
 	} {
 		caller := &replies{all: c.replies}
-		pass, err := Model{caller}.Judge(t.Context(), compile(t, nil, boolean), "row", 2)
+		pass, err := Model{Caller: caller}.Judge(t.Context(), compile(t, nil, boolean), "row", 2)
 		if err != nil || pass.Failure != c.want || (pass.Labels == nil) != (c.want != "") || !slices.Equal(caller.samples, []int{4, 5}[:len(c.replies)]) {
 			t.Errorf("want %q: got %+v, %v, after samples %v", c.want, pass, err, caller.samples)
 		}
@@ -167,7 +167,7 @@ func TestOnlyUnreadableRepliesAreRetriedOnce(t *testing.T) {
 }
 
 func TestRefusedFieldNameAsksForAnotherForm(t *testing.T) {
-	refusing := func() Model { return Model{&replies{all: []model.Reply{{Stop: model.FieldRefused}}}} }
+	refusing := func() Model { return Model{Caller: &replies{all: []model.Reply{{Stop: model.FieldRefused}}}} }
 	if _, err := refusing().Judge(t.Context(), compile(t, nil, boolean), "row", 0); !errors.Is(err, ErrFieldRefused) {
 		t.Errorf("got %v", err)
 	}

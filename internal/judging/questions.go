@@ -2,19 +2,26 @@ package judging
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/ask"
-	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/phrase"
+	"github.com/judgefit/judgefit/internal/roles"
 )
 
-func costForecast(name string, calls int, like model.Request, cost *float64, detail string) string {
-	price := fmt.Sprintf("about %s tokens of input (--price MODEL=IN,OUT turns that into dollars)", phrase.Int(calls*model.Tokens(like.System+like.User)))
-	if cost != nil {
-		price = fmt.Sprintf("about $%.2f", *cost)
+func costForecast(work []roles.Work, quote ask.Spend, detail string) string {
+	var names []string
+	for _, w := range work {
+		if !slices.Contains(names, w.Model.Endpoint.Name) {
+			names = append(names, w.Model.Endpoint.Name)
+		}
 	}
-	return strings.TrimSpace(fmt.Sprintf("This takes %s calls to %s: %s. Stored replies are free. %s", phrase.Int(calls), name, price, detail))
+	price := fmt.Sprintf("about %s tokens of input (--price MODEL=IN,OUT turns that into dollars)", phrase.Int(quote.InputTokens))
+	if quote.Cost != nil {
+		price = fmt.Sprintf("about $%.2f", *quote.Cost)
+	}
+	return strings.TrimSpace(fmt.Sprintf("This takes %s calls to %s: %s. Stored replies are free. %s", phrase.Int(quote.Calls), strings.Join(names, " and "), price, detail))
 }
 
 func costQuestion(forecast string) ask.Question {

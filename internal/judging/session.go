@@ -89,6 +89,9 @@ func (s *Session) SetModel(ctx context.Context, flags settings.Models) error {
 		return err
 	}
 	s.Model, err = s.Budget.Start(endpoint)
+	if err == nil && s.Measured() {
+		s.Model.Calls.Assume(c.Calls)
+	}
 	return err
 }
 
@@ -117,14 +120,21 @@ func (s *Session) MeanCall(tokens, rows int) model.Request {
 	return s.Run.Prompt.Request(strings.Repeat("word", tokens/max(rows, 1)))
 }
 
-// Agree says what that many calls will cost and, if confirm is set and the model is not free, gets a yes.
+// Agree is AgreeTo for calls to the session's own model.
 func (s *Session) Agree(ctx context.Context, calls int, like model.Request, detail string, confirm bool) error {
-	if s.Model.Local() || calls == 0 {
+	return s.AgreeTo(ctx, []roles.Work{{Model: s.Model, Calls: calls, Like: like}}, detail, confirm)
+}
+
+// AgreeTo says what all of a command's work will cost and, if confirm is set and it is not
+// free, gets a yes. The session's budget is then held to that quote.
+func (s *Session) AgreeTo(ctx context.Context, work []roles.Work, detail string, confirm bool) error {
+	quote := roles.Quote(work...)
+	if quote.Calls == 0 {
 		return nil
 	}
-	cost := s.Model.Calls.Estimate(calls, like)
-	forecast := costForecast(s.Model.Endpoint.Name, calls, like, cost, detail)
-	if s.yes || !confirm || cost != nil && *cost == 0 {
+	s.Budget.HoldTo(quote, quote, s.Host.Interview)
+	forecast := costForecast(work, quote, detail)
+	if s.yes || !confirm || quote.Cost != nil && *quote.Cost == 0 {
 		s.Host.Events.Notice(forecast)
 		return nil
 	}

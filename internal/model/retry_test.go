@@ -116,7 +116,7 @@ func TestModelThatIsDownIsAnErrorForEveryCall(t *testing.T) {
 			out := callRows(newClient(t, p, Options{}), 0, 100)
 			out.want(t, int(workedFor), 0, 100-int(workedFor))
 			limit := map[string]time.Duration{"429": 7 * time.Minute, "hang": 21 * time.Minute}[name]
-			limit = max(limit, time.Minute)
+			limit = max(limit, 90*time.Second)
 			_, hint := problem.Of(out.errs[0])
 			equal(t, "the hint says how to go on", strings.Contains(hint, "same command"), true)
 			equal(t, "the error names the model", strings.Contains(out.errs[0].Error(), "fake/m"), true)

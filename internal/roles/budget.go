@@ -1,12 +1,14 @@
 package roles
 
 import (
+	"context"
 	"runtime"
 
 	"github.com/judgefit/judgefit/internal/event"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/model/catalog"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/store"
@@ -72,6 +74,8 @@ type Model struct {
 type Calls interface {
 	// Estimate gives the likely US dollars for that many calls, or nil with no price.
 	Estimate(calls int, like model.Request) *float64
+	// Assume has Estimate go by an earlier run on this model.
+	Assume(earlier model.Totals)
 	// Reserve keeps that many calls back from the limits, until Release.
 	Reserve(calls int, like model.Request) error
 	Release()
@@ -99,7 +103,7 @@ func (b *Budget) startClient(provider model.Provider, config model.Config) (*Mod
 		return nil, err
 	}
 	return &Model{
-		Runner: measure.Runner{Model: judge.Model{Caller: client.As(model.Judge)}, Width: client.Width},
+		Runner: measure.Runner{Model: judge.Model{Caller: client.As(model.Judge), First: &judge.FirstReplies{Discard: client.Discard}}, Width: client.Width},
 		Writer: writer.Model{Caller: client.As(model.Writer)},
 		Calls:  client,
 	}, nil
@@ -116,8 +120,18 @@ func startCounter(*Budget) (*Model, error) {
 // Local reports whether the model runs in this process, so that it makes no call and is sent nothing.
 func (m *Model) Local() bool { return m.Calls == noCalls{} }
 
+// FormFor returns the form in which the model will answer a prompt. That takes a call for a Claude model.
+func (m *Model) FormFor(ctx context.Context, prompt *judge.Prompt) (form judge.Form, err error) {
+	form = prompt.Form
+	if !form.EvidenceField && catalog.IsClaude(m.Endpoint.Name) {
+		form.EvidenceField, err = judge.RefusesReasoning(ctx, m.Runner.Model, prompt)
+	}
+	return form, err
+}
+
 type noCalls struct{}
 
 func (noCalls) Estimate(int, model.Request) *float64 { return new(0.0) }
+func (noCalls) Assume(model.Totals)                  {}
 func (noCalls) Reserve(int, model.Request) error     { return nil }
 func (noCalls) Release()                             {}
