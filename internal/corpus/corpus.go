@@ -57,16 +57,18 @@ type Row struct {
 	// Truth is parallel to Corpus.Labels.
 	Truth     []Truth `json:"truth"`
 	Suggested bool    `json:"suggested,omitempty"`
-	// Keys are the hashes under which an Assignment knows the row. They are taken
-	// before Group replaces the source's own group.
-	Keys []string `json:"keys,omitempty"`
+	// Keys are the hashes that tie the row to others of its source, and Conversation those
+	// that an Assignment remembers. Both are taken before Group replaces the source's own group.
+	Keys         []string `json:"keys,omitempty"`
+	Conversation []string `json:"conversation"`
 }
 
 // Corpus is the usable rows of a source, in its order.
 type Corpus struct {
 	// Labels are the labels as the judge predicts them: for a grader, a label with
 	// assessments is a boolean whose true is pass.
-	Labels []label.Schema `json:"labels"`
+	Labels  []label.Schema `json:"labels"`
+	Framing label.Framing  `json:"framing,omitempty"`
 	// Balances is parallel to Labels.
 	Balances []Balance `json:"balances"`
 	Rows     []Row     `json:"rows"`
@@ -85,7 +87,7 @@ func Build(ds *trace.Dataset, opts Options) (*Corpus, error) {
 		return nil, problem.New(problem.Usage, "the tolerance %v is not 0 or more", *opts.Tolerance).
 			Try("--tolerance 1 lets ratings of 3 and 4 agree")
 	}
-	c := &Corpus{Excluded: noExclusions(), Rows: make([]Row, 0, len(ds.Rows))}
+	c := &Corpus{Framing: opts.Framing, Excluded: noExclusions(), Rows: make([]Row, 0, len(ds.Rows))}
 	outcomes := make([][]outcome, len(schemas))
 	for i, schema := range schemas {
 		t := newTarget(ds, schema, opts)
@@ -114,7 +116,7 @@ func Build(ds *trace.Dataset, opts Options) (*Corpus, error) {
 		c.Rows = append(c.Rows, row)
 	}
 	if !opts.Unlinked {
-		c.link(opts.Framing)
+		c.link()
 	}
 	return c, nil
 }

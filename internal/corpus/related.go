@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -11,46 +12,62 @@ import (
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
-// Side is the half of a split that something is on.
-type Side string
+// Identity hashes the text that a judge of this framing can read of a row. Ids, times,
+// letter case and spacing do not count, and a replicator does not read the output. It is
+// empty for a row that says nothing.
+func Identity(c trace.Content, framing label.Framing) string {
+	if framing == label.Replicator && len(c.Traces) == 0 {
+		c.Output = ""
+	}
+	return contentKey(c)
+}
 
-// The sides.
+// Fingerprints returns a short hash of each row's request, in order of hash. They tell
+// whether two holdouts share rows, whatever ids and columns the rows came with.
+func (h Holdout) Fingerprints() []string {
+	prints := make([]string, len(h))
+	for i, row := range h {
+		c := row.Content
+		prints[i] = digest("request", cmp.Or(contentKey(trace.Content{Input: c.Input, Traces: c.Traces}), contentKey(trace.Content{Output: c.Output}), contentKey(c)))[:10]
+	}
+	slices.Sort(prints)
+	return prints
+}
+
 const (
-	TrainSide   Side = "train"
-	HoldoutSide Side = "holdout"
+	// maxSerial is the most digits of a number that is taken as a count from 1, which any file may repeat.
+	maxSerial = 6
+	// minGlobalID is the length from which a content id is taken as a tracing system's, and so unique.
+	minGlobalID = 16
 )
 
-// Assignment is the memory of every split made so far, whatever its label. It holds
-// only hashes, so it is safe to commit. The zero value is ready to use.
-type Assignment struct {
-	// Sides gives the side of each hashed id, group, trace and content.
-	Sides map[string]Side `json:"sides"`
+// conversationKeys hashes the names of the row's conversation and traces that mean the
+// same in another file.
+func (r Row) conversationKeys() []string {
+	if r.Conversation != nil {
+		return r.Conversation
+	}
+	keys := []string{}
+	add := func(kind, name string) {
+		if len(name) > maxSerial || strings.Trim(name, "0123456789") != "" {
+			keys = addNew(keys, digest(kind, name))
+		}
+	}
+	if sharedID := strings.HasPrefix(r.ID, r.Group+"#"); !sharedID {
+		add("group", r.Group)
+	}
+	if len(r.ContentID) >= minGlobalID {
+		add("source", r.ContentID)
+	}
+	add("source", r.Content.SessionID)
+	for _, t := range r.Content.Traces {
+		add("source", t.ID)
+	}
+	return keys
 }
 
-// Trained reports whether the row, its content or a row related to it has been in train.
-func (a *Assignment) Trained(row Row) bool { return a.has(row, TrainSide) }
-
-// HeldOut reports whether the row, its content or a row related to it is in the holdout.
-func (a *Assignment) HeldOut(row Row) bool { return a.has(row, HoldoutSide) }
-
-func (a *Assignment) has(row Row, side Side) bool {
-	return a != nil && slices.ContainsFunc(row.keys(""), func(key string) bool { return a.Sides[key] == side })
-}
-
-func (a *Assignment) record(row Row, side Side) {
-	if a.Sides == nil {
-		a.Sides = map[string]Side{}
-	}
-	for _, key := range row.Keys {
-		a.Sides[key] = side
-	}
-}
-
-// keys lists everything that ties the row to others, hashed. The first is its id's.
-func (r Row) keys(framing label.Framing) []string {
-	if r.Keys != nil {
-		return r.Keys
-	}
+// linkKeys hashes everything that ties the row to others of its own source. The first is its id's.
+func (r Row) linkKeys(framing label.Framing) []string {
 	keys := []string{digest("id", r.ID)}
 	add := func(kind, name string) {
 		if name != "" {
@@ -63,13 +80,7 @@ func (r Row) keys(framing label.Framing) []string {
 	for _, t := range r.Content.Traces {
 		add("source", t.ID)
 	}
-	keys = addNew(keys, contentKey(r.Content))
-	if framing == label.Replicator && len(r.Content.Traces) == 0 {
-		// This judge never sees the output, so rows that differ only there are one row to it.
-		r.Content.Output = ""
-		keys = addNew(keys, contentKey(r.Content))
-	}
-	return keys
+	return addNew(keys, Identity(r.Content, framing))
 }
 
 // contentKey hashes what a row says, leaving out what differs between two copies of it:
@@ -100,7 +111,7 @@ func digest(kind string, parts ...string) string {
 
 // link joins rows that share a key, directly or through other rows, and names each
 // row's Group after the lowest id hash among them, which no order of rows can change.
-func (c *Corpus) link(framing label.Framing) {
+func (c *Corpus) link() {
 	parent := make([]int, len(c.Rows))
 	root := func(i int) int {
 		for parent[i] != i {
@@ -112,7 +123,9 @@ func (c *Corpus) link(framing label.Framing) {
 	owner := make(map[string]int, 2*len(c.Rows))
 	for i := range c.Rows {
 		parent[i] = i
-		c.Rows[i].Keys = c.Rows[i].keys(framing)
+		if row := &c.Rows[i]; row.Keys == nil {
+			row.Keys, row.Conversation = row.linkKeys(c.Framing), row.conversationKeys()
+		}
 		for _, key := range c.Rows[i].Keys {
 			other, seen := owner[key]
 			if !seen {

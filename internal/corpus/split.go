@@ -64,7 +64,7 @@ type group struct {
 // holdout up in order of their hash. partialCredit, parallel to Labels and possibly nil,
 // marks the multi-select labels that are counted per option.
 func (c *Corpus) Split(stored *Assignment, partialCredit []bool) Split {
-	c.link("") // Build has taken the keys that depend on the framing
+	c.link()
 	stored = cmp.Or(stored, &Assignment{})
 	groups, sizes := c.groups(stored, partialCredit)
 	held := place(groups, sizes, len(c.Rows))
@@ -87,12 +87,7 @@ func (c *Corpus) Split(stored *Assignment, partialCredit []bool) Split {
 		split.Why = fmt.Sprintf("%d of %d rows are held out, by class, with related rows kept on one side", len(split.Holdout), len(c.Rows))
 		split.NotMeasured = c.notMeasured(sizes, held)
 	}
-	for _, row := range split.Holdout {
-		stored.record(row, HoldoutSide)
-	}
-	for _, row := range split.Train {
-		stored.record(row, TrainSide)
-	}
+	stored.record(split, c.Framing)
 	return split
 }
 
@@ -107,10 +102,10 @@ func (c *Corpus) groups(stored *Assignment, partialCredit []bool) (map[string]*g
 			groups[row.Group] = g
 		}
 		g.rows++
-		if row.Suggested || stored.Trained(row) {
+		if row.Suggested {
 			g.side = TrainSide
-		} else if g.side == "" && stored.HeldOut(row) {
-			g.side = HoldoutSide
+		} else if g.side != TrainSide {
+			g.side = cmp.Or(stored.side(row), g.side)
 		}
 	}
 	for i := range c.Labels {

@@ -147,7 +147,7 @@ func TestKeysAreStable(t *testing.T) {
 	row := Row{ID: "1", Group: "g", Content: trace.Content{Input: "Hi", Traces: []trace.Trace{{ID: "t", Spans: []trace.Span{
 		{Name: "turn", Kind: "llm", Input: map[string]any{"value": "hi"}},
 	}}}}}
-	equal(t, "keys", row.keys(""), []string{"b7fe48acf1769095342d", "52f3688e3d56885de92d", "711c35d3090b09caab18", "32b97f661cd074ae09db"})
+	equal(t, "keys", row.linkKeys(""), []string{"b7fe48acf1769095342d", "52f3688e3d56885de92d", "711c35d3090b09caab18", "32b97f661cd074ae09db"})
 }
 
 // drawRows draws rows for two labels, some of which share a group, a content id or their text.
@@ -162,7 +162,7 @@ func drawRows(t *rapid.T, prefix string) []trace.Row {
 	for i := range rows {
 		id := fmt.Sprint(prefix, i)
 		rows[i] = trace.Row{
-			ID: id, Group: sometimes("group"), ContentID: sometimes("trace"), Content: trace.Content{Input: id},
+			ID: id, Group: sometimes("group"), ContentID: sometimes("id-from-a-tracing-system-"), Content: trace.Content{Input: id},
 			Suggested: sometimes("suggested") != "",
 			Ratings: map[string][]label.Rating{
 				"ok":    {{Value: label.Bool(rapid.Bool().Draw(t, "ok"))}},
@@ -177,7 +177,7 @@ func drawRows(t *rapid.T, prefix string) []trace.Row {
 }
 
 func related(a, b trace.Row) bool {
-	return a.ID == b.ID || a.Content.Input == b.Content.Input || a.Group != "" && a.Group == b.Group || a.ContentID != "" && a.ContentID == b.ContentID
+	return a.Content.Input == b.Content.Input || a.Group != "" && a.Group == b.Group || a.ContentID != "" && a.ContentID == b.ContentID
 }
 
 func TestSplitProperties(t *testing.T) {
