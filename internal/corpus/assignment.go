@@ -80,9 +80,9 @@ func (a *Assignment) format1Keys(c trace.Content) []string {
 	var keys []string
 	for _, fields := range fieldSets {
 		c.Fields = fields
-		noInput := c
-		noInput.Input = ""
-		keys = append(keys, contentKey(c), Identity(c, label.Replicator), contentKey(noInput))
+		noInput, noOutput := c, c
+		noInput.Input, noOutput.Output = "", ""
+		keys = append(keys, contentKey(c), contentKey(noOutput), contentKey(noInput))
 	}
 	return keys
 }

@@ -17,6 +17,7 @@ import (
 // empty for a row that says nothing.
 func Identity(c trace.Content, framing label.Framing) string {
 	if framing == label.Replicator && len(c.Traces) == 0 {
+		c = c.WithoutReply()
 		c.Output = ""
 	}
 	return contentKey(c)

@@ -31,6 +31,9 @@ const pieceEnd = "\n</evidence>\n"
 // Pass the places that will be offered, since whether a span goes by its name or its kind
 // depends on the other rows. With none, they are those of this row alone.
 func Outline(c trace.Content, framing label.Framing, maxChars int, places ...Place) string {
+	if framing == label.Replicator {
+		c = c.WithoutReply()
+	}
 	if len(places) == 0 {
 		places = Places([]trace.Content{c}, framing)
 	}

@@ -93,6 +93,9 @@ func (r *Renderer) Render(c trace.Content) (payload string, ok bool) {
 
 // Texts returns what a row puts in each section, or nil when the map finds nothing in it.
 func (r *Renderer) Texts(c trace.Content) []string {
+	if r.replicator {
+		c = c.WithoutReply()
+	}
 	if r.replicator && hasSpans(c) && !r.readsOnlyTheRequest(c) {
 		return nil
 	}

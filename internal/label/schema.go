@@ -102,12 +102,13 @@ const (
 // in how an accent is encoded are equal.
 func Fold(s string) string { return norm.NFC.String(strings.ToLower(strings.TrimSpace(s))) }
 
-// ParseBool reads true/false, yes/no, pass/fail and 1/0 in any letter case.
+// ParseBool reads true/false, yes/no, pass/fail, Y/N, 1/0, ticks and thumbs, in any letter case.
 func ParseBool(s string) (value, ok bool) {
-	switch Fold(s) {
-	case "true", "yes", "pass", "1", "1.0":
+	// An emoji may be followed by a selector of its style, or a skin tone.
+	switch strings.TrimRight(Fold(s), "\ufe0e\ufe0f🏻🏼🏽🏾🏿") {
+	case "true", "t", "yes", "y", "pass", "passed", "1", "1.0", "✓", "✔", "✅", "☑", "√", "👍":
 		return true, true
-	case "false", "no", "fail", "0", "0.0":
+	case "false", "f", "no", "n", "fail", "failed", "0", "0.0", "✗", "✘", "✕", "✖", "×", "❌", "❎", "☒", "👎":
 		return false, true
 	}
 	return false, false

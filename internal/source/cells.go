@@ -27,7 +27,7 @@ func ClassKey(text string) string { return label.Fold(norm.NFKC.String(text)) }
 
 // parseNumber reads a number with a decimal point or a decimal comma.
 func parseNumber(text string) (float64, bool) {
-	text = strings.Replace(width.Fold.String(text), "−", "-", 1)
+	text = strings.Replace(width.Fold.String(strings.Trim(text, "$€£¥ ")), "−", "-", 1)
 	text, percent := strings.CutSuffix(text, "%")
 	text = strings.TrimSpace(text)
 	if !decimal.MatchString(text) {

@@ -3,6 +3,7 @@ package source
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,7 +73,7 @@ func TestRareSpellingsAreAskedAbout(t *testing.T) {
 			_, err := Read([]string{path}, Options{})
 			refused(t, err, problem.Usage, "--spelling "+c.rare+"="+c.meant)
 			got, ok := errors.AsType[*SpellingError](err)
-			if want := (SpellingError{"x", path, 4, c.rare, c.meant}); !ok || *got != want {
+			if want := []Doubt{{"x", path, 4, 1, c.rare, c.meant}}; !ok || !slices.Equal(got.Doubts, want) {
 				t.Fatalf("got %v, want %v", got, want)
 			}
 			if fixed := ratings(read(t, Options{Aliases: map[string]string{c.rare: c.meant}}, path), "x"); strings.Contains(fixed, c.rare) {

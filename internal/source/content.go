@@ -48,7 +48,9 @@ func tableContent(path string, opts Options) (map[string]trace.Content, error) {
 		return nil, err
 	}
 	contents := make(map[string]trace.Content, len(rows))
-	for i, row := range rows {
+	for i := range rows {
+		row := &rows[i]
+		row.Content.SessionID = cmp.Or(lines[i].id(p.group), row.Content.SessionID)
 		id := cmp.Or(row.ContentID, lines[i].id(p.id))
 		if _, twice := contents[id]; twice && id != "" {
 			return nil, lines[i].place.Damaged("id %.60q has other content on an earlier line", id).Try("keep one line for each id")
@@ -111,6 +113,9 @@ func (g *grid) joinTable(opts Options) (Options, error) {
 	}
 	if elsewhere(opts.OutputColumn) {
 		theirs.OutputColumn, opts.OutputColumn = opts.OutputColumn, ""
+	}
+	if elsewhere(opts.GroupColumn) {
+		theirs.GroupColumn, opts.GroupColumn = opts.GroupColumn, ""
 	}
 	theirs.ContextColumns = slices.DeleteFunc(slices.Clone(opts.ContextColumns), func(name string) bool { return !elsewhere(name) })
 	opts.ContextColumns = slices.DeleteFunc(slices.Clone(opts.ContextColumns), elsewhere)

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"iter"
 	"path/filepath"
 	"slices"
@@ -26,7 +27,7 @@ type grid struct {
 	name, format string
 	columns      []*column
 	lines        iter.Seq2[line, error]
-	count        int
+	count, files int
 	decimalComma bool
 	// declared names the labels of a platform's export.
 	declared []string
@@ -38,6 +39,9 @@ type grid struct {
 	// paths gives the keys that lead to each nested field, by its dotted name.
 	paths map[string][]string
 
+	// machineGraded is set for promptfoo's results, which hold its own grades.
+	machineGraded bool
+
 	byName, byKey map[string]int
 	whole         map[string]bool
 }
@@ -45,8 +49,15 @@ type grid struct {
 // column is one column of a grid, with a tally of what it holds.
 type column struct {
 	name, key string
+	// squashed is the key as squash writes it.
+	squashed string
 	tally
+	// files counts the files that have the column, of which lastFile is the latest.
+	files, lastFile int
 }
+
+// snakeName is the column's name in lower-case words, joined by underscores.
+func (c *column) snakeName() string { return cmp.Or(strings.Join(nameWords(c.name), "_"), c.key) }
 
 // line is one record, with its cells in the grid's order.
 type line struct {
@@ -128,8 +139,8 @@ func openGrid(paths []string, opts Options, streaming bool) (*grid, Options, err
 	if err != nil {
 		return nil, opts, err
 	}
-	g.lines = g.align(files)
-	if err := g.survey(!streaming); err != nil || !plainContent {
+	g.lines, g.files = g.align(files), len(files)
+	if err := g.survey(!streaming, opts.Summary); err != nil || !plainContent {
 		return g, opts, err
 	}
 	opts, err = g.joinTable(opts)
@@ -137,11 +148,12 @@ func openGrid(paths []string, opts Options, streaming bool) (*grid, Options, err
 }
 
 func openFile(path string, opts Options) (*table.File, error) {
-	return table.Open(path, table.Options{Sheet: opts.Sheet, Stdin: opts.Stdin, Expected: expectedKeys(opts)})
+	return table.Open(path, table.Options{Sheet: opts.Sheet, Stdin: opts.Stdin, Expected: expectedKeys(opts), IsRecord: platform.IsRecord})
 }
 
-// survey tallies every column and, if asked, keeps the lines so that no file is read twice.
-func (g *grid) survey(hold bool) error {
+// survey tallies every column. With hold, it applies the limits and keeps the lines, so that
+// no file is read twice; for a summary it keeps only those of a small source.
+func (g *grid) survey(hold, summary bool) error {
 	var held []line
 	cells := 0
 	for ln, err := range g.lines {
@@ -161,12 +173,14 @@ func (g *grid) survey(hold bool) error {
 		if g.count > maxLines || cells > maxCells {
 			return ln.place.Damaged("over the limit of %d lines or %d cells", maxLines, maxCells).Try("keep the labelled rows in a file of their own")
 		}
-		held = append(held, ln)
+		if !summary || g.count <= maxWhole {
+			held = append(held, ln)
+		}
 	}
 	if g.count == 0 {
 		return g.errNoRows()
 	}
-	if hold {
+	if len(held) == g.count {
 		g.lines = func(yield func(line, error) bool) {
 			for _, ln := range held {
 				if !yield(ln, nil) {
@@ -180,12 +194,17 @@ func (g *grid) survey(hold bool) error {
 
 func (g *grid) align(files []*table.File) iter.Seq2[line, error] {
 	return func(yield func(line, error) bool) {
-		for _, f := range files {
+		for n, f := range files {
 			var a aligner
 			for record, err := range f.Records {
 				var ln line
 				if err == nil {
 					ln, err = a.line(g, f, record)
+				}
+				for i, k := range ln.kinds {
+					if c := g.columns[i]; k != noCell && c.lastFile <= n {
+						c.files, c.lastFile = c.files+1, n+1
+					}
 				}
 				if !yield(ln, err) || err != nil {
 					return
@@ -208,7 +227,9 @@ func (a *aligner) line(g *grid, f *table.File, record table.Record) (line, error
 	ln := line{place: record.Place, cells: make([]string, len(g.columns))}
 	if record.JSON != "" {
 		ln.kinds = make([]kind, len(ln.cells))
-		err := g.flatten(&ln, "", nil, gjson.Parse(record.JSON))
+		object, isPromptfoo := platform.PromptfooRow(gjson.Parse(record.JSON))
+		g.machineGraded = g.machineGraded || isPromptfoo
+		err := g.flatten(&ln, "", nil, object)
 		return ln, err
 	}
 	if a.places == nil {
@@ -304,21 +325,25 @@ func (g *grid) index(name string, at table.Place) (int, error) {
 		if i == table.MaxColumns {
 			return 0, at.Damaged("over the limit of %d columns", table.MaxColumns).Try(`write one object for each row (in pandas: orient="records")`)
 		}
-		g.columns = append(g.columns, &column{name: strings.TrimSpace(name), key: key})
+		g.columns = append(g.columns, &column{name: strings.TrimSpace(name), key: key, squashed: squash(key)})
 	}
 	g.byName[name], g.byKey[key] = i, i
 	return i, nil
 }
 
-// find returns the column of that name or, failing that, the only nested field of that name.
+// find returns the column of that name, however its words are joined, or failing that the
+// only nested field of that name.
 func (g *grid) find(name string) int {
-	key := table.Key(name)
-	if i, ok := g.byKey[key]; ok {
+	if i, ok := g.byKey[table.Key(name)]; ok {
+		return i
+	}
+	key := squash(name)
+	if i := slices.IndexFunc(g.columns, func(c *column) bool { return c.squashed == key }); i >= 0 {
 		return i
 	}
 	found := absent
 	for i, c := range g.columns {
-		if leaf(c.key) == key {
+		if leaf(c.squashed) == key && !strings.Contains(c.key, "._") {
 			if found != absent {
 				return absent
 			}

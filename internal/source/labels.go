@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/label"
@@ -22,6 +23,10 @@ type labelReader struct {
 	aliases map[string]string
 	// separator parts the options of a multi-select cell that is not a list.
 	separator string
+	// percentPoints is set where 85% stands beside numbers such as 90, and so is 85.
+	percentPoints bool
+	// yesNoClasses is set where most classes are spellings of true and false.
+	yesNoClasses bool
 	// options maps a folded class to the spelling that stands for it.
 	options map[string]string
 	values  map[string]label.Value
@@ -58,34 +63,7 @@ func (p *layout) typeLabels() error {
 			return problem.New(problem.Usage, "--type names %q, which is not a label being read", name).Try("add --label %q", name)
 		}
 	}
-	for _, l := range p.labels {
-		if err := p.checkSpellings(l); err != nil {
-			return err
-		}
-	}
 	return p.reasonFromText()
-}
-
-func (p *layout) discoverLabels() error {
-	for i, c := range p.grid.columns {
-		_, typed := p.statedType(c.name)
-		if !p.free(i) || !typed && (c.filled == 0 || isCompanion(c.key) && p.hasStem(c.key)) {
-			continue
-		}
-		trial := &labelReader{Schema: label.Schema{Name: c.name}, slots: []slot{{value: i, assessment: absent}}}
-		trial.count(p)
-		trial.Type = trial.guessType()
-		if !typed && !trial.plausible(c.key) {
-			continue
-		}
-		l := p.newLabel(c.name, []int{i}, nil)
-		if err := p.infer(l); err != nil {
-			return err
-		}
-		p.labels = append(p.labels, l)
-	}
-	p.suggestRaters()
-	return nil
 }
 
 // reasonFromText takes the reasons from one of the format's text labels: the one that
@@ -101,7 +79,7 @@ func (p *layout) reasonFromText() error {
 			l.Type = l.guessType()
 		}
 		named := table.Key(l.Name) == table.Key(p.opts.ReasonColumn)
-		if named || p.opts.ReasonColumn == "" && (l.Type == label.Text || slices.Contains(reasonNames, table.Key(l.Name))) {
+		if named || p.opts.ReasonColumn == "" && (l.Type == label.Text || slices.Contains(slices.Concat(reasonWords, remarkWords), table.Key(l.Name))) {
 			texts = append(texts, l)
 		}
 	}
@@ -142,14 +120,28 @@ func (p *layout) infer(l *labelReader) error {
 	l.Type = cmp.Or(stated, p.opts.Types[""], l.guessType())
 	switch l.Type {
 	case label.Boolean:
-		l.TrueIsPass = slices.ContainsFunc(l.spellings, func(s spelling) bool { return label.Fold(s.text) == "pass" || label.Fold(s.text) == "fail" })
+		l.TrueIsPass = slices.ContainsFunc(l.spellings, func(s spelling) bool {
+			return slices.Contains([]string{"pass", "fail", "passed", "failed"}, label.Fold(s.text))
+		})
+	case label.Numeric:
+		l.percentPoints = slices.ContainsFunc(l.spellings, func(s spelling) bool { return strings.HasSuffix(s.text, "%") }) &&
+			slices.ContainsFunc(l.spellings, func(s spelling) bool {
+				n, _ := parseNumber(s.text)
+				return n > 1 && !strings.HasSuffix(s.text, "%")
+			})
+		if l.percentPoints {
+			p.warn("%q mixes percentages with plain numbers above 1, so 85%% is read as 85", l.Name)
+		}
 	case label.MultiSelect:
 		l.separator = cmp.Or(l.guessSeparator(), l.anySeparator())
 	case label.Categorical:
+		words, _ := l.split(func(text string) bool { return isBool(text) && !isNumber(text) })
+		trues, falses := words.split(func(text string) bool { b, _ := parseBool(text); return b })
+		l.yesNoClasses = 2*words.filled > l.filled && trues.filled > 0 && falses.filled > 0
 		if separator := l.anySeparator(); separator != "" && stated == "" && p.opts.Types[""] == "" {
 			p.warn("some cells of %q hold %q and were read as one class each; if they list several options, add --type multi_select", l.Name, separator)
 		}
-	case label.Numeric, label.Text:
+	case label.Text:
 	default:
 		return problem.New(problem.Usage, "%q is not a type of label", l.Type).Try("--type takes boolean, categorical, multi_select or numeric")
 	}
@@ -172,6 +164,14 @@ func (l *labelReader) count(p *layout) {
 	}
 	for _, s := range l.slots {
 		c := p.grid.columns[s.value]
+		if s.isList {
+			for ln := range p.grid.lines {
+				for _, rating := range s.listed(ln.cell(s.value)) {
+					l.add(l.unalias(rating.value), ln.place, 1)
+				}
+			}
+			continue
+		}
 		for _, cell := range c.spellings {
 			l.add(l.unalias(cell.text), cell.first, cell.count)
 		}
@@ -218,6 +218,9 @@ func (l *labelReader) items(text string) []string {
 
 func (l *labelReader) option(text string) string {
 	key := ClassKey(text)
+	if b, ok := label.ParseBool(key); ok && l.yesNoClasses && !l.confirmed(text) {
+		key = strconv.FormatBool(b)
+	}
 	option, ok := l.options[key]
 	if !ok {
 		option = text
@@ -265,7 +268,7 @@ func (l *labelReader) parse(text string) (label.Value, bool) {
 		b, ok := parseBool(items[0])
 		return label.Bool(b), ok
 	case label.Numeric:
-		n, ok := parseNumber(items[0])
+		n, ok := l.number(items[0])
 		if ok {
 			l.widen(n)
 		}
@@ -273,6 +276,13 @@ func (l *labelReader) parse(text string) (label.Value, bool) {
 	default:
 		return label.Choice(l.option(items[0])), true
 	}
+}
+
+func (l *labelReader) number(text string) (float64, bool) {
+	if l.percentPoints {
+		text = strings.TrimSuffix(text, "%")
+	}
+	return parseNumber(text)
 }
 
 func (l *labelReader) widen(n float64) {

@@ -22,6 +22,16 @@ type layout struct {
 	id, contentID, input, output, spans, reason, rater, group, expected, suggested int
 
 	context []int
+	// unusedText are the text columns with no role. Lines that differ in a distinguishing one
+	// are different rows, and toldApart are those in which some lines differed and nowhere else.
+	unusedText, distinguishing, toldApart []int
+	// chatHasReply is set once a row's output has been found at the end of its input.
+	chatHasReply bool
+	// answerNames are the squashed names of nested fields that would give a label away, and
+	// withheldFields the fields that were found.
+	answerNames, withheldFields map[string]bool
+	// buffer is scratch space for hashing.
+	buffer []byte
 	// labels are those being read, and known those that the format names, chosen or not.
 	labels, known []*labelReader
 	warnings      []string
@@ -39,7 +49,7 @@ func newLayout(g *grid, opts Options, streaming bool) (*layout, error) {
 	}
 	p.expected = p.claimByName(expectedNames, trace.RoleWithheld, "an expected output is neither truth nor evidence")
 	p.suggested = p.claimByName(suggestedNames, trace.RoleUnused, "marks the rows that were suggested for labelling")
-	for _, step := range []func() error{p.exclude, p.claimFlagged, p.claimLabels, p.claimUsual, p.claimContext, p.typeLabels, p.checkContent} {
+	for _, step := range []func() error{p.exclude, p.claimFlagged, p.claimLabels, p.claimUsual, p.claimContext, p.claimReasonByName, p.typeLabels, p.findUnusedText, p.nameAnswers} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -49,7 +59,10 @@ func newLayout(g *grid, opts Options, streaming bool) (*layout, error) {
 			p.assign(i, trace.RoleUnused, "")
 		}
 	}
-	return p, nil
+	if err := p.checkContent(); err != nil {
+		return nil, err
+	}
+	return p, p.settleDoubts()
 }
 
 func (p *layout) free(i int) bool { return p.roles[i].Role == "" }
@@ -67,7 +80,7 @@ func (p *layout) claimByName(names []string, role trace.Role, why string) int {
 	for _, nested := range []bool{false, true} {
 		for _, name := range names {
 			i := p.grid.find(name)
-			if i == absent || !p.free(i) || nested != (p.grid.columns[i].key != name) || nested && !p.nestedMayTake(i, role) {
+			if i == absent || !p.free(i) || nested != strings.Contains(p.grid.columns[i].key, ".") || nested && !p.nestedMayTake(i, role) {
 				continue
 			}
 			p.assign(i, role, why)
@@ -122,6 +135,8 @@ func (p *layout) columnList() string {
 	return strings.Join(names, ", ")
 }
 
+const excluded = "left out by --exclude-column"
+
 func (p *layout) exclude() error {
 	for _, name := range p.opts.ExcludeColumns {
 		key, found := table.Key(name), p.grid.find(name)
@@ -129,7 +144,7 @@ func (p *layout) exclude() error {
 		for i, c := range p.grid.columns {
 			if i == found || strings.HasPrefix(c.key, key+".") {
 				matched = true
-				p.assign(i, trace.RoleUnused, "left out by --exclude-column")
+				p.assign(i, trace.RoleUnused, excluded)
 			}
 		}
 		if !matched {
@@ -192,8 +207,19 @@ func (p *layout) claimUsual() error {
 	// A second "comment" beside the "reason" is a reviewer's words all the same.
 	for p.claimByName(slices.Concat(reasonNames, raterNames), trace.RoleWithheld, "it holds a reviewer's words or name") != absent {
 	}
+	if p.isConstant(p.id) && p.opts.IDColumn == "" && p.grid.contents == nil {
+		p.assign(p.id, trace.RoleUnused, "it is the same on every line, so it is no id")
+		p.id = absent
+	}
 	p.contentID = p.findByName(contentIDNames)
 	return p.claimGroup()
+}
+
+// minConstant is the fewest lines on which one value shows that a column names nothing.
+const minConstant = 10
+
+func (p *layout) isConstant(i int) bool {
+	return i != absent && p.grid.columns[i].filled >= minConstant && len(p.grid.columns[i].spellings) == 1
 }
 
 // findByName returns the first column with one of the names, whatever its role.
@@ -211,6 +237,13 @@ func (p *layout) claimGroup() (err error) {
 	name := p.opts.GroupColumn
 	if name == "" {
 		p.group = p.findByName(groupNames)
+		if i := p.findByName(bareGroupNames); p.group == absent && i != absent && p.free(i) && !p.grid.columns[i].isText() {
+			p.group = i
+		}
+		if p.isConstant(p.group) {
+			p.warn("%q is the same on every line, so it does not keep rows on one side of the split; if they are one conversation, add --group-column", p.roles[p.group].Name)
+			p.group = absent
+		}
 		return nil
 	}
 	p.group = p.grid.find(name)
@@ -254,8 +287,7 @@ func (p *layout) checkContent() error {
 		return nil
 	}
 	if p.input == absent && p.output == absent && p.spans == absent && p.context == nil {
-		return problem.New(problem.Usage, "%s has no column named input, question, prompt, output, answer or response; its columns are %s", p.grid.name, p.columnList()).
-			Try("name the text with --input-column and --output-column, or give the file that holds it with --content")
+		return p.errNoContent()
 	}
 	return nil
 }

@@ -88,7 +88,7 @@ func TestLimitsOnLinesAndCells(t *testing.T) {
 			for n := 1; n <= 2*last && yield(line{place: table.Place{File: "big.csv", Line: n}, cells: cells}, nil); n++ {
 			}
 		}
-		refused(t, g.survey(true), problem.Failed, fmt.Sprintf("big.csv line %d: over the limit of 2000000 lines or 40000000 cells", last))
+		refused(t, g.survey(true, false), problem.Failed, fmt.Sprintf("big.csv line %d: over the limit of 2000000 lines or 40000000 cells", last))
 	}
 }
 

@@ -13,13 +13,15 @@ import (
 var (
 	idNames        = []string{"id"}
 	contentIDNames = []string{"content_id", "span_id", "trace_id", "run_id"}
-	inputNames     = []string{"input", "question", "prompt", "inputs", "messages"}
+	inputNames     = []string{"input", "question", "prompt", "inputs", "messages", "query"}
 	outputNames    = []string{"output", "response", "answer", "outputs"}
 	contextNames   = []string{"context", "reference"}
 	spansNames     = []string{"spans"}
 	reasonNames    = []string{"reasoning", "reason", "comment"}
-	raterNames     = []string{"annotator", "rater", "reviewer"}
-	groupNames     = []string{"conversation_id", "session_id", "thread_id", "trace_id"}
+	raterNames     = strings.Fields("annotator rater reviewer labeler labeller annotator_id _annotator_id rater_id reviewer_id worker_id annotator_name reviewer_name")
+	groupNames     = []string{"conversation_id", "session_id", "thread_id", "chat_id", "conv_id", "dialogue_id", "dialog_id", "trace_id"}
+	// bareGroupNames are groups where they hold ids, and not the conversation itself.
+	bareGroupNames = []string{"conversation", "session", "thread"}
 	expectedNames  = []string{"expected_output"}
 	suggestedNames = []string{SuggestedColumn}
 )
@@ -35,9 +37,12 @@ var VerdictColumns = []string{"judge_confidence", "judge_reasoning", "judge_erro
 
 var (
 	// bookkeeping matches columns that describe a record and are no one's judgement of it.
-	bookkeeping = regexp.MustCompile(`(^|[_.])(id|ids|uuid|index|idx|date|time|timestamp|at|latency|duration|ms|tokens|cost|url|model|version)$|^(#|no\.?|row|split|unnamed.*)$`)
+	bookkeeping = regexp.MustCompile(`(^|[_.])(id|ids|uuid|guid|hash|index|idx|date|time|timestamp|at|latency|duration|ms|tokens|cost|url|model|version)$|^(#|no\.?|row|split|unnamed.*|(session|conversation|thread|ticket|user|case)_(no|num|number|key))$`)
 	// labelLike matches names that mark a label even when its values are few or all alike.
 	labelLike = regexp.MustCompile(`(^|[_.])(labels?|verdict|category|class|intents?|rating|grade|score)$`)
+	// verdictLike matches names that mark a reviewer's verdict.
+	verdictLike = regexp.MustCompile(`(^|_)(human|pass|passed|correct|quality|judge?ment|winner|preference|target|annotations?)(_|$)`)
+	wordPattern = regexp.MustCompile(`\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}+|\d+`)
 )
 
 // IsPrediction reports whether the column with this key was written by our own judge. A joint judge
@@ -79,6 +84,25 @@ func wholeKeys(opts Options) map[string]bool {
 // isRowField reports whether a dotted name lies directly in a wrapper of the row's own fields.
 func isRowField(key string) bool {
 	return slices.Contains([]string{"data", "fields", "item", "row", "record", "sample", "example", "vars", "request"}, key[:max(0, strings.LastIndexByte(key, '.'))])
+}
+
+// nameWords cuts a name into lower-case words, wherever a separator, a capital or a digit parts them.
+func nameWords(name string) []string {
+	words := wordPattern.FindAllString(name, -1)
+	for i := range words {
+		words[i] = strings.ToLower(words[i])
+	}
+	return words
+}
+
+// squash is a name without what joins its words, so that conversationId is conversation_id.
+// An underscore at the start marks a tool's private field, and stays.
+func squash(name string) string {
+	key := table.Key(name)
+	if strings.HasPrefix(key, "_") {
+		return key
+	}
+	return strings.ReplaceAll(key, "_", "")
 }
 
 // leaf is the last part of a dotted name.

@@ -16,6 +16,9 @@ type slot struct {
 	value, reason, assessment int
 	// rater is set where the column itself belongs to one reviewer.
 	rater string
+	// isList is set where a cell lists several reviewers' ratings, and field where those are objects.
+	isList bool
+	field  string
 }
 
 // claimLabels finds the columns of the labels that the user or the format names. The
@@ -62,6 +65,11 @@ func (p *layout) claimLabels() error {
 
 func (p *layout) claimLabel(name string) error {
 	if p.grid.find(name) == absent {
+		if l := p.findListedLabel(name); l != nil {
+			p.assign(l.slots[0].value, trace.RoleLabel, "")
+			p.labels = append(p.labels, l)
+			return nil
+		}
 		if columns, raters := p.columnsByRater(name); len(columns) > 1 || len(columns) == 1 && p.isQueueExport() {
 			p.labels = append(p.labels, p.newLabel(name, columns, raters))
 			return nil
@@ -117,7 +125,7 @@ func (p *layout) newLabel(name string, columns []int, raters []string) *labelRea
 	l.Name = name
 	for n, i := range columns {
 		p.assign(i, trace.RoleLabel, "")
-		s := slot{value: i}
+		s := slot{value: i, isList: p.grid.columns[i].listsValues()}
 		if raters != nil {
 			s.rater = raters[n]
 		}
@@ -125,7 +133,7 @@ func (p *layout) newLabel(name string, columns []int, raters []string) *labelRea
 		if s.rater != "" {
 			stems = append(stems, table.Key(s.rater))
 		}
-		s.reason = p.claimCompanion(stems, reasonNames, trace.RoleReason)
+		s.reason = p.claimCompanion(stems, slices.Concat(reasonNames, reasonWords, remarkWords), trace.RoleReason)
 		s.assessment = p.claimCompanion(stems[:1], []string{"assessment"}, trace.RoleLabel)
 		l.slots = append(l.slots, s)
 	}
@@ -149,7 +157,7 @@ func (p *layout) claimCompanion(stems, words []string, role trace.Role) int {
 
 // isCompanion reports whether a column holds the reason or assessment of a rating.
 func isCompanion(key string) bool {
-	for _, word := range append([]string{"assessment"}, reasonNames...) {
+	for _, word := range append([]string{"assessment"}, reasonWords...) {
 		if strings.HasSuffix(key, "_"+word) || strings.HasPrefix(key, word+"_") {
 			return true
 		}

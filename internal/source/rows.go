@@ -19,6 +19,8 @@ import (
 type rowKey struct {
 	id      string
 	content [8]byte
+	// unused hashes the text that the judge is not shown.
+	unused [8]byte
 }
 
 // suffix tells apart rows that share an id.
@@ -27,7 +29,7 @@ func (k rowKey) suffix() string { return "#" + hex.EncodeToString(k.content[:6])
 // key identifies a line's row. An id made from content leaves the context out, so that
 // picking another column for the judge does not move rows across the stored split.
 func (p *layout) key(ln line) rowKey {
-	text := make([]byte, 0, 1024)
+	text := p.buffer[:0]
 	for _, i := range []int{p.input, p.output, p.spans} {
 		text = append(append(text, canonical(ln.cell(i))...), 0)
 	}
@@ -44,6 +46,15 @@ func (p *layout) key(ln line) rowKey {
 		main = whole
 	}
 	key := rowKey{id: cmp.Or(ln.id(p.id), ln.id(p.contentID)), content: [8]byte(whole[:8])}
+	if p.distinguishing != nil {
+		text = text[:0]
+		for _, i := range p.distinguishing {
+			text = append(append(text, canonical(ln.cell(i))...), 0)
+		}
+		sum := sha256.Sum256(text)
+		key.unused = [8]byte(sum[:8])
+	}
+	p.buffer = text
 	if key.id == "" {
 		key.id = hex.EncodeToString(main[:8])
 	} else if strings.Contains(key.id, "#") {
@@ -71,6 +82,8 @@ func cleanText(cell string) string {
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
+const fillerLines = "totals, and lines with no content or label"
+
 // merge makes rows of the lines that keep accepts, and returns each row's first line.
 func (p *layout) merge(keep func(line) bool) (rows []trace.Row, first []line, err error) {
 	size := p.grid.count
@@ -87,7 +100,7 @@ func (p *layout) merge(keep func(line) bool) (rows []trace.Row, first []line, er
 			continue
 		}
 		if p.isFiller(ln) {
-			p.grid.skipped["totals, and lines with no content or label"]++
+			p.grid.skipped[fillerLines]++
 			continue
 		}
 		key := p.key(ln)
@@ -107,6 +120,7 @@ func (p *layout) merge(keep func(line) bool) (rows []trace.Row, first []line, er
 		}
 	}
 	p.disambiguateIDs(rows, rowKeys, uses)
+	p.separateLookalikes(rows, rowKeys, first)
 	return rows, first, nil
 }
 
@@ -125,6 +139,9 @@ func (p *layout) disambiguateIDs(rows []trace.Row, rowKeys []rowKey, uses map[st
 	for i, key := range rowKeys {
 		if uses[key.id] > 1 {
 			rows[i].ID += key.suffix()
+		}
+		// An id that all rows share, as one made from a fixed input does, ties none of them.
+		if uses[key.id] > 1 && (uses[key.id] < len(rows) || len(rows) < minConstant) {
 			rows[i].Group = cmp.Or(rows[i].Group, groups[key.id], key.id)
 		}
 		rounded = rounded || strings.Contains(key.id, "E+") && roundedID.MatchString(key.id)
@@ -137,6 +154,40 @@ func (p *layout) disambiguateIDs(rows []trace.Row, rowKeys []rowKey, uses map[st
 	}
 	if missing > 0 {
 		p.warn("%d of %d rows point to content that was not found; give the file that holds it with --content", missing, len(rows))
+	}
+}
+
+// separateLookalikes gives ids of their own to rows that differ only in unused text, and
+// notes the columns that hold it.
+func (p *layout) separateLookalikes(rows []trace.Row, rowKeys []rowKey, first []line) {
+	if p.distinguishing == nil {
+		return
+	}
+	earliest, lookalikes := make(map[string]int, len(rows)), 0
+	differs := map[int]bool{}
+	for i := range rows {
+		other, seen := earliest[rows[i].ID]
+		if !seen {
+			earliest[rows[i].ID] = i
+			continue
+		}
+		lookalikes++
+		for _, n := range []int{other, i} {
+			rows[n].ID = rowKeys[n].id + rowKeys[n].suffix() + hex.EncodeToString(rowKeys[n].unused[:4])
+		}
+		for _, c := range p.distinguishing {
+			differs[c] = differs[c] || canonical(first[i].cell(c)) != canonical(first[other].cell(c))
+		}
+	}
+	var names []string
+	for _, c := range p.distinguishing {
+		if differs[c] && p.roles[c].Why != excluded {
+			p.toldApart, names = append(p.toldApart, c), append(names, p.roles[c].Name)
+		}
+	}
+	if names != nil {
+		p.warn("%d of %d rows differ from another only in %q, which the judge is not shown; show it with --context-column or, if reviewers wrote it, name it with --reason-column",
+			lookalikes, len(rows), names)
 	}
 }
 
@@ -164,8 +215,8 @@ func (p *layout) isFiller(ln line) bool {
 // row makes a line's row, without its ratings.
 func (p *layout) row(ln line, key rowKey) (trace.Row, error) {
 	row := trace.Row{ID: key.id, ContentID: ln.id(p.contentID)}
-	content := trace.Content{Type: trace.Flat}
-	content.Input, content.Output = platform.Exchange(cleanText(ln.cell(p.input)), cleanText(ln.cell(p.output)), p.output == absent)
+	content := p.exchange(cleanText(ln.cell(p.input)), cleanText(ln.cell(p.output)), p.output == absent)
+	p.chatHasReply = p.chatHasReply || p.output == absent && content.Output != ""
 	if cell := ln.trimmed(p.spans); cell != "" {
 		spans, ok := platform.Spans(cell)
 		if !ok {
@@ -183,9 +234,16 @@ func (p *layout) row(ln line, key rowKey) (trace.Row, error) {
 		row.ContentID = cmp.Or(row.ContentID, key.id)
 	}
 	if joined, ok := p.lookUp(row.ContentID); ok {
-		joined.Input, joined.Output = cmp.Or(joined.Input, content.Input), cmp.Or(joined.Output, content.Output)
+		if joined.Input == "" {
+			joined.Input, joined.Request = content.Input, content.Request
+		}
+		joined.Input, joined.Request = p.redact(joined.Input, false), p.redact(joined.Request, false)
+		joined.Output = cmp.Or(p.redact(joined.Output, true), content.Output)
 		joined.Fields = slices.Clone(joined.Fields)
-		content = joined
+		for i, field := range joined.Fields {
+			joined.Fields[i].Text = p.redact(field.Text, false)
+		}
+		content, row.Group = joined, joined.SessionID
 		if len(content.Traces) > 0 {
 			row.Group = cmp.Or(content.SessionID, content.Traces[0].ID)
 		}
@@ -194,9 +252,10 @@ func (p *layout) row(ln line, key rowKey) (trace.Row, error) {
 	}
 	for _, i := range p.context {
 		if text := cleanText(ln.cell(i)); text != "" {
-			content.Fields = append(content.Fields, trace.Field{Name: p.roles[i].Name, Text: platform.Readable(text)})
+			content.Fields = append(content.Fields, trace.Field{Name: p.roles[i].Name, Text: platform.Readable(p.redact(text, false))})
 		}
 	}
+	p.redactSpans(content)
 	row.Content = content
 	p.addRowDetails(&row, ln)
 	return row, nil
@@ -212,7 +271,7 @@ func (p *layout) lookUp(id string) (trace.Content, bool) {
 // addRowDetails adds what any one of a row's lines may say about it.
 func (p *layout) addRowDetails(row *trace.Row, ln line) {
 	// A trace's id gives way to the session that its content names.
-	if row.Group == "" || p.group != absent && leaf(p.grid.columns[p.group].key) != "trace_id" {
+	if row.Group == "" || p.group != absent && leaf(p.grid.columns[p.group].squashed) != "traceid" {
 		row.Group = cmp.Or(ln.id(p.group), row.Group)
 	}
 	row.ExpectedOutput = cmp.Or(row.ExpectedOutput, ln.trimmed(p.expected))
@@ -222,37 +281,44 @@ func (p *layout) addRowDetails(row *trace.Row, ln line) {
 // maxCompared bounds the search for a repeated rating, which keeps reading linear.
 const maxCompared = 100
 
-// rate adds a line's ratings to its row. A rating that the same reviewer has given
-// already, or that another file repeats, is a copy and not a second opinion.
+// rate adds a line's ratings to its row.
 func (p *layout) rate(row *trace.Row, ln line, otherFile bool) error {
 	for _, l := range p.labels {
 		for _, s := range l.slots {
-			value, given, err := l.value(ln.trimmed(s.value), ln.place)
-			if err != nil {
-				return err
+			cells := []listedRating{{ln.trimmed(s.value), cmp.Or(s.rater, ln.id(p.rater)), cleanText(ln.cell(s.reason))}}
+			if s.isList {
+				cells = s.listed(ln.cell(s.value))
 			}
-			assessment, err := p.assessment(ln, s.assessment)
-			if err != nil {
-				return err
+			for _, cell := range cells {
+				value, given, err := l.value(cell.value, ln.place)
+				if err != nil {
+					return err
+				}
+				assessment, err := p.assessment(ln, s.assessment)
+				if err != nil {
+					return err
+				}
+				if given || assessment != "" || p.blankMeansNone(l, s, ln) {
+					reason := cmp.Or(cell.reason, cleanText(ln.cell(p.reason)))
+					addRating(row, l.Name, label.Rating{Rater: cell.rater, Value: value, Assessment: assessment, Reason: reason}, otherFile)
+				}
 			}
-			if !given && assessment == "" && !p.blankMeansNone(l, s, ln) {
-				continue
-			}
-			rating := label.Rating{
-				Rater: cmp.Or(s.rater, ln.id(p.rater)), Value: value, Assessment: assessment,
-				Reason: cmp.Or(cleanText(ln.cell(s.reason)), cleanText(ln.cell(p.reason))),
-			}
-			earlier := row.Ratings[l.Name]
-			if (rating.Rater != "" || otherFile) && slices.Contains(earlier[:min(len(earlier), maxCompared)], rating) {
-				continue
-			}
-			if row.Ratings == nil {
-				row.Ratings = map[string][]label.Rating{}
-			}
-			row.Ratings[l.Name] = append(earlier, rating)
 		}
 	}
 	return nil
+}
+
+// addRating leaves out a rating that the same reviewer has given already, or that another
+// file repeats: it is a copy, and not a second opinion.
+func addRating(row *trace.Row, name string, rating label.Rating, otherFile bool) {
+	earlier := row.Ratings[name]
+	if (rating.Rater != "" || otherFile) && slices.Contains(earlier[:min(len(earlier), maxCompared)], rating) {
+		return
+	}
+	if row.Ratings == nil {
+		row.Ratings = map[string][]label.Rating{}
+	}
+	row.Ratings[name] = append(earlier, rating)
 }
 
 func (p *layout) assessment(ln line, column int) (label.Assessment, error) {

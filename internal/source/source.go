@@ -44,8 +44,15 @@ type Options struct {
 	// Stdin is read for the path "-". A *bytes.Reader is not consumed, so it can be read again.
 	Stdin io.Reader `json:"-"`
 	// Aliases answers a SpellingError: it maps a spelling to the value meant, to itself
-	// to confirm a class, or to "" for a row that is not labelled.
+	// to keep it as it is, or to "" for a row that is not labelled.
 	Aliases map[string]string `json:"aliases,omitempty"`
+
+	// Browsing is set where the caller will read the source again once a label is chosen.
+	// Until then, doubtful values of the several labels are named, and stop nothing.
+	Browsing bool `json:"-"`
+	// Summary is set where the rows are only to be counted. Those of a large file then
+	// stand for one another, by trace.Row.Copies, so that memory stays small.
+	Summary bool `json:"-"`
 
 	// contentOnly is set for a file whose labels, if it has any, are of no interest.
 	contentOnly bool
@@ -58,16 +65,25 @@ func Read(paths []string, opts Options) (*trace.Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, lines, err := p.merge(func(line) bool { return true })
+	rows, lines, err := p.allRows()
 	if err != nil {
 		return nil, err
 	}
 	p.settleBlanks(rows)
-	p.withholdLeaks(rows, lines)
+	p.withholdLeaks(rows[:len(lines)], lines)
+	p.warnOfUnseen(rows)
+	p.proposeRoles()
 	return &trace.Dataset{
 		Name: p.grid.name, Format: p.grid.format, Labels: p.schemas(), Rows: rows,
 		Columns: append(p.columns(), p.grid.joined...), Skipped: p.grid.skipped, Warnings: p.warnings,
 	}, nil
+}
+
+func (p *layout) allRows() ([]trace.Row, []line, error) {
+	if p.summarizing() {
+		return p.summarize()
+	}
+	return p.merge(func(line) bool { return true })
 }
 
 // Records is a source that has been checked from end to end, and is read again on demand.

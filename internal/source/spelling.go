@@ -1,59 +1,20 @@
 package source
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/judgefit/judgefit/internal/label"
-	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/source/table"
 )
-
-// SpellingError is a rare value of a label that may be a slip. Options.Aliases answers it.
-type SpellingError struct {
-	Label string
-	File  string
-	Line  int
-	// Spelling is the rare value as written.
-	Spelling string
-	// Meant is the value that it resembles, or "" when it resembles none.
-	Meant string
-}
-
-func (e *SpellingError) Error() string {
-	text := fmt.Sprintf("%s line %d: %.60q is unlike the other values of %q", e.File, e.Line, e.Spelling, e.Label)
-	if e.Meant != "" {
-		text += fmt.Sprintf("; was %.60q meant?", e.Meant)
-	}
-	return text
-}
-
-func (l *labelReader) ask(s spelling, meant string, mayBeClass bool) error {
-	flag := func(to string) string { return "--spelling " + phrase.Shell(s.text+"="+to) }
-	hint := fmt.Sprintf("correct the cell, or add %s to count it as not labelled, or %s", flag(""), flag("VALUE"))
-	if meant != "" {
-		hint = "correct the cell, or add " + flag(meant)
-	}
-	if mayBeClass {
-		hint += fmt.Sprintf("; if it is a class of its own, add %s", flag(s.text))
-	}
-	cause := &SpellingError{Label: l.Name, File: s.first.File, Line: s.first.Line, Spelling: s.text, Meant: meant}
-	return problem.New(problem.Usage, "%w", cause).Try("%s", hint)
-}
 
 // errWrongType is the error for a cell that the label's type cannot hold.
 func (l *labelReader) errWrongType(s spelling) error {
 	if l.confirmed(s.text) || l.Type == label.Categorical || len(s.text) > maxSpelling {
 		return problem.New(problem.Usage, "%s: %.60q is not one %s value, as %q needs", s.first, s.text, l.Type, l.Name).Try("correct the cell, or change --type")
 	}
-	meant := ""
-	if l.Type == label.Boolean {
-		meant = nearestBool(s.text)
-	}
-	return l.ask(s, meant, true)
+	return errDoubts(l.doubt(s, l.nearest(s.text)))
 }
 
 func (l *labelReader) confirmed(text string) bool {
@@ -64,24 +25,21 @@ func (l *labelReader) confirmed(text string) bool {
 // isOutlier reports whether a spelling is too rare, or too like true or false, to be a
 // class beside the usual ones.
 func isOutlier(s spelling, usual tally) bool {
-	return s.count <= max(1, usual.filled/50) || s.count == 2 && usual.filled >= 10 || nearestBool(s.text) != "" ||
-		slices.Contains([]string{"nan", "null", "n/a", "#n/a", "-", "?"}, label.Fold(s.text))
+	return s.count <= max(1, usual.filled/50) || s.count == 2 && usual.filled >= 10 || nearestBool(s.text) != "" || label.Fold(s.text) == "x"
 }
 
 func nearestBool(text string) string {
 	text = label.Fold(text)
 	for _, word := range []string{"true", "false", "yes", "no", "pass", "fail"} {
-		if text == word[:1] || text == word+"ed" || text != "na" && oneEditApart(text, word) {
+		if !isPlaceholder(text) && (text == word[:1] || oneEditApart(text, word)) {
 			return word
 		}
 	}
 	return ""
 }
 
-// checkSpellings refuses what cannot be read without a guess: a rare class one slip of
-// the finger from a common one, and a comma that may group digits. Values that do not
-// fit the type at all are met as the rows are read.
-func (p *layout) checkSpellings(l *labelReader) error {
+// checkCommas refuses numbers whose comma may mark decimals or group digits.
+func (p *layout) checkCommas(l *labelReader) error {
 	if l.Type == label.Numeric && !p.grid.decimalComma {
 		commas, _ := l.split(func(text string) bool { return strings.Contains(text, ",") })
 		if unclear, clear := commas.split(thousands.MatchString); unclear.filled > 0 && clear.filled == 0 {
@@ -90,6 +48,12 @@ func (p *layout) checkSpellings(l *labelReader) error {
 				Try("save the column with a decimal point and no thousands separator")
 		}
 	}
+	return nil
+}
+
+// doubtfulClasses finds the classes that stand for no answer, and the rare ones that are one
+// slip of the finger from a common one.
+func (l *labelReader) doubtfulClasses() (doubts []Doubt) {
 	var classes tally
 	for _, s := range l.classes().spellings {
 		classes.add(l.option(s.text), s.first, s.count)
@@ -100,16 +64,24 @@ func (p *layout) checkSpellings(l *labelReader) error {
 		folded, bare = append(folded, key), append(bare, table.Key(strings.TrimRight(key, ".!")))
 	}
 	for r, rare := range classes.spellings {
-		if rare.count > max(2, classes.filled/100) || l.confirmed(rare.text) {
+		if l.confirmed(rare.text) {
+			continue
+		}
+		if isPlaceholder(rare.text) {
+			doubts = append(doubts, l.doubt(rare, ""))
+			continue
+		}
+		if rare.count > max(2, classes.filled/100) {
 			continue
 		}
 		for c, common := range classes.spellings {
 			if common.count >= 3*rare.count && isTypo(folded[r], folded[c]) || common.count > rare.count && bare[r] == bare[c] {
-				return l.ask(rare, common.text, true)
+				doubts = append(doubts, l.doubt(rare, common.text))
+				break
 			}
 		}
 	}
-	return nil
+	return doubts
 }
 
 // isTypo reports whether a class looks like a mistyping of another. Short words, and

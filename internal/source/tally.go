@@ -21,6 +21,8 @@ type tally struct {
 	filled    int
 	// prose counts the cells that are too long to be a label's value.
 	prose int
+	// sample is the start of the first cell.
+	sample string
 }
 
 type spelling struct {
@@ -33,6 +35,9 @@ func (t *tally) add(cell string, at table.Place, count int) {
 	cell = strings.TrimSpace(cell)
 	if cell == "" {
 		return
+	}
+	if t.filled == 0 {
+		t.sample = sampleOf(cell)
 	}
 	t.filled += count
 	if len(cell) > maxSpelling {

@@ -22,6 +22,9 @@ type Content struct {
 	// them too. Structured values are compact JSON, and chats are "role: text" lines.
 	Input  string `json:"input,omitempty"`
 	Output string `json:"output,omitempty"`
+	// Request is set where Input is a chat that ends with the app's reply. It is the chat
+	// without that reply, and stands for Input before a judge that must not see the output.
+	Request string `json:"request,omitempty"`
 	// Fields are the further columns that were chosen for the judge.
 	Fields []Field `json:"fields,omitempty"`
 	// Traces holds one trace, or a session's traces in order of time.

@@ -41,6 +41,9 @@ type Row struct {
 	// Suggested marks a row that judgefit picked for labelling. Such rows are not a
 	// random sample, so they never enter the holdout.
 	Suggested bool
+	// Copies counts the further rows with the same ratings that this one stands for. It is 0
+	// except in the summary of a large file, which is only for counting.
+	Copies int
 }
 
 // Column is one column of a file and the part that it plays.
@@ -49,6 +52,13 @@ type Column struct {
 	Role Role   `json:"role"`
 	// Why explains a role that is not obvious, such as Withheld. It quotes no row.
 	Why string `json:"why,omitempty"`
+	// Proposed is the role that an unused column seems meant for, and Needed is set where a
+	// judge would be blind without it.
+	Proposed Role `json:"proposed_role,omitempty"`
+	Needed   bool `json:"-"`
+	// IsText marks a column of free text. Sample is its first cell, for showing at a terminal.
+	IsText bool   `json:"-"`
+	Sample string `json:"-"`
 }
 
 // Role is the part that a column plays.

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -62,6 +63,27 @@ func (c Content) AppOutput() string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// The marks that stand in a row's text for what a judge cannot be shown.
+const (
+	ImageMark      = "[image]"
+	AttachmentMark = "[attachment]"
+)
+
+// attachmentMark also matches a part of a message that is named by its own type, such as [image_url].
+var attachmentMark = regexp.MustCompile(`\[(attachment|blob|(\w+_)?(image|audio)(_\w+)?)\]`)
+
+// HasAttachment reports whether the row held a picture, a sound or a file.
+func (c Content) HasAttachment() (found bool) {
+	c.EachText(func(text string) { found = found || strings.Contains(text, "]") && attachmentMark.MatchString(text) })
+	return found
+}
+
+// WithoutReply returns the content with no turn of the app's at the end of its input.
+func (c Content) WithoutReply() Content {
+	c.Input, c.Request = cmp.Or(c.Request, c.Input), ""
+	return c
 }
 
 // EachText calls visit with every piece of free text in c.

@@ -2,11 +2,13 @@ package platform
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/judgefit/judgefit/internal/source/table"
+	"github.com/judgefit/judgefit/internal/trace"
 )
 
 // message is one turn of a chat.
@@ -37,6 +39,12 @@ func chat(value gjson.Result) []message {
 		for _, call := range calls.Array() {
 			parts = append(parts, table.Text(call))
 		}
+		for range list(item, "images") {
+			parts = append(parts, trace.ImageMark)
+		}
+		for range list(item, "attachments", "files") {
+			parts = append(parts, trace.AttachmentMark)
+		}
 		messages = append(messages, message{cmp.Or(roles[role], role), strings.Join(parts, "\n")})
 	}
 	return messages
@@ -51,6 +59,8 @@ func partTexts(body gjson.Result) (texts []string) {
 			texts = append(texts, text(part, "text", "content"))
 		case strings.Contains(kind, "image") || strings.Contains(kind, "audio") || kind == "blob":
 			texts = append(texts, "["+kind+"]")
+		case isAttachment(part):
+			texts = append(texts, trace.AttachmentMark)
 		case table.Text(part) != "":
 			texts = append(texts, table.Text(part))
 		}
@@ -75,25 +85,66 @@ func Readable(cell string) string {
 	return cell
 }
 
-// Exchange returns the readable input and output of a row. With split, the turns after
-// the user's last are the output, so that a judge of the input alone does not see them.
-func Exchange(input, output string, split bool) (string, string) {
-	replies := chat(table.Literal(output))
-	if messages := chat(table.Literal(input)); messages != nil {
+// Exchange returns the readable input and output of a row. With split, the app's turns at the
+// end of a chat are the output. If the input still holds such turns, Request is what precedes them.
+func Exchange(input, output string, split bool) trace.Content {
+	c := trace.Content{Type: trace.Flat, Input: input, Output: output}
+	value, replies := table.Literal(input), chat(table.Literal(output))
+	if messages := chat(value); messages != nil {
+		// Judges that have been measured read their input cut at these two roles, and no others.
 		end := len(messages)
 		for split && end > 1 && (messages[end-1].role == "assistant" || messages[end-1].role == "tool") {
 			end--
 		}
-		input = transcript(messages[:end])
+		c.Input = transcript(messages[:end])
 		if end < len(messages) {
 			replies = messages[end:]
 		}
 	}
-	switch len(replies) {
-	case 0:
-		return input, output
-	case 1:
-		return input, replies[0].text
+	if request, last := withoutReply(value); last != nil {
+		if text := Readable(request); text != c.Input {
+			c.Request = text
+		}
+		if split && replies == nil {
+			replies = last
+		}
 	}
-	return input, transcript(replies)
+	if len(replies) == 1 {
+		c.Output = replies[0].text
+	} else if len(replies) > 1 {
+		c.Output = transcript(replies)
+	}
+	return c
+}
+
+var appRoles = []string{"assistant", "ai", "gpt", "model", "bot", "chatbot", "agent", "tool", "function"}
+
+// withoutReply takes the app's last turns out of every chat in a JSON value, and returns them.
+func withoutReply(value gjson.Result) (request string, reply []message) {
+	speaker := func(turn gjson.Result) string {
+		return strings.ToLower(strings.TrimSpace(text(turn, "role", "Role", "from", "speaker", "sender", "author.role", "author", "type")))
+	}
+	request = rewrite(value, func(_ string, list gjson.Result) (string, bool) {
+		if !list.IsArray() {
+			return "", false
+		}
+		turns := list.Array()
+		end := len(turns)
+		for end > 0 && slices.Contains(appRoles, speaker(turns[end-1])) {
+			end--
+		}
+		// With nobody else speaking, it is a list of tools or the like, and no chat.
+		if end == len(turns) || end == 0 || speaker(turns[end-1]) == "" {
+			return "", false
+		}
+		var kept []string
+		for _, turn := range turns[:end] {
+			kept = append(kept, turn.Raw)
+		}
+		for _, turn := range turns[end:] {
+			reply = append(reply, message{speaker(turn), strings.Join(partTexts(get(turn, "content", "Content", "parts", "value", "text", "message")), "\n")})
+		}
+		return "[" + strings.Join(kept, ",") + "]", true
+	})
+	return request, reply
 }

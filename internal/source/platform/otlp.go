@@ -139,6 +139,9 @@ func (a attributes) messages(prefixes ...string) (messages []message) {
 			parts := []string{m.text("message.content", "content")}
 			for _, part := range m.numbered("message.contents") {
 				parts = append(parts, part.text("message_content.text"))
+				if part.text("message_content.type") == "image" {
+					parts = append(parts, trace.ImageMark)
+				}
 			}
 			for _, call := range m.numbered("message.tool_calls") {
 				parts = append(parts, call.text("tool_call.function.name")+"("+call.text("tool_call.function.arguments")+")")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/source/table"
 )
 
@@ -29,6 +30,7 @@ var shapes = []shape{
 	{"mlflow", true, isMLflowTrace, (*Importer).mlflowTrace},
 	{"label-studio", true, isLabelStudioTask, (*Importer).labelStudioTask},
 	{"argilla", true, isArgillaRecord, (*Importer).argillaRecord},
+	{"argilla", true, isFlatArgillaRecord, (*Importer).flatArgillaRecord},
 	{"langfuse", true, isLangfuseScore, (*Importer).langfuseScore},
 	{"langfuse", true, isLangfuseTrace, (*Importer).langfuseTrace},
 	{"langfuse", false, isLangfuseObservation, (*Importer).langfuseObservation},
@@ -46,12 +48,16 @@ func shapeOf(object gjson.Result) *shape {
 	return nil
 }
 
+// IsRecord reports whether an object is one record of an export.
+func IsRecord(object gjson.Result) bool { return shapeOf(object) != nil }
+
 // The causes for which an entry is not a human label.
 const (
 	byModel    = "feedback from a model or code"
 	byAPI      = "feedback sent through the API"
 	prediction = "predictions"
 	draft      = "drafts"
+	unfinished = "records that are not completed, whose responses may be drafts"
 	cancelled  = "cancelled annotations"
 	overridden = "overridden assessments"
 	reference  = "expectations and corrections"
@@ -121,6 +127,10 @@ func (im *Importer) Add(f *table.File, labels []string) (bool, error) {
 		}
 		im.at, last = record.Place, s
 		s.read(im, object)
+	}
+	if im.Format == "langfuse" && im.Labels == nil && im.Skipped[noTarget] > 0 {
+		return false, problem.New(problem.Usage, "the scores in %s do not say which trace they are about", f.Name).
+			Try("fetch them again with fields=details,subject,annotation; without that parameter Langfuse leaves out the trace, the comment and the reviewer")
 	}
 	return last != nil, nil
 }

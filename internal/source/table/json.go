@@ -43,12 +43,12 @@ func (j *jsonReader) advance(offset int64) Place {
 	return j.at
 }
 
-func readJSON(name string, r io.Reader, expected map[string]bool, emit func(Record) bool) error {
+func readJSON(name string, r io.Reader, opts Options, emit func(Record) bool) error {
 	j := &jsonReader{r: r, at: Place{name, 1}}
 	// The bytes are valid already; the option lets through half of an escaped pair,
 	// as left by a tool that clipped an emoji.
 	j.decoder = jsontext.NewDecoder(j, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	for {
+	for first := true; ; first = false {
 		inList := j.decoder.StackDepth() > 0
 		if kind := j.decoder.PeekKind(); kind == '[' && !inList || kind == ']' {
 			if _, err := j.decoder.ReadToken(); err != nil {
@@ -69,7 +69,7 @@ func readJSON(name string, r io.Reader, expected map[string]bool, emit func(Reco
 		}
 		items := []Record{record}
 		if !inList {
-			items = unwrap(record, expected)
+			items = unwrap(record, opts, first && j.decoder.PeekKind() == 0)
 		}
 		for _, item := range items {
 			if item.JSON[0] != '{' {

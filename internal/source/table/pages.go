@@ -1,6 +1,8 @@
 package table
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,37 +12,124 @@ import (
 // pageKeys are the names under which APIs and scripts wrap a list of rows.
 var pageKeys = []string{"data", "rows", "records", "items", "results", "examples", "samples", "tasks", "traces", "runs", "feedback", "scores", "annotations", "labels"}
 
-// unwrap returns the rows inside a page such as {"data": […], "meta": …} or inside a data
-// frame, or else the record itself. An object with a row's own fields is never a page.
-func unwrap(record Record, expected map[string]bool) []Record {
+const (
+	// maxWrappers is how many objects deep the rows of a document are looked for.
+	maxWrappers = 5
+	// minKeyed is the fewest like objects that are taken as rows under their ids.
+	minKeyed = 3
+)
+
+// unwrap returns the rows inside a JSON value, or else the value itself. A file's only
+// value may hold its rows at any depth. One of many is a row, unless it is plainly a page
+// such as {"data": […], "meta": …}.
+func unwrap(record Record, opts Options, only bool) []Record {
 	object := gjson.Parse(record.JSON)
-	if rows := transpose(object, record.Place); rows != nil {
+	if !object.IsObject() {
+		return []Record{record}
+	}
+	if rows := transpose(object, record.Place, only); rows != nil {
 		return rows
 	}
-	if !object.IsObject() || hasExpected(object, expected) {
+	var lists []rowList
+	if only {
+		lists = rowLists(object, opts.Expected, maxWrappers)
+	} else if !hasExpected(object, opts.Expected) && !hasSentence(object) {
+		lists = slices.DeleteFunc(rowLists(object, opts.Expected, 1), func(l rowList) bool { return !l.named })
+	}
+	if empty := object.Get("data"); len(lists) == 0 && empty.IsArray() && !empty.Get("0").Exists() && !hasExpected(object, opts.Expected) {
+		return nil
+	}
+	if len(lists) == 0 || opts.IsRecord != nil && opts.IsRecord(object) {
 		return []Record{record}
 	}
-	var list gjson.Result
-	object.ForEach(func(key, value gjson.Result) bool {
-		first := value.Get("0")
-		holdsRows := first.IsObject() && (slices.Contains(pageKeys, key.Str) || hasExpected(first, expected))
-		if value.IsArray() && (holdsRows || key.Str == "data" && !first.Exists()) {
-			list = value
+	longest := slices.MaxFunc(lists, func(a, b rowList) int { return cmp.Or(a.length-b.length, len(a.value.Raw)-len(b.value.Raw)) })
+	if hasExpected(object, opts.Expected) && (longest.length < 2 || !hasExpected(longest.first, opts.Expected)) {
+		return []Record{record}
+	}
+	var rows []Record
+	for _, list := range lists {
+		// A file may hold its rows in parts, such as "train" and "test".
+		if list.value.Index == longest.value.Index || list.depth == longest.depth && sameKeys(list.first, longest.first) {
+			rows = append(rows, list.records(record)...)
 		}
-		return !list.Exists()
-	})
-	if !list.Exists() {
-		return []Record{record}
 	}
-	var items []Record
-	at, from := record.Place, 0
-	list.ForEach(func(_, item gjson.Result) bool {
-		start := min(max(item.Index, from), len(record.JSON))
-		at.Line += strings.Count(record.JSON[from:start], "\n")
-		items, from = append(items, Record{Place: at, JSON: item.Raw}), start
+	return rows
+}
+
+// rowList is a list of objects that may be the rows, or an object that holds them under their ids.
+type rowList struct {
+	value, first  gjson.Result
+	length, depth int
+	// named is set where its key, or its first row's fields, mark it as rows.
+	named bool
+}
+
+func rowLists(object gjson.Result, expected map[string]bool, depth int) (lists []rowList) {
+	if keyed := asRowList(object, depth); depth > 1 && keyed.length >= minKeyed {
+		return []rowList{keyed}
+	}
+	object.ForEach(func(key, value gjson.Result) bool {
+		switch {
+		case expected[Key(key.Str)]: // a row's own messages or spans
+		case value.IsObject() && depth > 1:
+			lists = append(lists, rowLists(value, expected, depth-1)...)
+		case value.IsArray():
+			list := asRowList(value, depth)
+			list.named = slices.Contains(pageKeys, key.Str) || hasExpected(list.first, expected)
+			if isChat := list.first.Get("role").Exists() && list.first.Get("content").Exists(); list.length > 0 && (list.named || list.length > 1 && !isChat) {
+				lists = append(lists, list)
+			}
+		}
 		return true
 	})
-	return items
+	return lists
+}
+
+// asRowList has no length unless the value is a list that starts with an object, or an
+// object whose values are all objects with a field in common.
+func asRowList(value gjson.Result, depth int) rowList {
+	list := rowList{value: value, depth: depth}
+	var shared string
+	value.ForEach(func(_, item gjson.Result) bool {
+		if list.length == 0 {
+			list.first, shared = item, gjson.Escape(item.Get("@keys.0").Str)
+		}
+		list.length++
+		if !list.first.IsObject() || value.IsObject() && !item.Get(shared).Exists() {
+			list.length = 0
+		}
+		return list.length > 0
+	})
+	return list
+}
+
+func (l rowList) records(within Record) (rows []Record) {
+	at, from := within.Place, 0
+	l.value.ForEach(func(key, item gjson.Result) bool {
+		start := min(max(item.Index, from), len(within.JSON))
+		at.Line += strings.Count(within.JSON[from:start], "\n")
+		from = start
+		row := item.Raw
+		if l.value.IsObject() && !item.Get("id").Exists() {
+			row = `{"id":` + key.Raw + "," + row[1:]
+		}
+		rows = append(rows, Record{Place: at, JSON: row})
+		return true
+	})
+	return rows
+}
+
+func sameKeys(a, b gjson.Result) bool {
+	return slices.Equal(slices.Sorted(maps.Keys(a.Map())), slices.Sorted(maps.Keys(b.Map())))
+}
+
+// hasSentence reports whether an object has text of its own, as a row does and a page does not.
+func hasSentence(object gjson.Result) (found bool) {
+	object.ForEach(func(_, value gjson.Result) bool {
+		found = strings.Count(value.Str, " ") > 1
+		return !found
+	})
+	return found
 }
 
 func hasExpected(object gjson.Result, expected map[string]bool) (found bool) {
@@ -51,26 +140,37 @@ func hasExpected(object gjson.Result, expected map[string]bool) (found bool) {
 	return found
 }
 
-// transpose reads what pandas' to_json writes by default, {"column": {"0": …, "1": …}},
-// and returns nil for any other object.
-func transpose(frame gjson.Result, at Place) (rows []Record) {
+// transpose reads a data frame that was written by column: pandas' {"column": {"0": …}} or,
+// with lists set, {"column": […]}. It returns nil for any other object.
+func transpose(frame gjson.Result, at Place, lists bool) (rows []Record) {
 	var fields [][]string
 	place := map[string]int{}
-	isFrame := frame.IsObject()
+	isFrame, plainLists := true, 0
 	frame.ForEach(func(name, column gjson.Result) bool {
-		isFrame = isFrame && column.IsObject()
+		isFrame = len(name.Raw) < maxName && (column.IsObject() || lists && column.IsArray())
 		if !isFrame {
 			return false
 		}
-		column.ForEach(func(index, cell gjson.Result) bool {
-			i, seen := place[index.Str]
+		if first := column.Get("0"); column.IsArray() && first.Exists() && first.Type != gjson.JSON {
+			plainLists++
+		}
+		cells := 0
+		column.ForEach(func(key, cell gjson.Result) bool {
+			index := key.String()
+			i, seen := place[index]
 			if !seen {
-				i, place[index.Str], fields = len(fields), len(fields), append(fields, nil)
+				i = len(fields)
+				place[index], fields = i, append(fields, nil)
 			}
 			fields[i] = append(fields[i], name.Raw+":"+cell.Raw)
-			isFrame = strings.Trim(index.Str, "0123456789") == "" && len(name.Raw) < maxName
+			cells++
+			isFrame = strings.Trim(index, "0123456789") == ""
 			return isFrame
 		})
+		if column.IsArray() {
+			// Lists line up only if they are equally long, and lists of objects alone are lists of rows.
+			isFrame = cells > 1 && cells == len(fields) && len(fields[0]) == len(fields[cells-1]) && plainLists > 0
+		}
 		return isFrame
 	})
 	if !isFrame {

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -40,6 +41,8 @@ type Options struct {
 	Stdin io.Reader
 	// Expected holds the Key of each column name that would mark a line as the header.
 	Expected map[string]bool
+	// IsRecord, if set, recognises a JSON object that is one record, whatever lists it holds.
+	IsRecord func(gjson.Result) bool
 }
 
 // File is an opened source of records.
@@ -120,7 +123,7 @@ func Open(path string, opts Options) (*File, error) {
 	}
 	if startsJSON.Match(head) || slices.Contains([]string{".json", ".jsonl", ".ndjson"}, strings.ToLower(filepath.Ext(path))) {
 		f.Format, f.Records = "json", f.pass(open, func(r io.Reader, emit func(Record) bool) error {
-			return readJSON(f.Name, r, opts.Expected, emit)
+			return readJSON(f.Name, r, opts, emit)
 		})
 		return f, nil
 	}
