@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -69,16 +67,8 @@ func (b *bench) applyOverHTTP(ctx context.Context, rows int, server modeltest.Op
 	return timed{took, result.Calls.Judge}, cmp.Or(err, os.RemoveAll(dir))
 }
 
-// writeBacklog streams, since the peak that Linux reports for a child starts at its parent's size.
 func writeBacklog(path string, rows int) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	w := bufio.NewWriter(file)
-	fmt.Fprintln(w, "id,input,output")
-	for n := range rows {
-		fmt.Fprintf(w, "b%07d,case%d on topic%d: where is my order,it left the warehouse today\n", n, 1000+n, n%8)
-	}
-	return errors.Join(w.Flush(), file.Close())
+	return writeLines(path, "id,input,output", rows, func(n int) string {
+		return fmt.Sprintf("b%07d,case%d on topic%d: where is my order,it left the warehouse today", n, 1000+n, n%8)
+	})
 }

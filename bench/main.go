@@ -25,6 +25,7 @@ import (
 var figures = map[string]func(ctx context.Context, b *bench, args []string) error{
 	"apply":    applyBacklog,
 	"suggest":  suggestRows,
+	"inspect":  inspectFiles,
 	"calls":    calls,
 	"coverage": intervals,
 	"speed":    speed,

@@ -2,6 +2,7 @@ package corpus
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/judgefit/judgefit/internal/label"
@@ -133,13 +134,14 @@ func (a *Assignment) record(split Split, framing label.Framing) {
 }
 
 func viewOf(rows []Row, framing label.Framing) (v View) {
+	names := map[string]bool{}
 	for _, row := range rows {
 		v.Output = v.Output || row.Content.Output != "" && framing != label.Replicator
 		for _, field := range row.Content.Fields {
-			v.Fields = addNew(v.Fields, label.Fold(field.Name))
+			names[label.Fold(field.Name)] = true
 		}
 	}
-	slices.Sort(v.Fields)
+	v.Fields = slices.Sorted(maps.Keys(names))
 	return v
 }
 

@@ -78,15 +78,18 @@ func (t target) balance(ds *trace.Dataset, outcomes []outcome) Balance {
 		b.Assessments = map[string]int{}
 	}
 	truths := make([]Truth, 0, len(outcomes))
-	answers := make([][]label.Value, len(outcomes))
+	var answers [][]label.Value
 	raters := map[string]bool{}
 	for i, o := range outcomes {
 		row := &ds.Rows[i]
-		answers[i] = o.answers
+		rows := 1 + row.Copies
+		if len(o.answers) > 1 {
+			answers = append(answers, slices.Repeat([][]label.Value{o.answers}, rows)...)
+		}
 		if o.cause == "" {
 			truths = append(truths, o.truth)
 		} else {
-			b.Excluded[o.cause]++
+			b.Excluded[o.cause] += rows
 		}
 		for _, r := range row.Ratings[t.schema.Name] {
 			raters[r.Rater] = true
@@ -94,14 +97,14 @@ func (t target) balance(ds *trace.Dataset, outcomes []outcome) Balance {
 		if assessed {
 			switch assessments.settle(row).truth.Value {
 			case label.Bool(true):
-				b.Assessments[string(label.Pass)]++
+				b.Assessments[string(label.Pass)] += rows
 			case label.Bool(false):
-				b.Assessments[string(label.Fail)]++
+				b.Assessments[string(label.Fail)] += rows
 			}
 		}
 		if expected := readLabel(t.schema, row.ExpectedOutput, ""); !expected.IsZero() {
 			if value := values.settle(row).truth.Value; !value.IsZero() && !t.agree(value, expected) {
-				b.ExpectedDisagrees++
+				b.ExpectedDisagrees += rows
 			}
 		}
 	}
@@ -116,24 +119,26 @@ func (t target) balance(ds *trace.Dataset, outcomes []outcome) Balance {
 
 // count sets everything that depends on which rows are still usable.
 func (b *Balance) count(truths []Truth) {
-	b.Usable, b.Reasons, b.AppLabels, b.Numeric = len(truths), 0, 0, nil
+	b.Usable, b.Reasons, b.AppLabels, b.Numeric = 0, 0, 0, nil
 	b.Classes, b.ClassesBelowFloor = map[string]int{}, map[string]int{}
 	perOption := map[string]int{} // the same as Classes, unless the label is a multi-select
 	var numbers []float64
 	var sum float64
 	for _, truth := range truths {
+		rows := 1 + truth.copies
+		b.Usable += rows
 		if truth.Reason != "" {
-			b.Reasons++
+			b.Reasons += rows
 		}
 		if !truth.App.IsZero() {
-			b.AppLabels++
+			b.AppLabels += rows
 		}
 		if b.Type == label.Numeric {
-			numbers, sum = append(numbers, truth.Value.Float()), sum+truth.Value.Float()
+			numbers, sum = append(numbers, truth.Value.Float()), sum+float64(rows)*truth.Value.Float()
 		} else if b.Type != label.Text {
-			b.Classes[truth.Value.String()]++
+			b.Classes[truth.Value.String()] += rows
 			for _, class := range stats.ClassesOf(truth.Value, true) {
-				perOption[class.String()]++
+				perOption[class.String()] += rows
 			}
 		}
 	}

@@ -45,6 +45,8 @@ type Truth struct {
 	Raters []string    `json:"raters,omitempty"`
 	// App is the app's own label, for a corrector. It is zero where the output is no label.
 	App label.Value `json:"app,omitzero"`
+	// copies is the row's trace.Row.Copies.
+	copies int
 }
 
 // Row is a row that is usable for at least one label.
@@ -196,7 +198,9 @@ func (c *Corpus) Gate() error {
 func (c *Corpus) Truths(labelIndex int) []label.Value {
 	var values []label.Value
 	for _, truth := range c.usable(labelIndex) {
-		values = append(values, truth.Value)
+		for range 1 + truth.copies {
+			values = append(values, truth.Value)
+		}
 	}
 	return values
 }

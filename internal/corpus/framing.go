@@ -49,6 +49,16 @@ func ProposeFraming(ds *trace.Dataset, schemas []label.Schema) (label.Framing, s
 	return label.Grader, "the rows have an output that is not itself a label, so the reviewers seem to be judging it"
 }
 
+// CheckOutput refuses the grader framing for rows in which there is no output to grade.
+func (c *Corpus) CheckOutput(source string) error {
+	hasOutput := func(row Row) bool { return row.Content.Output != "" || len(row.Content.Traces) > 0 }
+	if c.Framing != label.Grader || slices.ContainsFunc(c.Rows, hasOutput) {
+		return nil
+	}
+	return problem.New(problem.Usage, "a grader judges the app's output, and no labelled row of %s has one", source).
+		Try("name its column with --output-column or, to predict the label from the input alone, use --framing replicator")
+}
+
 // mostly allows for an app that sometimes answers outside the label's options.
 func mostly(part, whole int) bool { return 2*part > whole }
 

@@ -76,6 +76,7 @@ func (t target) settleAll(ds *trace.Dataset) []outcome {
 	outcomes := make([]outcome, len(ds.Rows))
 	for i := range ds.Rows {
 		outcomes[i] = t.settle(&ds.Rows[i])
+		outcomes[i].truth.copies = ds.Rows[i].Copies
 	}
 	return outcomes
 }
@@ -121,9 +122,12 @@ func (t target) agree(a, b label.Value) bool {
 	return a == b
 }
 
+// maxCompared bounds the search for a repeat, which keeps the time for a row linear in its reviewers.
+const maxCompared = 100
+
 func addNew(list []string, text string) []string {
 	text = strings.TrimSpace(text)
-	if text == "" || slices.Contains(list, text) {
+	if text == "" || slices.Contains(list[max(0, len(list)-maxCompared):], text) {
 		return list
 	}
 	return append(list, text)

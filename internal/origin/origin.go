@@ -4,14 +4,12 @@ package origin
 import (
 	"context"
 	"errors"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/event"
 	"github.com/judgefit/judgefit/internal/host"
@@ -67,55 +65,6 @@ func Read(ctx context.Context, h *host.Host, s settings.Settings) (*Source, erro
 		return nil, err
 	}
 	return &Source{Dataset: ds, Options: s.Options, Queue: client}, nil
-}
-
-// ReadFiles asks about each rare spelling that the reader will not guess at.
-func ReadFiles(ctx context.Context, h *host.Host, paths []string, options source.Options) (*Source, error) {
-	for {
-		ds, err := readInterruptibly(ctx, h, paths, options)
-		if err == nil {
-			return &Source{Dataset: ds, Options: options}, nil
-		}
-		rare, ok := errors.AsType[*source.SpellingError](err)
-		if !ok || !h.Interview.Attended() || slices.Contains(paths, "-") {
-			return nil, err
-		}
-		meant, err := h.Interview.One(ctx, spellingQuestion(rare))
-		if err != nil {
-			return nil, err
-		}
-		aliases := map[string]string{}
-		maps.Copy(aliases, options.Aliases)
-		aliases[rare.Spelling] = meant
-		options.Aliases = aliases
-	}
-}
-
-// readInterruptibly leaves a read behind when ctx ends, since one that waits on a pipe cannot be stopped.
-func readInterruptibly(ctx context.Context, h *host.Host, paths []string, options source.Options) (*trace.Dataset, error) {
-	options.Stdin = h.Stdin
-	var ds *trace.Dataset
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		ds, err = source.Read(paths, options)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return ds, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func spellingQuestion(rare *source.SpellingError) ask.Question {
-	q := ask.Question{Flag: "spelling", Prefix: rare.Spelling + "=", Title: "What does this value mean?", Why: rare.Error() + "."}
-	if rare.Meant != "" {
-		q.Proposal = []string{rare.Meant}
-		q.Choices = []ask.Choice{{Value: rare.Meant, About: "it is a slip for this"}, {Value: rare.Spelling, About: "it is a class of its own"}}
-	}
-	return q
 }
 
 // Fetch fills the content of a queue's wanted rows, and keeps it in the run folder. Files have theirs already.

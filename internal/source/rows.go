@@ -312,7 +312,13 @@ func (p *layout) rate(row *trace.Row, ln line, otherFile bool) error {
 // file repeats: it is a copy, and not a second opinion.
 func addRating(row *trace.Row, name string, rating label.Rating, otherFile bool) {
 	earlier := row.Ratings[name]
-	if (rating.Rater != "" || otherFile) && slices.Contains(earlier[:min(len(earlier), maxCompared)], rating) {
+	i := slices.IndexFunc(earlier[:min(len(earlier), maxCompared)], func(r label.Rating) bool {
+		return r.Rater == rating.Rater && r.Value == rating.Value && r.Assessment == rating.Assessment
+	})
+	if i >= 0 && (rating.Rater != "" || otherFile) {
+		if reason := &earlier[i].Reason; len(*reason) < maxSpelling && !strings.Contains(*reason, rating.Reason) {
+			*reason = strings.TrimSpace(*reason + "\n" + rating.Reason)
+		}
 		return
 	}
 	if row.Ratings == nil {

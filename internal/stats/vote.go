@@ -26,15 +26,13 @@ func PassesNeeded(passes []label.Value, runs int) int {
 }
 
 func commonest(passes []label.Value) (winner label.Value, most int) {
-	for i, candidate := range passes {
-		votes := 0
-		for _, p := range passes[i:] {
-			if p == candidate && !p.IsZero() {
-				votes++
-			}
-		}
-		if votes > most {
-			winner, most = candidate, votes
+	votes := map[label.Value]int{}
+	for _, p := range passes {
+		votes[p]++
+	}
+	for _, p := range passes {
+		if !p.IsZero() && votes[p] > most {
+			winner, most = p, votes[p]
 		}
 	}
 	return winner, most

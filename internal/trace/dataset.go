@@ -24,6 +24,15 @@ type Dataset struct {
 	Warnings []string
 }
 
+// Count returns the number of rows, with those that others stand for.
+func (ds *Dataset) Count() int {
+	n := len(ds.Rows)
+	for _, row := range ds.Rows {
+		n += row.Copies
+	}
+	return n
+}
+
 // Row is one reviewed, or still pending, item.
 type Row struct {
 	ID string
