@@ -41,7 +41,7 @@ func (k *checker) readRows(ctx context.Context) error {
 		return trained[row.Group]
 	})
 	if onlyRelated > 0 {
-		k.warn("%d of the skipped rows have new text, but share an id or a conversation with a train row. If this file only numbers its rows afresh, give them ids of their own.", onlyRelated)
+		k.warn("%d of the skipped rows have new text, but belong to the conversation of a train row.", onlyRelated)
 	}
 	// Suggested rows are the rare and the hard ones, so a score on them would look like drift.
 	all.Drop("suggested", func(row corpus.Row) bool { return suggested[row.Group] })
@@ -63,7 +63,7 @@ func (k *checker) readRows(ctx context.Context) error {
 	for i, schema := range all.Labels {
 		if len(all.Truths(i)) == 0 {
 			return problem.New(problem.Gate, "%s has no row with a label for %s that the judge was not fitted on (skipped: %s)", k.source.Dataset.Name, schema.Name, phrase.Causes(all.Excluded)).
-				Try("label new rows; one that shares an id, a conversation or its text with a train row counts as fitted on")
+				Try("label new rows; one that shares a conversation or its text with a train row counts as fitted on")
 		}
 		for _, class := range k.config.Labels[i].Score.Classes {
 			if len(k.prompt.Labels[i].Classes()) == 2 && schema.Type != label.MultiSelect && !slices.Contains(all.Truths(i), class.Class) {

@@ -40,10 +40,12 @@ type Inspection struct {
 // Inspect reads a source and proposes a fit. It calls no model and writes nothing.
 func Inspect(ctx context.Context, h *host.Host, s settings.Settings) (*Inspection, error) {
 	h.Backend, h.ProjectID = s.Backend, s.ProjectID
-	in := &intake{host: h, settings: s, surveys: map[string]corpus.Balance{}}
+	in := &intake{host: h, settings: s, surveys: map[string]corpus.Balance{}, inspecting: true}
 	err := in.read(ctx)
-	command := settings.Command("", slices.Concat([]string{"inspect"}, s.Sources, []string{"--backend", h.Backend})...)
-	if err = h.Interview.Unanswered(command, err); err != nil {
+	if origin.IsQueue(s) {
+		err = h.Interview.Unanswered(settings.Command("", slices.Concat([]string{"inspect"}, s.Sources, []string{"--backend", h.Backend})...), err)
+	}
+	if err != nil {
 		return nil, err
 	}
 	ds := in.source.Dataset
@@ -53,7 +55,7 @@ func Inspect(ctx context.Context, h *host.Host, s settings.Settings) (*Inspectio
 			return nil, err
 		}
 	}
-	result := &Inspection{Source: ds.Name, Format: ds.Format, Rows: len(ds.Rows), Labels: []corpus.Balance{}, Columns: ds.Columns, Skipped: ds.Skipped, Warnings: ds.Warnings}
+	result := &Inspection{Source: ds.Name, Format: ds.Format, Rows: ds.Count(), Labels: []corpus.Balance{}, Columns: ds.Columns, Skipped: ds.Skipped, Warnings: ds.Warnings}
 	for _, schema := range shown {
 		result.Labels = append(result.Labels, in.survey(schema))
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/deploy"
@@ -40,6 +41,8 @@ type intake struct {
 	source   *origin.Source
 	chosen   []label.Schema
 	surveys  map[string]corpus.Balance
+	// inspecting is set where the rows are only counted, and no fit follows.
+	inspecting bool
 }
 
 // Settle reads the source and asks what must be asked. It calls openFolder only for a
@@ -73,11 +76,12 @@ func (in *intake) settle(ctx context.Context, openFolder func() (run.Folder, err
 }
 
 func (in *intake) read(ctx context.Context) (err error) {
+	if len(in.settings.Sources) > 0 && !origin.IsQueue(in.settings) {
+		in.host.Events.Phase("Reading " + strings.Join(in.settings.Sources, ", "))
+		return in.settleColumns(ctx)
+	}
 	in.source, err = origin.Read(ctx, in.host, in.settings)
 	in.settings.Backend = cmp.Or(in.host.Backend, in.settings.Backend)
-	if err == nil {
-		in.settings.Options = in.source.Options
-	}
 	return err
 }
 
@@ -106,6 +110,10 @@ func (in *intake) planJudges(ctx context.Context, toSplit bool) (judges []Judge,
 			return nil, err
 		}
 		if err := j.Corpus.Gate(); err != nil {
+			return nil, err
+		}
+		// Replies that are compared with each other are given as context.
+		if err := j.Corpus.CheckOutput(in.source.Dataset.Name); err != nil && in.settings.ContextColumns == nil && in.source.Queue == nil {
 			return nil, err
 		}
 		if j.Labels, err = in.chooseMetrics(ctx, j.Corpus); err != nil {

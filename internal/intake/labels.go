@@ -11,9 +11,9 @@ import (
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/label"
-	"github.com/judgefit/judgefit/internal/origin"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/settings"
+	"github.com/judgefit/judgefit/internal/source"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
@@ -24,14 +24,16 @@ func (in *intake) chooseLabels(ctx context.Context) (err error) {
 			return err
 		}
 		// What a column is, a leak for one, depends on which labels are chosen.
-		if in.source.Queue == nil && len(in.source.Dataset.Labels) > len(s.Labels) && !slices.Contains(s.Sources, "-") {
-			if in.source, err = origin.ReadFiles(ctx, in.host, s.Sources, s.Options); err != nil {
+		if in.source.Queue == nil && len(in.source.Dataset.Labels) > 1 {
+			if err := in.readFiles(ctx); err != nil {
 				return err
 			}
-			s.Options = in.source.Options
 		}
 	}
 	if in.chosen, err = in.source.PickLabels(s.Labels); err != nil {
+		return err
+	}
+	if err := in.askEmpty(ctx); err != nil {
 		return err
 	}
 	if err := cmp.Or(s.Questions.Check("--question", in.chosen), s.Metrics.Check("--metric", in.chosen), s.Scales.Check("--scale", in.chosen)); err != nil {
@@ -67,7 +69,9 @@ func gateProblem(balances ...corpus.Balance) error {
 func (in *intake) askLabels(ctx context.Context) ([]string, error) {
 	all := in.source.Targets()
 	var usable, refused []corpus.Balance
+	ranks := map[string]int{}
 	for _, schema := range all {
+		ranks[schema.Name] = source.LabelRank(schema)
 		if balance := in.survey(schema); balance.Gate == "" {
 			usable = append(usable, balance)
 		} else {
@@ -82,7 +86,7 @@ func (in *intake) askLabels(ctx context.Context) ([]string, error) {
 	case len(all) == 1:
 		return label.Names(all), nil
 	}
-	return in.host.Interview.Ask(ctx, labelsQuestion(usable))
+	return in.host.Interview.Ask(ctx, labelsQuestion(usable, ranks))
 }
 
 func noLabel(ds *trace.Dataset) error {

@@ -3,6 +3,7 @@ package intake
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/ask"
@@ -13,17 +14,19 @@ import (
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
-// labelsQuestion offers the labels that can be fitted, and proposes the one with most usable rows.
-func labelsQuestion(balances []corpus.Balance) ask.Question {
+// labelsQuestion offers the labels that can be fitted. It proposes the one that looks most
+// like a verdict and, among equals, has most usable rows.
+func labelsQuestion(balances []corpus.Balance, ranks map[string]int) ask.Question {
 	q := ask.Question{Flag: "label", Title: "Which labels should the judge learn?", Many: true}
-	most := 0
 	for _, b := range balances {
 		q.Choices = append(q.Choices, ask.Choice{Value: b.Name, About: b.String()})
-		if b.Usable > most {
-			q.Proposal, most = []string{b.Name}, b.Usable
-		}
 	}
-	q.Why = "It has the most usable rows. The labels that can be fitted are " + strings.Join(q.Values(), ", ") + "."
+	best := slices.MaxFunc(balances, func(a, b corpus.Balance) int { return cmp.Or(ranks[a.Name]-ranks[b.Name], a.Usable-b.Usable) })
+	q.Proposal, q.Why = []string{best.Name}, "It has the most usable rows."
+	if slices.ContainsFunc(balances, func(b corpus.Balance) bool { return ranks[b.Name] < ranks[best.Name] }) {
+		q.Why = "It looks most like a reviewer's verdict."
+	}
+	q.Why += " The labels that can be fitted are " + strings.Join(q.Values(), ", ") + "."
 	return q
 }
 

@@ -16,24 +16,24 @@ type Opening struct {
 	Run     string    `json:"run_id"`
 	Version string    `json:"version"`
 	Labels  []string  `json:"labels"`
-	// Judge is the hash of the prompt, and Holdout that of the rows' ids.
+	// Judge is the hash of the prompt, and Holdout that of the fingerprints.
 	Judge   string `json:"judge"`
 	Model   string `json:"model"`
 	Holdout string `json:"holdout"`
 	Rows    int    `json:"rows"`
+	// Fingerprints are those of the rows, with a space between. Format 1 recorded none.
+	Fingerprints string `json:"fingerprints,omitempty"`
 }
 
-// OpenHoldout logs, before any call is made, that a judge of c's labels is to be measured
-// on the holdout, and returns how many other judges of any of them were. Measuring the same
-// judge on the same rows again is the same opening. A folder and its subfolders share one log.
+// OpenHoldout logs, before any call is made, that a judge of c's labels is to be measured on
+// the holdout, and returns how many other judges of any of them were measured on any of its
+// rows. Measuring the same judge on the same rows again is the same opening. A folder and its
+// subfolders share one log.
 func (f Folder) OpenHoldout(c *Config, o Opening, holdout corpus.Holdout) (reused int, err error) {
-	ids := make([]string, len(holdout))
-	for i, row := range holdout {
-		ids[i] = row.ID
-	}
-	slices.Sort(ids)
-	sum := sha256.Sum256([]byte(strings.Join(ids, "\x00")))
-	o.Time, o.Run, o.Holdout, o.Rows = time.Now().UTC(), c.ID, hex.EncodeToString(sum[:8]), len(ids)
+	rows := holdout.Fingerprints()
+	o.Fingerprints = strings.Join(rows, " ")
+	sum := sha256.Sum256([]byte(o.Fingerprints))
+	o.Time, o.Run, o.Holdout, o.Rows = time.Now().UTC(), c.ID, hex.EncodeToString(sum[:8]), len(rows)
 	for _, l := range c.Labels {
 		o.Labels = append(o.Labels, l.Schema.Name)
 	}
@@ -45,9 +45,14 @@ func (f Folder) OpenHoldout(c *Config, o Opening, holdout corpus.Holdout) (reuse
 	}
 	// Later openings count too: going back to an earlier judge is a choice among all that were seen.
 	for _, e := range log {
-		if e.Judge == o.Judge && e.Model == o.Model && e.Holdout == o.Holdout {
+		sameRows := e.Holdout == o.Holdout || e.Fingerprints == "" && e.Rows == o.Rows
+		sharesRows := e.Fingerprints == "" || slices.ContainsFunc(strings.Fields(e.Fingerprints), func(row string) bool {
+			_, found := slices.BinarySearch(rows, row)
+			return found
+		})
+		if e.Judge == o.Judge && e.Model == o.Model && sameRows {
 			logged = true
-		} else if slices.ContainsFunc(e.Labels, func(name string) bool { return slices.Contains(o.Labels, name) }) {
+		} else if sharesRows && slices.ContainsFunc(e.Labels, func(name string) bool { return slices.Contains(o.Labels, name) }) {
 			reused++
 		}
 	}

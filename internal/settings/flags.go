@@ -52,6 +52,7 @@ func BindLabels(fs *pflag.FlagSet, s *Settings) {
 	fs.Var(pairs[string]{to: &s.Aliases}, "spelling", "what a rare spelling of a value means, as `WRITTEN=MEANT`")
 	fs.Var(optionalFloat{&s.Tolerance}, "tolerance", "how far apart numeric ratings may be and still agree")
 	fs.BoolVar(&s.EmptyIsNone, "empty-is-none", s.EmptyIsNone, `read an empty multi-select as "none of these"`)
+	fs.BoolVar(&s.EmptyIsUnlabelled, "empty-is-unlabelled", s.EmptyIsUnlabelled, "leave out rows with an empty multi-select")
 }
 
 // BindColumns defines the flags that say how to read a file.

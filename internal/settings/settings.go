@@ -20,6 +20,9 @@ type Settings struct {
 	// Options holds the chosen labels, and how to read a file.
 	source.Options
 
+	// EmptyIsUnlabelled is the other answer to the question that EmptyIsNone answers.
+	EmptyIsUnlabelled bool `json:"empty_is_unlabelled,omitempty"`
+
 	Joint       bool              `json:"joint,omitempty"`
 	PerLabel    bool              `json:"per_label,omitempty"`
 	Framing     label.Framing     `json:"framing,omitempty"`
