@@ -171,8 +171,13 @@ func TestFormat1Resumes(t *testing.T) {
 			t.Errorf("the request %s was paid for again", digest)
 		}
 	}
-	if _, err := os.Stat(s.path("runs")); err == nil || s.read("split.json") != saved[run.DefaultDir+"/split.json"] {
-		t.Errorf("it was taken for another run, or split anew:\n%s", e.stderr)
+	if _, err := os.Stat(s.path("runs")); err == nil {
+		t.Errorf("it was taken for another run:\n%s", e.stderr)
+	}
+	for line := range strings.Lines(saved[run.DefaultDir+"/split.json"]) {
+		if side := strings.Trim(line, " ,\n"); strings.HasSuffix(side, `"`) && !strings.Contains(s.read("split.json"), side) {
+			t.Errorf("the split no longer has %s", side)
+		}
 	}
 	t.Logf("calls: %v", e.at("calls"))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/settings"
+	"github.com/judgefit/judgefit/internal/source"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
@@ -56,6 +57,11 @@ func Inspect(ctx context.Context, h *host.Host, s settings.Settings) (*Inspectio
 		}
 	}
 	result := &Inspection{Source: ds.Name, Format: ds.Format, Rows: ds.Count(), Labels: []corpus.Balance{}, Columns: ds.Columns, Skipped: ds.Skipped, Warnings: ds.Warnings}
+	for i, c := range result.Columns {
+		if slices.ContainsFunc(h.Interview.Missing, func(q ask.Question) bool { return q.Flag == source.RoleFlag(c.Role) && q.Proposal[0] == c.Name }) {
+			result.Columns[i].Why = "proposed"
+		}
+	}
 	for _, schema := range shown {
 		result.Labels = append(result.Labels, in.survey(schema))
 	}

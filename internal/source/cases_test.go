@@ -115,6 +115,7 @@ func TestCases(t *testing.T) {
 			}
 		})
 	}
+	equal(t, survey(read(t, Options{Labels: []string{"quality"}, ReasonColumn: "why"}, casePath("argilla-pending-records.json"))).Reasons, 36)
 	equal(t, fmt.Sprint(read(t, Options{}, casePath("argilla-pending-records.json")).Skipped), "map[records that are not completed, whose responses may be drafts:12]")
 }
 

@@ -79,9 +79,12 @@ func (p *layout) settleDoubts() error {
 		if len(doubts) > 0 && p.opts.Browsing && len(p.opts.Labels) == 0 && len(p.labels) > 1 {
 			var spellings []string
 			for _, d := range doubts {
-				l.aliases[label.Fold(d.Spelling)], spellings = "", append(spellings, d.Spelling)
+				spellings = append(spellings, d.Spelling)
 			}
-			l.Options = slices.DeleteFunc(l.Options, func(option string) bool { return slices.Contains(spellings, option) })
+			*l = labelReader{Schema: label.Schema{Name: l.Name}, slots: l.slots, ignored: spellings}
+			if err := p.infer(l); err != nil {
+				return err
+			}
 			p.warn("%q has values that a fit will ask about, and that are not counted here: %.60q", l.Name, spellings[:min(len(spellings), maxDoubts)])
 			continue
 		}

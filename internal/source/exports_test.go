@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/trace"
 )
@@ -54,6 +55,47 @@ func TestFilesFromTheRealClients(t *testing.T) {
 			}
 			if text := fmt.Sprint(first); strings.Contains(text, "Wrong city") || strings.Contains(text, "helpful") {
 				t.Errorf("the label is in the content: %s", text)
+			}
+		})
+	}
+}
+
+// The files are written by checks/importers/write_annotations.py.
+func TestFilesFromTheMakersOwnPackages(t *testing.T) {
+	const plain = "Capital of Peru? > Cusco; Is parking free? > No; Wann öffnet das Café? > Um 8 Uhr; 退款要多久? > 三天"
+	const asObjects = `{"question":"Capital of Peru?"} > {"answer":"Cusco"}; {"question":"Is parking free?"} > {"answer":"No"}; ` +
+		`{"question":"Wann öffnet das Café?"} > {"answer":"Um 8 Uhr"}; {"question":"退款要多久?"} > {"answer":"三天"}`
+	const uuid = "@00000000-0000-0000-0000-000000000007"
+	const controls = "helpful:boolean clearer:categorical fault:categorical"
+	for _, c := range []struct{ file, content, labels, texts, rater string }{
+		{"argilla.json", "", "helpful:boolean", plain, uuid},
+		{"argilla-flat.json", "", "helpful:boolean", plain, uuid},
+		{"argilla-flat.csv", "", "helpful:boolean", plain, uuid},
+		{"langfuse-scores.json", "langfuse-observations.json", "helpful:boolean", plain, uuid},
+		{"langsmith-feedback.jsonl", "langsmith-runs.jsonl", "helpful:boolean", asObjects, uuid},
+		{"label-studio.json", "", controls, plain, "@1"},
+		{"label-studio-min.json", "", controls, plain, "@1"},
+		{"label-studio.csv", "", controls, plain, "@1"},
+	} {
+		t.Run(c.file, func(t *testing.T) {
+			var opts Options
+			if c.content != "" {
+				opts.Content = filepath.Join("testdata", "clients", c.content)
+			}
+			data := read(t, opts, filepath.Join("testdata", "clients", c.file))
+			slices.SortFunc(data.Rows, func(a, b trace.Row) int { return strings.Compare(a.Content.Input, b.Content.Input) })
+			equal(t, fmt.Sprint(slices.Sorted(strings.FieldsSeq(strings.Replace(labels(data), "why:text", "", 1)))), fmt.Sprint(slices.Sorted(strings.FieldsSeq(c.labels))))
+			equal(t, contents(data), c.texts)
+			opts.Labels = []string{"helpful"}
+			all, err := corpus.Build(read(t, opts, filepath.Join("testdata", "clients", c.file)), corpus.Options{Labels: opts.Labels})
+			must(t, err)
+			var truths []string
+			for _, row := range all.Rows {
+				truths = append(truths, fmt.Sprintf("%s@%s(%s)", row.Truth[0].Value, row.Truth[0].Raters[0], row.Truth[0].Reason))
+			}
+			equal(t, strings.Join(truths, " "), fmt.Sprintf("false%s(Wrong city) true%[1]s() true%[1]s(Matches the passage)", c.rater))
+			if c.labels == controls {
+				equal(t, data.Rows[0].Ratings["clearer"][0].Value.String()+", "+data.Rows[0].Ratings["fault"][0].Value.String(), "left, Facts > Place")
 			}
 		})
 	}

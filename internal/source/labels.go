@@ -21,6 +21,8 @@ type labelReader struct {
 	// tally counts the cells of every slot, after aliases.
 	tally
 	aliases map[string]string
+	// ignored are doubtful spellings that count as blank until somebody is asked.
+	ignored []string
 	// separator parts the options of a multi-select cell that is not a list.
 	separator string
 	// percentPoints is set where 85% stands beside numbers such as 90, and so is 85.
@@ -79,7 +81,8 @@ func (p *layout) reasonFromText() error {
 			l.Type = l.guessType()
 		}
 		named := table.Key(l.Name) == table.Key(p.opts.ReasonColumn)
-		if named || p.opts.ReasonColumn == "" && (l.Type == label.Text || slices.Contains(slices.Concat(reasonWords, remarkWords), table.Key(l.Name))) {
+		remarks := slices.Contains(slices.Concat(reasonWords, remarkWords), table.Key(l.Name)) && l.Type == label.Categorical && 2*len(l.spellings) > l.counted()
+		if named || p.opts.ReasonColumn == "" && (l.Type == label.Text || remarks || slices.Contains(reasonNames, table.Key(l.Name))) {
 			texts = append(texts, l)
 		}
 	}
@@ -87,10 +90,20 @@ func (p *layout) reasonFromText() error {
 		_, err := p.claim("--reason-column", p.opts.ReasonColumn, trace.RoleReason)
 		return err
 	}
+	if len(texts) != 1 || keys(p.opts.Labels)[table.Key(texts[0].Name)] {
+		return nil
+	}
+	text := texts[0]
 	for _, l := range p.labels {
-		if len(texts) == 1 && l != texts[0] {
-			l.borrowReasons(texts[0])
+		if l != text {
+			l.borrowReasons(text)
 		}
+	}
+	// An export has a line for each answer, so there the reasons travel as a text label.
+	if p.grid.declared != nil && (len(p.labels) > 1 || !slices.Contains(p.labels, text)) {
+		text.Type, text.Options, text.values = label.Text, nil, map[string]label.Value{}
+		p.assign(text.slots[0].value, trace.RoleReason, "")
+		p.labels = append(slices.DeleteFunc(p.labels, func(l *labelReader) bool { return l == text }), text)
 	}
 	return nil
 }
@@ -161,6 +174,9 @@ func (l *labelReader) count(p *layout) {
 	l.aliases = map[string]string{}
 	for from, to := range p.opts.Aliases {
 		l.aliases[label.Fold(from)] = strings.TrimSpace(to)
+	}
+	for _, text := range l.ignored {
+		l.aliases[label.Fold(text)] = ""
 	}
 	for _, s := range l.slots {
 		c := p.grid.columns[s.value]

@@ -72,7 +72,9 @@ func (p *layout) assign(i int, role trace.Role, why string) {
 }
 
 func (p *layout) warn(format string, args ...any) {
-	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
+	if text := fmt.Sprintf(format, args...); !slices.Contains(p.warnings, text) {
+		p.warnings = append(p.warnings, text)
+	}
 }
 
 // claimByName gives the role to the first free column with one of the names.
@@ -183,6 +185,9 @@ func (p *layout) claimFlagged() (err error) {
 		*s.column = absent
 		optional := p.streaming && s.role != trace.RoleInput && s.role != trace.RoleOutput
 		// A reason that is no column may be a text label, with a column for each reviewer.
+		if s.role == trace.RoleReason && keys(p.grid.declared)[table.Key(s.name)] {
+			continue
+		}
 		if s.name == "" || (optional || s.role == trace.RoleReason && p.isQueueExport()) && p.grid.find(s.name) == absent {
 			continue
 		}

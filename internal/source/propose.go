@@ -15,8 +15,8 @@ import (
 // The words of a column's name that hint at its role.
 var (
 	// reasonWords name a reviewer's reason so plainly that the column is taken without asking.
-	reasonWords  = strings.Fields("reason reasons reasoning rationale justification critique comment comments")
-	remarkWords  = strings.Fields("note notes explanation feedback why remark remarks")
+	reasonWords  = strings.Fields("reason reasons reasoning rationale justification critique comment comments why")
+	remarkWords  = strings.Fields("note notes explanation feedback remark remarks")
 	contextWords = strings.Fields("kb knowledge context contexts reference references ref passage passages document documents docs retrieved " +
 		"evidence gold golden truth ideal policy guidelines grading rubric history system")
 	outputWords = strings.Fields("reply response answer output completion generation generated summary translation bot assistant agent " +
