@@ -3,6 +3,9 @@
 package main
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -185,4 +188,21 @@ func TestTerminalIsNotAsked(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestColumnsAreSettledAtATerminal(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	rows := "customer_message,bot_reply,kb_answer,qa_verdict\n"
+	for i, verdict := range slices.Repeat([]string{"pass", "fail", "pass", "skip"}, 5) {
+		rows += fmt.Sprintf("Where is order %d,It is a %s on its way %[1]d,Orders take %[1]d days,%[3]s\n", i, verdict[:1], verdict)
+	}
+	must(t, os.WriteFile(filepath.Join(dir, "labels.csv"), []byte(rows), 0o600))
+	s := startTerminal(t, 100, judgefit(dir, nil, "fit", "labels.csv", "--model", "builtin", "--framing", "grader", "--metric", "accuracy", "--question", "Right?", "--note", "None."))
+	s.answer("kb_answer context Orders take 0 days", down+down+down+enter)
+	s.answer("leave it out", strings.Repeat(down, 6)+enter)
+	s.answer("kb_answer unused Orders take 0 days", enter)
+	s.answer("What does skip mean?", enter)
+	s.answer("Not now", enter)
+	mustMatch(t, s.end(0), `--spelling skip= --input-column customer_message --output-column bot_reply --exclude-column kb_answer|--exclude-column kb_answer .*--spelling skip=`)
 }
