@@ -37,6 +37,27 @@ func TestEachCloudFitsAndExports(t *testing.T) {
 	}
 }
 
+func TestEachCloudPublishesToItsProvider(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]string{
+		"bedrock/eu." + datadogtest.Model: "bedrock", "vertex/" + datadogtest.Model: "vertex", "gemini/" + datadogtest.Model: "vertex",
+		"azure/" + datadogtest.AzureDeployment: "azure",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, model.Config{Name: name}.Provider(), modeltest.Options{Answer: answer}).withDatadog(hardQueue(12), nil)
+			w.datadog.Set(datadogtest.Faults{Clouds: true})
+			w.modelName, w.env = name, append(w.env, "GOOGLE_CLOUD_LOCATION=europe-west4")
+			w.exits(0, fitQueue, quickFit...)
+			e := w.evaluator("follows")
+			if got := e.Text("llm_provider.integration_provider"); !strings.Contains(got, want) {
+				t.Errorf("the provider is %q, want %s", got, want)
+			}
+			providertest.Equal(t, "model", e.Text("llm_provider.model_name"), datadogtest.Model)
+		})
+	}
+}
+
 func TestOddServersGiveTheSameJudge(t *testing.T) {
 	t.Parallel()
 	fit := func(t *testing.T, server modeltest.Options) string {

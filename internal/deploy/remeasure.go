@@ -69,11 +69,6 @@ type measurement struct {
 // remeasure measures the changed judge, and keeps the result in memory if it passes the gate.
 func (d *deployment) remeasure(ctx context.Context) error {
 	err := d.measure(ctx)
-	if errors.Is(err, judge.ErrFieldRefused) {
-		d.host.Events.Notice(`The model refuses a reply field named "reasoning", so the judge asks for "evidence" and is measured again.`)
-		d.judge.Form.EvidenceField = true
-		err = d.measure(ctx)
-	}
 	if errors.Is(err, model.ErrBudget) {
 		return problem.New(problem.Failed, "the limit on calls or cost was reached before the judge that would ship could be measured").Try("raise --max-calls or --max-cost")
 	}
@@ -96,6 +91,12 @@ func (d *deployment) measure(ctx context.Context) error {
 	}
 	m, err := d.budget.Start(endpoint)
 	if err != nil {
+		return err
+	}
+	if d.judge.Form, err = m.FormFor(ctx, prompt); err != nil {
+		return err
+	}
+	if prompt, err = judge.Compile(d.judge); err != nil {
 		return err
 	}
 	final := m.Endpoint.Final()

@@ -15,8 +15,8 @@ const (
 
 // Overrun is a run that heads well past the cost that was agreed to. Its figures are in US dollars.
 type Overrun struct {
-	// Agreed and Heading are for the calls since the agreement, and Spent is their cost so far.
-	Agreed, Heading, Spent float64
+	// Agreed and Heading are for the calls since the agreement.
+	Agreed, Heading float64
 	// Earlier is what the run had spent before it, which a limit on cost counts too.
 	Earlier float64
 }
@@ -71,7 +71,7 @@ func (a *agreement) check(ctx context.Context) error {
 		heading = max(heading, a.quote*a.spent/a.quoted)
 	}
 	if a.refusal == nil && heading > max(overrunFactor*a.agreed, a.agreed+overrunSlack, a.longest) {
-		a.refusal = a.ask(ctx, Overrun{Agreed: a.agreed, Heading: heading, Spent: a.spent, Earlier: a.earlier})
+		a.refusal = a.ask(ctx, Overrun{Agreed: a.agreed, Heading: heading, Earlier: a.earlier})
 		a.longest *= heading / a.agreed
 		a.agreed = heading
 	}

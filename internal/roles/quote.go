@@ -45,7 +45,7 @@ func (b *Budget) HoldTo(quote, longest ask.Spend, interview *ask.Interview) {
 		return
 	}
 	b.Meter.Agree(*quote.Cost, *longest.Cost, func(ctx context.Context, o model.Overrun) error {
-		finding := fmt.Sprintf("the calls are heading for about $%.2f, against the $%.2f that was quoted; $%.2f is spent", o.Heading, o.Agreed, o.Spent)
+		finding := fmt.Sprintf("the calls are heading for about $%.2f, against the $%.2f that was quoted", o.Heading, o.Agreed)
 		if !interview.Attended() {
 			return problem.New(problem.Failed, "%s", finding).
 				Try("to go on, run the same command with --max-cost %.0f, which is a hard limit; no call is repeated", math.Ceil(o.Earlier+1.5*o.Heading))

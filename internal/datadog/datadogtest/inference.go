@@ -14,6 +14,9 @@ const (
 	LockedModel = "locked"          // listed, but without access
 )
 
+// Claude is served by the anthropic account under Faults.Clouds. It refuses a reply field named "reasoning", and Datadog does not say why.
+const Claude = "claude-sonnet-5-5"
+
 // AzureDeployment is the name under which the Azure account serves Model, and no other.
 const AzureDeployment = "judge-prod"
 
@@ -74,9 +77,13 @@ func (s *Server) listModels(r *http.Request) reply {
 	}
 	provider := r.PathValue("provider")
 	var models []object
-	for _, id := range []string{Model, SecondModel, LockedModel} {
+	ids := []string{Model, SecondModel, LockedModel}
+	if s.faults.Clouds && provider == "anthropic" {
+		ids = append(ids, Claude)
+	}
+	for _, id := range ids {
 		models = append(models, object{
-			"id": provider + "/" + id, "model_id": id, "model_display_name": id, "has_access": id == Model || id == SecondModel && provider != "azure_openai", "json_schema": true,
+			"id": provider + "/" + id, "model_id": id, "model_display_name": id, "has_access": id == Model || id == Claude || id == SecondModel && provider != "azure_openai", "json_schema": true,
 			"integration": provider, "integration_display_name": provider, "provider": provider, "provider_display_name": provider,
 		})
 	}
@@ -118,7 +125,9 @@ func (s *Server) infer(r *http.Request) reply {
 	switch {
 	case strings.HasSuffix(r.PathValue("account"), "-broken"):
 		body["error_response"] = object{"type": "authentication_error", "message": "the provider rejected the account's API key"}
-	case call.Model != Model && call.Model != SecondModel:
+	case call.Model == Claude && strings.Contains(request.Schema, `"reasoning":`):
+		finish = "refusal"
+	case call.Model != Model && call.Model != SecondModel && call.Model != Claude:
 		body["error_response"] = object{"type": "not_found_error", "message": "no access to model " + call.Model}
 	case r.PathValue("provider") == "amazon_bedrock" && request.Bedrock.Region == "", r.PathValue("provider") == "vertex_ai" && request.Vertex.Location == "":
 		return refuse(http.StatusBadRequest, "the region or location is required")

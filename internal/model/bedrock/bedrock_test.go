@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/judgefit/judgefit/internal/model"
-	"github.com/judgefit/judgefit/internal/model/catalog"
 	"github.com/judgefit/judgefit/internal/model/modeltest"
 	"github.com/judgefit/judgefit/internal/model/providertest"
 )
@@ -39,8 +38,6 @@ func TestTemperatureIsDroppedForAModelThatRefusesIt(t *testing.T) {
 func TestDefaultURLNamesTheRegion(t *testing.T) {
 	p := providertest.At(Open, claude)(t, "").(*provider)
 	providertest.Equal(t, "URL", p.url, "https://bedrock-runtime.eu-west-1.amazonaws.com/model/us.anthropic.claude-haiku-4-5-20251001-v1%3A0/converse")
-	region, _, _ := catalog.Place(p.traits.URL)
-	providertest.Equal(t, "region", region, "eu-west-1")
 }
 
 func TestWhatIsMissingIsNamed(t *testing.T) {

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
 )
 
@@ -44,20 +43,4 @@ func (a API) URL(base, id string) string {
 		full += "?" + query
 	}
 	return full
-}
-
-var (
-	bedrockURL = regexp.MustCompile(`bedrock-runtime(?:-fips)?\.([a-z0-9-]+)\.`)
-	vertexURL  = regexp.MustCompile(`/v1/projects/([^/]+)/locations/([^/]+)`)
-)
-
-// Place returns the AWS region, or the Google Cloud project and location, that a provider's base URL names.
-func Place(base string) (region, project, location string) {
-	if m := bedrockURL.FindStringSubmatch(base); m != nil {
-		region = m[1]
-	}
-	if m := vertexURL.FindStringSubmatch(base); m != nil {
-		project, location = m[1], m[2]
-	}
-	return region, project, location
 }

@@ -6,10 +6,10 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/judgefit/judgefit/internal/model"
-	"github.com/judgefit/judgefit/internal/model/catalog"
 	"github.com/judgefit/judgefit/internal/model/modeltest"
 	"github.com/judgefit/judgefit/internal/model/providertest"
 )
@@ -36,8 +36,7 @@ func TestLoginGivesTheTokenAndTheProject(t *testing.T) {
 	open := providertest.At(Open, gemini, "GOOGLE_OAUTH_ACCESS_TOKEN=", "GOOGLE_CLOUD_PROJECT=", "ANTHROPIC_VERTEX_PROJECT_ID=", "GOOGLE_APPLICATION_CREDENTIALS="+login)
 	p := open(t, providertest.Serve(t, modeltest.Options{}).URL)
 	providertest.Complete(t, p, providertest.Request(1))
-	_, project, _ := catalog.Place(providertest.URL(p))
-	providertest.Equal(t, "project", project, "own")
+	providertest.Equal(t, "the login's project is in the URL", strings.Contains(providertest.URL(p), "/projects/own/"), true)
 
 	revoked := providertest.Serve(t, modeltest.Options{Fault: providertest.Always(modeltest.Revoked)})
 	providertest.Equal(t, "a token that is refused", providertest.Fail(t, open(t, revoked.URL), providertest.Request(1)).Kind, model.Fatal)
