@@ -89,7 +89,9 @@ func settle(ctx context.Context, answers *deploy.Answers, c *run.Config, format 
 	if err != nil {
 		return spec, err
 	}
-	return answers.Spec(c.Labels, d, publish.RouteOf(c.Final.Model), c.Final.Temperature)
+	route := publish.RouteOf(c.Final.Model)
+	route.MeasuredAt = c.Final.URL
+	return answers.Spec(c.Labels, d, route, c.Final.Temperature)
 }
 
 // askEvaluator asks for all of an evaluator's settings, and returns the evidence with its placeholders.

@@ -86,8 +86,15 @@ func forDatadog(spec publish.Spec) (*Bundle, error) {
 	if err == nil {
 		body, err = indented(json.RawMessage(body))
 	}
+	changes := append(spec.Gaps(), "Datadog was not asked, so the configuration names no provider account, and neither the model nor the name is known to be available.")
+	if spec.Route.CheckPlace() != nil {
+		changes = append(changes, "It names no region, which this provider needs. Pick one in Datadog.")
+	}
+	if spec.HasTypedConfidence() {
+		changes = append(changes, "Its typed output has a confidence field, which Datadog is known to refuse. judgefit publish can measure the judge without it.")
+	}
 	return &Bundle{files: map[string][]byte{run.EvaluatorFile: body}, Notes: Notes{
-		Changes: append(spec.Gaps(), "Datadog was not asked, so the configuration names no provider account, and neither the model nor the name is known to be available."),
+		Changes: changes,
 		Use: "Create the evaluator in Datadog from this configuration; it is disabled. A write replaces any evaluator of the same name, " +
 			"which judgefit publish guards against.",
 	}}, err

@@ -123,6 +123,20 @@ func TestEndpointKeepsTheMeasuredServerAndItsKey(t *testing.T) {
 	}
 }
 
+func TestDatadogExportSaysWhatDatadogMayRefuse(t *testing.T) {
+	spec, c := fitted(t, defaultMap(flatRow), "", label.Schema{Name: "ok", Type: label.Boolean})
+	spec.Route = publish.RouteOf("datadog/amazon-bedrock/m")
+	b, err := Build(Datadog, spec, c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"names no region", "has a confidence field"} {
+		if !strings.Contains(strings.Join(b.Changes, "\n"), want) {
+			t.Errorf("%q is not among %q", want, b.Changes)
+		}
+	}
+}
+
 func TestRefusesByName(t *testing.T) {
 	for _, c := range []struct{ format, model, name, want string }{
 		{Promptfoo, "openai/m", "7", `cannot carry the label "7"`},

@@ -131,8 +131,8 @@ func typedSchema(p *judge.Prompt, strict bool) []byte {
 		strings.Join(properties, ","), marshal(required))
 }
 
-// hasTypedConfidence reports whether the judge is in the form that the first release measured.
-func (s Spec) hasTypedConfidence() bool { return s.Prompt.Typed() && !s.Prompt.Form.InlineConfidence }
+// HasTypedConfidence reports whether the judge is in the form that the first release measured.
+func (s Spec) HasTypedConfidence() bool { return s.Prompt.Typed() && !s.Prompt.Form.InlineConfidence }
 
 // Gaps lists each way in which the evaluator differs from the judge that was measured.
 func (s Spec) Gaps() []string {
@@ -145,7 +145,7 @@ func (s Spec) Gaps() []string {
 	}
 	first := p.Labels[0]
 	add(s.Temperature == nil, "The judge was measured with no temperature. Datadog demands one, so the evaluator has %v, which is the providers' default.", providersTemperature)
-	add(s.hasTypedConfidence() && !s.Route.wraps(), "Datadog's typed output cannot require the confidence, so the evaluator may leave it out. The measured schema required it.")
+	add(s.HasTypedConfidence() && !s.Route.wraps(), "Datadog's typed output cannot require the confidence, so the evaluator may leave it out. The measured schema required it.")
 	add(p.Typed() && first.Type == label.Categorical, "The schema lists the classes as Datadog's constants, where the measured one had an enum of the same classes.")
 	add(p.Typed() && first.Scale != nil, "The schema gives the score as a number with bounds. The measured one had the bounds in words only.")
 	add(p.Framing == label.Corrector, "The evaluator gives the right label, and does not compare it with the app's own, so the pass or fail score does not describe its assessment.")

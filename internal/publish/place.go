@@ -1,7 +1,9 @@
 package publish
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/datadog"
@@ -12,6 +14,20 @@ import (
 
 // inferenceProfile is what Bedrock puts before a model's id to route its calls across regions.
 var inferenceProfile = regexp.MustCompile(`^(us|us-gov|eu|apac|jp|au|ca|global)\.`)
+
+// These find the place in a provider's URL.
+var (
+	bedrockRegion  = regexp.MustCompile(`bedrock-runtime(?:-fips)?\.([a-z0-9-]+)\.`)
+	vertexProject  = regexp.MustCompile(`/projects/([^/]+)/locations/`)
+	vertexLocation = regexp.MustCompile(`/projects/[^/]+/locations/([^/]+)`)
+)
+
+func found(pattern *regexp.Regexp, url string) string {
+	if match := pattern.FindStringSubmatch(url); match != nil {
+		return match[1]
+	}
+	return ""
+}
 
 // baseModel is a model's id without the profile or the publisher, which only one side may spell out.
 func baseModel(provider, id string) string {
@@ -27,12 +43,29 @@ func baseModel(provider, id string) string {
 // Regional reports whether the provider needs a region.
 func (r Route) Regional() bool { return r.Provider == datadog.Bedrock || r.Provider == datadog.Vertex }
 
+// placed returns an account that calls the model where it was measured, as far as that is known.
+func (r Route) placed(account datadog.Account) datadog.Account {
+	switch r.Provider {
+	case datadog.Bedrock:
+		account.Region = cmp.Or(found(bedrockRegion, r.MeasuredAt), account.Region)
+	case datadog.Vertex:
+		v := &account.Vertex
+		v.Location = cmp.Or(found(vertexLocation, r.MeasuredAt), v.Location)
+		project := found(vertexProject, r.MeasuredAt)
+		// The account's credentials may reach no other project than its own.
+		if v.Project == "" || slices.Contains(v.Projects, project) {
+			v.Project = project
+		}
+	}
+	return account
+}
+
 // account is the likeliest account, which has no ID where none is known.
 func (r Route) account() datadog.Account {
 	if len(r.Accounts) == 0 {
-		return datadog.Account{}
+		return r.placed(datadog.Account{})
 	}
-	return r.Accounts[0]
+	return r.placed(r.Accounts[0])
 }
 
 // CheckPlace refuses a route whose provider needs a region that nothing gives.

@@ -194,7 +194,7 @@ func (r Route) working(ctx context.Context, client *datadog.Client, journal Jour
 		var refusal error
 		err := journal.Pay(ctx, greeting, func() (model.Usage, error) {
 			var reply datadog.Completion
-			reply, refusal = client.Infer(ctx, r.Provider, account, call)
+			reply, refusal = client.Infer(ctx, r.Provider, r.placed(account), call)
 			return model.Usage{Input: reply.InputTokens, Output: reply.OutputTokens}, refusal
 		})
 		switch {

@@ -102,7 +102,7 @@ func put(ctx context.Context, client *datadog.Client, s Spec, old datadog.Evalua
 		}
 	}
 	// Datadog refuses a confidence field in the same words as a wrong form, and does not name it.
-	if s.hasTypedConfidence() {
+	if s.HasTypedConfidence() {
 		return fmt.Errorf("%w, it seems: %w", datadog.ErrConfidenceRefused, refusal)
 	}
 	return refusal

@@ -110,6 +110,38 @@ func TestAReasoningModelKeepsItsAccount(t *testing.T) {
 	}
 }
 
+func TestEachCloudPublishesToItsProvider(t *testing.T) {
+	env := map[string]string{"AWS_REGION": "us-west-2", "GOOGLE_CLOUD_LOCATION": "us-east5"}
+	for _, c := range []struct{ model, url, want string }{
+		{
+			"bedrock/eu.simulated", "https://bedrock-runtime.eu-west-1.amazonaws.com",
+			`{"bedrock":{"inference_profile":"eu.simulated","region":"eu-west-1"},"integration_account_id":"amazon_bedrock-account","model_name":"simulated"}`,
+		},
+		{"datadog/amazon_bedrock/simulated", "", `{"bedrock":{"region":"us-west-2"},"integration_account_id":"amazon_bedrock-account","model_name":"simulated"}`},
+		{
+			"vertex/google/simulated", "https://aiplatform.googleapis.com/v1/projects/my-laptop/locations/europe-west4",
+			`{"integration_account_id":"vertex_ai-account","model_name":"simulated","vertex_ai":{"location":"europe-west4","project":"shop-prod"}}`,
+		},
+		{"gemini/simulated", "", `{"integration_account_id":"vertex_ai-account","model_name":"simulated","vertex_ai":{"location":"us-east5","project":"shop-prod"}}`},
+		{"azure/" + datadogtest.AzureDeployment, "", `{"integration_account_id":"azure_openai-account","model_name":"simulated"}`},
+	} {
+		for _, specSpelling := range []bool{false, true} {
+			client, _ := connect(t, datadogtest.Faults{Clouds: true, SpecSpelling: specSpelling}, env)
+			spec := specOf(t, []Side{{}}, good)
+			spec.Route = routeTo(t, client, c.model)
+			spec.Route.MeasuredAt = c.url
+			got := write(t, client, spec)
+			if provider := got.Text(providerPath); strings.Contains(provider, "-") != specSpelling {
+				t.Errorf("%s: the provider is spelled %s", c.model, provider)
+			}
+			got.Set(providerPath, nil)
+			if rest := string(marshal(got["llm_provider"])); rest != c.want {
+				t.Errorf("%s:\n got %s\nwant %s", c.model, rest, c.want)
+			}
+		}
+	}
+}
+
 func TestARegionComesFromAnEvaluatorOrIsAskedFor(t *testing.T) {
 	client, fake := connect(t, datadogtest.Faults{Clouds: true}, nil)
 	for name, variable := range map[string]string{"datadog/amazon-bedrock/simulated": "AWS_REGION", "datadog/vertex-ai/simulated": "GOOGLE_CLOUD_LOCATION"} {
