@@ -37,6 +37,12 @@ type Balance struct {
 	Raters int `json:"raters"`
 	// Alpha is Krippendorff's agreement, with the contested rows still in.
 	Alpha *float64 `json:"alpha"`
+	// Settled and ByMajority count the disputed rows that a person settled, and those that Majority did.
+	Settled    int `json:"settled,omitempty"`
+	ByMajority int `json:"by_majority,omitempty"`
+	// Rechecked counts the undisputed rows that got a second look, and Changed those whose label it changed.
+	Rechecked int `json:"rechecked,omitempty"`
+	Changed   int `json:"changed_on_recheck,omitempty"`
 	// Reasons counts the usable rows that have a reviewer's reason.
 	Reasons int `json:"reasons"`
 	// ExpectedDisagrees counts the rows whose expected output is not what the reviewers said.
@@ -90,6 +96,17 @@ func (t target) balance(ds *trace.Dataset, outcomes []outcome) Balance {
 			truths = append(truths, o.truth)
 		} else {
 			b.Excluded[o.cause] += rows
+		}
+		switch {
+		case o.disputed && o.settled:
+			b.Settled++
+		case o.disputed && o.cause == "":
+			b.ByMajority++
+		case !o.disputed && o.lookedAgain:
+			b.Rechecked++
+		}
+		if o.changed {
+			b.Changed++
 		}
 		for _, r := range row.Ratings[t.schema.Name] {
 			raters[r.Rater] = true
@@ -190,7 +207,7 @@ func (b Balance) nextStep() string {
 	case b.Excluded[Contested] > 0 && b.Type == label.Numeric:
 		step += "; --tolerance lets close ratings agree"
 	case b.Excluded[Contested] > 0:
-		step += "; rows on which reviewers disagree count once they agree"
+		step += "; rows on which reviewers disagree count once they are settled, or with --disputed majority"
 	case b.Excluded[Empty] > 0 && b.Type == label.MultiSelect:
 		step += `; --empty-is-none reads an empty selection as "none of these"`
 	}
@@ -220,6 +237,22 @@ func (b *Balance) warn(sizes map[string]int) {
 	if b.AppLabels > 0 && b.AppLabels < b.Usable {
 		add("the app's output does not read as a label on %d of %d rows", b.Usable-b.AppLabels, b.Usable)
 	}
+}
+
+// History says in sentences which labels are not simply as the reviewers first gave them.
+func (b Balance) History() (sentences []string) {
+	if b.Settled > 0 {
+		sentences = append(sentences, fmt.Sprintf("A reviewer settled %s.", phrase.Count(b.Settled, "disputed row")))
+	}
+	if b.ByMajority > 0 && b.Type == label.Numeric {
+		sentences = append(sentences, fmt.Sprintf("The mean rating is the label of %s.", phrase.Count(b.ByMajority, "disputed row")))
+	} else if b.ByMajority > 0 {
+		sentences = append(sentences, fmt.Sprintf("The majority's answer is the label of %s.", phrase.Count(b.ByMajority, "disputed row")))
+	}
+	if b.Rechecked > 0 {
+		sentences = append(sentences, fmt.Sprintf("A second look changed %d of the %s that it covered.", b.Changed, phrase.Count(b.Rechecked, "label")))
+	}
+	return sentences
 }
 
 // String gives the balance in one line, such as "13 labelled: 10 true, 3 false; 6 pending".

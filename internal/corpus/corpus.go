@@ -22,6 +22,16 @@ const (
 	Unrenderable = "unrenderable" // the evidence map finds nothing in it
 )
 
+// DisputeRule is a way to treat a row on which reviewers disagree.
+type DisputeRule string
+
+// The rules.
+const (
+	LeaveOut DisputeRule = "leave-out"
+	// Majority takes the answer of over half of the reviewers, or the mean of numbers.
+	Majority DisputeRule = "majority"
+)
+
 // Options are the user's answers about the labels.
 type Options struct {
 	// Labels names the labels to fit. It may be empty when the source has only one.
@@ -31,6 +41,8 @@ type Options struct {
 	Tolerance *float64 `json:"tolerance,omitempty"`
 	// EmptyIsNone makes an empty multi-select rating mean "none of these".
 	EmptyIsNone bool `json:"empty_is_none,omitempty"`
+	// Disputed says what becomes of a row on which reviewers disagree. Empty is LeaveOut.
+	Disputed DisputeRule `json:"disputed,omitempty"`
 	// OutputPaths says, by label, where a corrector finds the app's own label in its JSON output.
 	OutputPaths map[string]string `json:"output_paths,omitempty"`
 	// Unlinked spares the work of finding related rows, for a corpus that will not be split or scored.

@@ -26,6 +26,11 @@ type outcome struct {
 	cause string
 	// answers holds each reviewer's answer, whether or not they agree.
 	answers []label.Value
+	// disputed is set when those answers disagree, whatever became of the row.
+	disputed bool
+	// lookedAgain is set by a recheck or a settlement. A settlement sets settled, and
+	// changed too if it overturned a label that nobody had disputed.
+	lookedAgain, settled, changed bool
 }
 
 func newTarget(ds *trace.Dataset, schema label.Schema, opts Options) target {
@@ -62,7 +67,7 @@ func (t target) answer(r label.Rating) label.Value {
 		return label.Value{}
 	case !isEmpty(r.Value):
 		return r.Value
-	case t.opts.EmptyIsNone && t.schema.Type == label.MultiSelect:
+	case t.schema.Type == label.MultiSelect && (t.opts.EmptyIsNone || r.Stage != ""): // the page offers "none of these"
 		return label.Set()
 	}
 	return label.Value{}
@@ -81,37 +86,107 @@ func (t target) settleAll(ds *trace.Dataset) []outcome {
 	return outcomes
 }
 
+// Settler returns the function that gives a row's label, or the cause of its having none.
+func Settler(ds *trace.Dataset, schema label.Schema, opts Options) func(*trace.Row) (value label.Value, cause string) {
+	t := newTarget(ds, schema, opts)
+	return func(row *trace.Row) (label.Value, string) {
+		o := t.settle(row)
+		return o.truth.Value, o.cause
+	}
+}
+
 func (t target) settle(row *trace.Row) outcome {
 	ratings := row.Ratings[t.schema.Name]
 	var o outcome
-	var raters, reasons []string
+	var opinions, settlement []label.Rating
 	for _, r := range ratings {
-		if answer := t.answer(r); !answer.IsZero() {
-			o.answers = append(o.answers, answer)
-			raters, reasons = addNew(raters, r.Rater), addNew(reasons, r.Reason)
+		switch answer := t.answer(r); {
+		case answer.IsZero():
+		case r.IsOpinion():
+			o.answers, opinions = append(o.answers, answer), append(opinions, r)
+		case r.Stage == label.Settlement:
+			settlement = []label.Rating{r}
 		}
+		o.lookedAgain = o.lookedAgain || !r.IsOpinion()
 	}
+	if len(o.answers) > 0 {
+		o.disputed = !t.agree(slices.MinFunc(o.answers, label.Compare), slices.MaxFunc(o.answers, label.Compare))
+	}
+	agreed, _ := stats.Vote(o.answers) // where they agree, this only picks the median of numbers
+
+	value, behind := agreed, opinions
 	switch {
 	case len(ratings) == 0:
-		o.cause = Pending
+		return outcome{cause: Pending}
+	case settlement != nil:
+		value, behind = t.answer(settlement[0]), settlement
+		o.settled, o.changed = true, !o.disputed && !agreed.IsZero() && value != agreed
+		for _, r := range opinions {
+			if t.answer(r) == value {
+				behind = append(behind, r)
+			}
+		}
 	case len(o.answers) == 0:
-		o.cause = Empty
-	case !t.agree(slices.MinFunc(o.answers, label.Compare), slices.MaxFunc(o.answers, label.Compare)):
+		return outcome{cause: Empty}
+	case o.disputed && t.opts.Disputed == Majority:
+		value, behind = t.majority(opinions)
+	case o.disputed:
+		value = label.Value{}
+	}
+	switch {
+	case value.IsZero():
 		o.cause = Contested
 	case row.Missing != "":
 		o.cause = Unresolvable
 	default:
-		if len(reasons) == 0 {
-			for _, name := range t.notes {
-				for _, note := range row.Ratings[name] {
+		o.truth = t.truth(row, value, behind)
+	}
+	return o
+}
+
+// majority returns the answer of over half of the reviewers with their ratings, or the mean
+// of numbers with all of them. With no such answer it is zero.
+func (t target) majority(opinions []label.Rating) (label.Value, []label.Rating) {
+	if t.predicted().Type == label.Numeric {
+		sum := 0.0
+		for _, r := range opinions {
+			sum += r.Value.Float()
+		}
+		return label.Number(sum / float64(len(opinions))), opinions
+	}
+	sides := map[label.Value][]label.Rating{}
+	for _, r := range opinions {
+		sides[t.answer(r)] = append(sides[t.answer(r)], r)
+	}
+	for value, side := range sides {
+		if 2*len(side) > len(opinions) {
+			return value, side
+		}
+	}
+	return label.Value{}, nil
+}
+
+// truth takes its reasons from the ratings behind the value, and from no others.
+func (t target) truth(row *trace.Row, value label.Value, behind []label.Rating) Truth {
+	var raters, reasons []string
+	for _, r := range behind {
+		raters, reasons = addNew(raters, r.Rater), addNew(reasons, r.Reason)
+	}
+	if len(reasons) == 0 {
+		outvoted := func(note label.Rating) bool {
+			return !slices.Contains(raters, note.Rater) && slices.ContainsFunc(row.Ratings[t.schema.Name], func(r label.Rating) bool {
+				return note.Rater != "" && r.Rater == note.Rater && !t.answer(r).IsZero()
+			})
+		}
+		for _, name := range t.notes {
+			for _, note := range row.Ratings[name] {
+				if !outvoted(note) {
 					reasons = addNew(reasons, note.Value.String())
 				}
 			}
 		}
-		value, _ := stats.Vote(o.answers) // they agree, so this only picks the median of numbers
-		o.truth = Truth{Value: value, Reason: strings.Join(reasons, "\n"), Raters: raters}
 	}
-	return o
+	return Truth{Value: value, Reason: strings.Join(reasons, "\n"), Raters: raters}
 }
 
 func (t target) agree(a, b label.Value) bool {

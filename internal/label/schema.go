@@ -86,6 +86,45 @@ type Rating struct {
 	Value      Value
 	Assessment Assessment
 	Reason     string
+	Stage      Stage
+}
+
+// Stage says how a rating was given on the labelling page. It is empty for one from the source.
+type Stage string
+
+// The stages.
+const (
+	// Answer is a reviewer's own opinion, as a rating from the source is.
+	Answer Stage = "answer"
+	// Recheck is a blind second look. It changes no label, and can only call for a settlement.
+	Recheck Stage = "recheck"
+	// Settlement was given with the other ratings in view. The last one is the row's label.
+	Settlement Stage = "settlement"
+)
+
+// IsOpinion reports whether the rating is a reviewer's first answer, given alone.
+func (r Rating) IsOpinion() bool { return r.Stage == "" || r.Stage == Answer }
+
+// Check says what is wrong with a label that a person has defined, if anything.
+func (s Schema) Check() error {
+	folded := map[string]bool{}
+	for _, option := range s.Options {
+		if Fold(option) == "" || folded[Fold(option)] {
+			return fmt.Errorf("the answer %.60q is blank or listed twice", option)
+		}
+		folded[Fold(option)] = true
+	}
+	switch {
+	case strings.TrimSpace(s.Name) == "":
+		return errors.New("the label needs a name")
+	case !slices.Contains([]Type{Boolean, Categorical, MultiSelect, Numeric}, s.Type):
+		return fmt.Errorf("%.40q is not a type of label", s.Type)
+	case (s.Type == Categorical || s.Type == MultiSelect) && len(s.Options) < 2:
+		return errors.New("the label needs at least two answers")
+	case s.Type == Numeric && (s.Scale == nil || s.Scale.Min >= s.Scale.Max):
+		return errors.New("the scale needs a lowest value, and a highest that is above it")
+	}
+	return nil
 }
 
 // Framing says what the judge sees and what it predicts.

@@ -32,6 +32,8 @@ type labelReader struct {
 	// options maps a folded class to the spelling that stands for it.
 	options map[string]string
 	values  map[string]label.Value
+	// scaleDeclared is set when the labels file gives the scale.
+	scaleDeclared bool
 }
 
 func (l *labelReader) reads(column int) bool {
@@ -61,7 +63,7 @@ func (p *layout) typeLabels() error {
 		}
 	}
 	for name := range p.opts.Types {
-		if name != "" && !p.streaming && !slices.ContainsFunc(p.labels, func(l *labelReader) bool { return table.Key(l.Name) == table.Key(name) }) {
+		if name != "" && !p.streaming && !p.opts.NewLabels && p.labelNamed(name) == nil {
 			return problem.New(problem.Usage, "--type names %q, which is not a label being read", name).Try("add --label %q", name)
 		}
 	}
@@ -130,7 +132,7 @@ func (p *layout) statedType(name string) (label.Type, bool) {
 func (p *layout) infer(l *labelReader) error {
 	l.count(p)
 	stated, _ := p.statedType(l.Name)
-	l.Type = cmp.Or(stated, p.opts.Types[""], l.guessType())
+	l.Type = cmp.Or(stated, p.opts.Types[""], p.definition(l.Name).Type, l.guessType())
 	switch l.Type {
 	case label.Boolean:
 		l.TrueIsPass = slices.ContainsFunc(l.spellings, func(s spelling) bool {
@@ -166,6 +168,7 @@ func (p *layout) infer(l *labelReader) error {
 	}) {
 		l.option(s.text)
 	}
+	l.define(p.definition(l.Name))
 	return nil
 }
 
@@ -334,7 +337,7 @@ func (p *layout) schemas() (schemas []label.Schema) {
 	for _, l := range p.labels {
 		slices.Sort(l.Options)
 		schema := l.Schema
-		if l.Scale != nil {
+		if l.Scale != nil && !l.scaleDeclared {
 			schema.Scale = new(usualScale(*l.Scale))
 		}
 		schemas = append(schemas, schema)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/judgefit/judgefit/internal/answers"
+	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/source/table"
 	"github.com/judgefit/judgefit/internal/trace"
@@ -35,21 +37,24 @@ type layout struct {
 	// labels are those being read, and known those that the format names, chosen or not.
 	labels, known []*labelReader
 	warnings      []string
+	// entries are those of the labels file, and defined the labels that they define.
+	entries []answers.Entry
+	defined []label.Schema
 }
 
 // newLayout settles the roles: first what can never be anything else, then what the user
 // named, then the usual names, and last the columns that look like labels.
-func newLayout(g *grid, opts Options, streaming bool) (*layout, error) {
-	p := &layout{grid: g, opts: opts, streaming: streaming, roles: make([]trace.Column, len(g.columns))}
+func newLayout(g *grid, opts Options, entries []answers.Entry, streaming bool) (*layout, error) {
+	p := &layout{grid: g, opts: opts, entries: entries, defined: answers.Schemas(entries), streaming: streaming, roles: make([]trace.Column, len(g.columns))}
 	for i, c := range g.columns {
-		p.roles[i].Name = c.name
+		p.roles[i].Name, p.roles[i].Blank = c.name, c.filled == 0
 		if IsPrediction(c.key) {
 			p.assign(i, trace.RoleUnused, "a judge's prediction, not a person's label")
 		}
 	}
 	p.expected = p.claimByName(expectedNames, trace.RoleWithheld, "an expected output is neither truth nor evidence")
 	p.suggested = p.claimByName(suggestedNames, trace.RoleUnused, "marks the rows that were suggested for labelling")
-	for _, step := range []func() error{p.exclude, p.claimFlagged, p.claimLabels, p.claimUsual, p.claimContext, p.claimReasonByName, p.typeLabels, p.findUnusedText, p.nameAnswers} {
+	for _, step := range []func() error{p.exclude, p.claimFlagged, p.claimLabels, p.claimDefined, p.claimUsual, p.claimContext, p.claimReasonByName, p.typeLabels, p.findUnusedText, p.nameAnswers} {
 		if err := step(); err != nil {
 			return nil, err
 		}

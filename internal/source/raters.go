@@ -74,7 +74,11 @@ func (p *layout) claimLabel(name string) error {
 			p.labels = append(p.labels, p.newLabel(name, columns, raters))
 			return nil
 		}
-		if p.streaming {
+		if p.definition(name).Name != "" {
+			p.labels = append(p.labels, p.newLabel(name, nil, nil))
+			return nil
+		}
+		if p.streaming || p.opts.NewLabels {
 			return nil
 		}
 	}

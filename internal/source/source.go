@@ -13,6 +13,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/judgefit/judgefit/internal/answers"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/trace"
 )
@@ -53,13 +54,16 @@ type Options struct {
 	// Summary is set where the rows are only to be counted. Those of a large file then
 	// stand for one another, by trace.Row.Copies, so that memory stays small.
 	Summary bool `json:"-"`
+	// NewLabels lets Labels name some that the source does not have yet.
+	NewLabels bool `json:"-"`
 
 	// contentOnly is set for a file whose labels, if it has any, are of no interest.
 	contentOnly bool
 }
 
 // Read reads files as one source. Lines with the same id and content become one row
-// with several ratings, and a column that gives a label away is withheld.
+// with several ratings, and a column that gives a label away is withheld. The answers in
+// each file's labels file are ratings too.
 func Read(paths []string, opts Options) (*trace.Dataset, error) {
 	p, err := prepare(paths, opts, false)
 	if err != nil {
@@ -67,6 +71,9 @@ func Read(paths []string, opts Options) (*trace.Dataset, error) {
 	}
 	rows, lines, err := p.allRows()
 	if err != nil {
+		return nil, err
+	}
+	if err := p.addAnswers(rows); err != nil {
 		return nil, err
 	}
 	p.settleBlanks(rows)
@@ -125,11 +132,16 @@ func Stream(paths []string, opts Options) (*Records, error) {
 	for _, l := range p.labels {
 		labelled = max(labelled, l.filled)
 	}
-	if labelled == 0 || labelled > maxRemembered {
+	remember := labelled > 0 && labelled <= maxRemembered
+	if !remember && len(p.entries) == 0 {
 		return r, nil
 	}
-	rows, lines, err := p.merge(p.isRated)
+	isAnswered := p.isAnswered()
+	rows, lines, err := p.merge(func(ln line) bool { return remember && p.isRated(ln) || isAnswered(ln) })
 	if err != nil {
+		return nil, err
+	}
+	if err := p.addAnswers(rows); err != nil {
 		return nil, err
 	}
 	r.rated = make(map[rowKey]map[string][]label.Rating, len(rows))
@@ -181,11 +193,16 @@ func (r *Records) record(ln line, shown []int) (Record, error) {
 }
 
 func prepare(paths []string, opts Options, streaming bool) (*layout, error) {
+	paths = withoutLabelsFiles(paths)
 	g, opts, err := openGrid(paths, opts, streaming)
 	if err != nil {
 		return nil, err
 	}
-	return newLayout(g, opts, streaming)
+	entries, err := answers.Read(paths)
+	if err != nil {
+		return nil, err
+	}
+	return newLayout(g, opts, entries, streaming)
 }
 
 // named lists every column that the options mention.

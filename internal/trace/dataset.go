@@ -68,6 +68,8 @@ type Column struct {
 	// IsText marks a column of free text. Sample is its first cell, for showing at a terminal.
 	IsText bool   `json:"-"`
 	Sample string `json:"-"`
+	// Blank is set for a column with nothing in it.
+	Blank bool `json:"-"`
 }
 
 // Role is the part that a column plays.

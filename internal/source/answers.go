@@ -1,0 +1,143 @@
+package source
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/answers"
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/phrase"
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/source/table"
+	"github.com/judgefit/judgefit/internal/trace"
+)
+
+// withoutLabelsFiles drops the labels files that are named beside their sources, as a
+// shell's wildcard does. They are read in any case.
+func withoutLabelsFiles(paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		source, isLabels := strings.CutSuffix(path, answers.Suffix)
+		return isLabels && slices.Contains(paths, source)
+	})
+}
+
+// definition is the label of that name as the labels file defines it, or else zero.
+func (p *layout) definition(name string) label.Schema {
+	for _, schema := range p.defined {
+		if table.Key(schema.Name) == table.Key(name) {
+			return schema
+		}
+	}
+	return label.Schema{}
+}
+
+func (p *layout) labelNamed(name string) *labelReader {
+	for _, l := range p.labels {
+		if table.Key(l.Name) == table.Key(name) {
+			return l
+		}
+	}
+	return nil
+}
+
+// claimDefined adds the labels of the labels file, unless the user has chosen some.
+func (p *layout) claimDefined() error {
+	for _, schema := range p.defined {
+		if len(p.opts.Labels) > 0 || p.labelNamed(schema.Name) != nil {
+			continue
+		}
+		if err := p.claimLabel(schema.Name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// define adds to a label what the labels file says of it.
+func (l *labelReader) define(defined label.Schema) {
+	l.Description = cmp.Or(l.Description, defined.Description)
+	if l.Type != defined.Type {
+		return
+	}
+	l.TrueIsPass = l.TrueIsPass || defined.TrueIsPass
+	for _, option := range defined.Options {
+		l.option(option)
+	}
+	if defined.Scale != nil {
+		l.Scale, l.scaleDeclared = new(*defined.Scale), true
+	}
+}
+
+// isAnswered returns a test for the lines that the labels file may point to.
+func (p *layout) isAnswered() func(line) bool {
+	keys := answers.Keys(p.entries)
+	return func(ln line) bool {
+		if len(keys) == 0 {
+			return false
+		}
+		row, err := p.row(ln, rowKey{})
+		return err == nil && keys[answers.KeyOf(row)]
+	}
+}
+
+// addAnswers puts the ratings of the labels file on their rows, beside the source's own.
+func (p *layout) addAnswers(rows []trace.Row) error {
+	locator := answers.NewLocator(rows, p.entries)
+	picked, lost := map[int]bool{}, map[string]bool{}
+	for _, e := range p.entries {
+		i, found := locator.Find(e.Ref)
+		l := p.labelNamed(e.Label)
+		switch {
+		case !found:
+			if e.IsRating() {
+				lost[e.Key] = true
+			}
+		case e.Kind == answers.Picked || e.Kind == answers.Drawn:
+			picked[i] = e.Kind == answers.Picked
+		case e.IsRating() && l != nil:
+			value, ok := l.adopt(e.Value)
+			if !ok {
+				return problem.New(problem.Usage, "the labels file of %s has the answer %.60q for %q, which is read as %s", p.grid.name, e.Value, l.Name, l.Type).
+					Try("leave --type out, or give a type that takes this answer")
+			}
+			e.Value = value
+			if rows[i].Ratings == nil {
+				rows[i].Ratings = map[string][]label.Rating{}
+			}
+			rows[i].Ratings[l.Name] = e.Apply(rows[i].Ratings[l.Name])
+			if len(rows[i].Ratings[l.Name]) == 0 {
+				delete(rows[i].Ratings, l.Name)
+			}
+			l.HasAssessment = l.HasAssessment || e.Assessment != ""
+		}
+	}
+	for i, isPicked := range picked {
+		rows[i].Suggested = rows[i].Suggested || isPicked
+	}
+	if len(lost) > 0 {
+		p.warn("the labels file has answers for %s that the source no longer has, so they are not used; if the text is the same, name the columns as you did for judgefit label",
+			phrase.Count(len(lost), "row"))
+	}
+	return nil
+}
+
+// adopt reads an answer as a value of this label, in the source's spelling.
+func (l *labelReader) adopt(v label.Value) (label.Value, bool) {
+	switch {
+	case v.IsZero():
+		return v, true
+	case l.Type == label.MultiSelect:
+		options := v.Options()
+		for i, option := range options {
+			options[i] = l.option(l.unalias(option))
+		}
+		return label.Set(options...), true
+	case l.Type == label.Categorical:
+		return label.Choice(l.option(l.unalias(v.String()))), true
+	case l.Type == label.Numeric && v.Type() == label.Numeric:
+		l.widen(v.Float())
+		return v, true
+	}
+	return l.parse(v.String())
+}
