@@ -22,7 +22,13 @@ const (
 	Disputed Reason = "the judge's passes disagree"
 	Unsure   Reason = "the judge's confidence is low"
 	Filler   Reason = "of the rest, the judge is least sure of it"
+	// Unclear stands for Unsure where there is no judge yet.
+	Unclear Reason = "the labels so far say little about it"
 )
+
+// TeachEvery is the mix of rows to label: one in so many is picked because it teaches, and
+// the others are random, since only those can be measured on.
+const TeachEvery = 3
 
 const (
 	// lowConfidence is where the two upper bands of a report's calibration begin.

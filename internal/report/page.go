@@ -19,8 +19,12 @@ import (
 var (
 	//go:embed page/page.html
 	pageHTML string
+	// Theme is the colours and fonts, which the labelling page shares.
+	//go:embed page/theme.css
+	Theme string
 	//go:embed page/page.css
-	pageCSS string
+	layoutCSS string
+	pageCSS   = Theme + layoutCSS
 	//go:embed page/page.js
 	pageJS string
 )

@@ -1,0 +1,242 @@
+package labelpage
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/judgefit/judgefit/internal/answers"
+	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/stats"
+	"github.com/judgefit/judgefit/internal/trace"
+)
+
+// list is a kind of work, and one tab of the page.
+type list string
+
+const (
+	newRows  list = "new"      // rows that nobody has labelled
+	opinions list = "opinions" // rows that only others have labelled
+	disputes list = "disputes" // rows whose ratings disagree
+	rechecks list = "rechecks" // rows that a fit has put in doubt, among as many others
+)
+
+var lists = []list{newRows, opinions, disputes, rechecks}
+
+// sheet is the state of one label over all rows.
+type sheet struct {
+	schema label.Schema
+	// states parallels the sitting's rows.
+	states []rowState
+	// settlers read the label's value and, if it has them, its assessment.
+	settlers []func(*trace.Row) (label.Value, string)
+	// toRecheck is in an order that tells nothing of which rows are in doubt.
+	toRecheck []int
+	// skipped counts when each reviewer last put a row off, in skips so far.
+	skipped map[string]map[int]int
+	skips   int
+	// history is each reviewer's steps that can be undone, the latest last.
+	history map[string][]located
+	teaching
+}
+
+// rowState is what a row's ratings come to.
+type rowState struct {
+	ratings []label.Rating
+	// value is zero where the row has no label.
+	value label.Value
+	// repeat marks an unlabelled row that says the same as another, which stands for it.
+	repeat                          bool
+	disputed, lookedAgain, teaching bool
+}
+
+func (s *sitting) sheet(name string) (*sheet, error) {
+	if sh := s.sheets[name]; sh != nil {
+		s.last = sh
+		return sh, nil
+	}
+	ds := s.opts.Dataset
+	i := slices.IndexFunc(ds.Labels, func(schema label.Schema) bool { return schema.Name == name })
+	if i < 0 {
+		return nil, fmt.Errorf("%s has no label %.60q", ds.Name, name)
+	}
+	sh := &sheet{schema: inOrderOf(s.defined[label.Fold(name)], ds.Labels[i]), states: make([]rowState, len(s.rows)),
+		skipped: map[string]map[int]int{}, history: map[string][]located{}, teaching: teaching{offered: map[int]bool{}}}
+	truth := corpus.Options{Tolerance: s.opts.Truth.Tolerance, EmptyIsNone: s.opts.Truth.EmptyIsNone}
+	sh.settlers = append(sh.settlers, corpus.Settler(ds, sh.schema, truth))
+	if sh.schema.HasAssessment {
+		truth.Framing = label.Grader
+		sh.settlers = append(sh.settlers, corpus.Settler(ds, sh.schema, truth))
+	}
+	for i := range s.rows {
+		sh.update(i, &s.rows[i])
+	}
+	s.markRepeats(sh)
+	for _, e := range s.entries {
+		if label.Fold(e.Label) == label.Fold(name) {
+			sh.remember(e)
+		}
+	}
+	sh.toRecheck = s.mixDoubted(sh)
+	s.sheets[name], s.last = sh, sh
+	return sh, nil
+}
+
+// update reads a row's ratings again.
+func (sh *sheet) update(i int, row *trace.Row) {
+	ratings := row.Ratings[sh.schema.Name]
+	state := rowState{ratings: ratings, teaching: row.Suggested}
+	if len(ratings) > 0 {
+		state.value, _ = sh.settlers[0](row)
+		// A recheck raises a dispute wherever another opinion would.
+		asOpinions := slices.Clone(ratings)
+		for n, r := range ratings {
+			state.lookedAgain = state.lookedAgain || !r.IsOpinion()
+			if r.Stage == label.Recheck {
+				asOpinions[n].Stage = label.Answer
+			}
+		}
+		for _, settle := range sh.settlers {
+			_, cause := settle(&trace.Row{Ratings: map[string][]label.Rating{sh.schema.Name: asOpinions}})
+			state.disputed = state.disputed || cause == corpus.Contested
+		}
+	}
+	sh.states[i] = state
+}
+
+// markRepeats leaves one of each run of equal rows to be labelled, or none if one has been.
+func (s *sitting) markRepeats(sh *sheet) {
+	seen := map[string]bool{}
+	for _, i := range s.order {
+		if len(sh.states[i].ratings) > 0 {
+			seen[s.identity[i]] = true
+		}
+	}
+	for _, i := range s.order {
+		sh.states[i].repeat = seen[s.identity[i]] && len(sh.states[i].ratings) == 0
+		seen[s.identity[i]] = true
+	}
+}
+
+// mixDoubted adds as many other labelled rows to those in doubt. A reviewer who knew that
+// the judge disputes every row would change more labels, and all in the judge's favour.
+func (s *sitting) mixDoubted(sh *sheet) []int {
+	doubted := s.opts.Doubted[sh.schema.Name]
+	mixed := slices.Clone(doubted)
+	for _, i := range s.order {
+		if len(mixed) == 2*len(doubted) {
+			break
+		}
+		if !sh.states[i].value.IsZero() && !slices.Contains(doubted, i) {
+			mixed = append(mixed, i)
+		}
+	}
+	secondHalf := func(i int) string { return s.identity[i][len(s.identity[i])/2:] } // the first half chose the others
+	slices.SortFunc(mixed, func(a, b int) int { return cmp.Compare(secondHalf(a), secondHalf(b)) })
+	return mixed
+}
+
+// remember keeps a step for undo, and a skip for the order of rows.
+func (sh *sheet) remember(e located) {
+	history := sh.history[e.Reviewer]
+	if e.Kind == answers.Skip {
+		if sh.skipped[e.Reviewer] == nil {
+			sh.skipped[e.Reviewer] = map[int]int{}
+		}
+		sh.skips++
+		sh.skipped[e.Reviewer][e.row] = sh.skips
+	} else {
+		history = slices.DeleteFunc(history, func(earlier located) bool { return earlier.row == e.row && earlier.Kind == e.Kind })
+	}
+	if e.Kind == answers.Skip || !e.Value.IsZero() {
+		history = append(history, e)
+	}
+	sh.history[e.Reviewer] = history
+}
+
+// waiting returns the rows of a list that are left for a reviewer. Those that they put off come last.
+func (s *sitting) waiting(sh *sheet, l list, reviewer string) []int {
+	candidates := s.order
+	if l == rechecks {
+		candidates = sh.toRecheck
+	}
+	var rows, putOff []int
+	skipped := sh.skipped[reviewer]
+	for _, i := range candidates {
+		switch {
+		case !sh.states[i].belongsIn(l, reviewer):
+		case skipped[i] > 0:
+			putOff = append(putOff, i)
+		default:
+			rows = append(rows, i)
+		}
+	}
+	slices.SortFunc(putOff, func(a, b int) int { return skipped[a] - skipped[b] })
+	return append(rows, putOff...)
+}
+
+func (state *rowState) belongsIn(l list, reviewer string) bool {
+	switch l {
+	case newRows:
+		return state.value.IsZero() && !state.disputed && !state.repeat
+	case opinions:
+		theirs := func(r label.Rating) bool { return label.Fold(r.Rater) == label.Fold(reviewer) }
+		return !state.value.IsZero() && !state.lookedAgain && !slices.ContainsFunc(state.ratings, theirs)
+	case disputes:
+		return state.disputed
+	case rechecks:
+		return !state.value.IsZero() && !state.lookedAgain
+	}
+	return false
+}
+
+// The half-widths that the progress bar aims for, in turn.
+const (
+	usefulInterval = 0.10
+	narrowInterval = 0.05
+)
+
+// Progress is how far a label is from an interval worth having.
+type Progress struct {
+	// Labelled counts the rows with a label, and Measurable those that were not picked to teach.
+	Labelled   int `json:"labelled"`
+	Measurable int `json:"measurable"`
+	// Classes counts the labelled rows of a boolean or single-choice label.
+	Classes map[string]int `json:"classes,omitempty"`
+	// HalfWidth is the interval that a judge may expect. It is 0 until the labels vary.
+	HalfWidth float64 `json:"half_width,omitempty"`
+	// Goal is how many measurable rows would give the interval Aim.
+	Aim  float64 `json:"aim"`
+	Goal int     `json:"goal"`
+}
+
+func (sh *sheet) progress() Progress {
+	p := Progress{Classes: map[string]int{}, Aim: usefulInterval}
+	var truth []label.Value
+	for i := range sh.states {
+		state := &sh.states[i]
+		if state.value.IsZero() {
+			continue
+		}
+		p.Labelled++
+		if sh.schema.Type == label.Boolean || sh.schema.Type == label.Categorical {
+			p.Classes[state.value.String()]++
+		}
+		if !state.teaching {
+			truth = append(truth, state.value)
+		}
+	}
+	p.Measurable = len(truth)
+	outlook := stats.NewOutlook(truth)
+	if !slices.ContainsFunc(truth, func(v label.Value) bool { return v != truth[0] }) {
+		p.Goal = max(outlook.RowsFor(p.Aim), 2*p.Measurable)
+		return p
+	}
+	p.HalfWidth = outlook.HalfWidth(p.Measurable)
+	if p.HalfWidth <= usefulInterval {
+		p.Aim = narrowInterval
+	}
+	p.Goal = outlook.RowsFor(p.Aim)
+	return p
+}
