@@ -132,23 +132,28 @@ func parse(line []byte) (e Entry, err error) {
 	if err := decoder.Decode(&e); err != nil {
 		return e, err
 	}
-	switch {
-	case decoder.More():
+	if decoder.More() {
 		return e, errors.New("it holds more than one entry")
-	case !slices.Contains(kinds, e.Kind):
-		return e, fmt.Errorf("%.40q is not a kind of entry", e.Kind)
-	case e.Kind == Definition && e.Schema == nil:
-		return e, errors.New("the label has no schema")
-	case e.Kind == Definition:
-		return e, e.Schema.Check()
-	case e.Key == "":
-		return e, errors.New("it names no row")
-	case e.IsRating() && e.Label == "":
-		return e, errors.New("it names no label")
-	case !slices.Contains([]label.Assessment{"", label.Pass, label.Fail}, e.Assessment):
-		return e, fmt.Errorf("the assessment %.40q is neither pass nor fail", e.Assessment)
 	}
-	return e, nil
+	return e, e.check()
+}
+
+func (e Entry) check() error {
+	switch {
+	case !slices.Contains(kinds, e.Kind):
+		return fmt.Errorf("%.40q is not a kind of entry", e.Kind)
+	case e.Kind == Definition && e.Schema == nil:
+		return errors.New("the label has no schema")
+	case e.Kind == Definition:
+		return e.Schema.Check()
+	case e.Key == "":
+		return errors.New("it names no row")
+	case e.IsRating() && e.Label == "":
+		return errors.New("it names no label")
+	case !slices.Contains([]label.Assessment{"", label.Pass, label.Fail}, e.Assessment):
+		return fmt.Errorf("the assessment %.40q is neither pass nor fail", e.Assessment)
+	}
+	return nil
 }
 
 // Schemas lists the labels that the entries define, each as it was last defined.
@@ -196,6 +201,9 @@ func appendTo(path string, entries []Entry) (err error) {
 	encoder.SetEscapeHTML(false)
 	for _, e := range entries {
 		e.Time = time.Now().UTC().Truncate(time.Second)
+		if err := e.check(); err != nil {
+			return err // it would make the whole file unreadable
+		}
 		if err := encoder.Encode(e); err != nil {
 			return err
 		}

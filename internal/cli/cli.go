@@ -30,6 +30,7 @@ import (
 // commands are listed in the help in this order.
 var commands = []func(*invocation) *cobra.Command{
 	demoCommand,
+	labelCommand,
 	inspectCommand,
 	fitCommand,
 	publishCommand,
@@ -60,9 +61,10 @@ type invocation struct {
 	dir              string
 	json, yes, quiet bool
 
-	// app is set when an action starts. So is forms, if there is somebody to ask.
-	app   *app.App
-	forms *forms
+	// app and progress are set when an action starts. So is forms, if there is somebody to ask.
+	progress *progress
+	app      *app.App
+	forms    *forms
 	// output and err are how the action ended.
 	output output
 	err    error
@@ -157,6 +159,7 @@ func (in *invocation) action(act func(ctx context.Context, args []string) (outpu
 	return func(cmd *cobra.Command, args []string) {
 		display := startProgress(in.stderr, in.quiet)
 		defer display.stop()
+		in.progress = display
 		in.app = &app.App{Providers: in.Providers, Getenv: os.Getenv, LookPath: exec.LookPath, Stdin: in.Stdin, OnEvent: display.handle}
 		if isTerminal(in.Stdin) && isTerminal(in.Stderr) && !in.json && !slices.Contains(args, "-") {
 			in.forms = &forms{in: in.Stdin, out: in.stderr, progress: display}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model/catalog"
@@ -18,6 +19,7 @@ import (
 var flagValues = map[string][]string{
 	"framing":      texts(label.Grader, label.Replicator, label.Corrector),
 	"type":         texts(label.Boolean, label.Categorical, label.MultiSelect, label.Numeric),
+	"disputed":     texts(corpus.LeaveOut, corpus.Majority),
 	"metric":       texts(stats.Metrics...),
 	"match":        texts(stats.MatchExact, stats.MatchJaccard, stats.MatchGroups),
 	"backend":      {datadog.API, datadog.Pup, datadog.MCP},

@@ -11,7 +11,7 @@ import (
 
 // flagGroups sorts the flags of a command that has many.
 var flagGroups = []struct{ title, flags string }{
-	{"Labels", "label joint per-label type scale framing question note spelling tolerance empty-is-none empty-is-unlabelled output-path"},
+	{"Labels", "label joint per-label type scale framing question note spelling tolerance disputed empty-is-none empty-is-unlabelled output-path"},
 	{"File columns", "id-column input-column output-column reason-column rater-column group-column context-column exclude-column sheet content"},
 	{"Metric", "metric beta precision-floor costly-class match groups"},
 	{"Loop", "max-iterations runs candidates rubric evidence accept-weak-evidence exhaustive"},

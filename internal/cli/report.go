@@ -40,21 +40,28 @@ func reportCommand(in *invocation) *cobra.Command {
 	return cmd
 }
 
-// openPage hands a file to the desktop. It does not wait, since the opener may last as long as the browser.
 func openPage(path string) error {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return err
 	}
-	opener := exec.Command("xdg-open", path)
+	if err := openInBrowser(path); err != nil {
+		return problem.New(problem.Failed, "no browser could be started: %w", err).Try("open %s yourself", path)
+	}
+	return nil
+}
+
+// openInBrowser hands a path or a URL to the desktop. It does not wait, since the opener may last as long as the browser.
+func openInBrowser(target string) error {
+	opener := exec.Command("xdg-open", target)
 	switch runtime.GOOS {
 	case "darwin":
-		opener = exec.Command("open", path)
+		opener = exec.Command("open", target)
 	case "windows":
-		opener = exec.Command("rundll32", "url.dll,FileProtocolHandler", path)
+		opener = exec.Command("rundll32", "url.dll,FileProtocolHandler", target)
 	}
 	if err := opener.Start(); err != nil {
-		return problem.New(problem.Failed, "no browser could be started: %w", err).Try("open %s yourself", path)
+		return err
 	}
 	return opener.Process.Release()
 }

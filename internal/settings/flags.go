@@ -51,6 +51,7 @@ func BindLabels(fs *pflag.FlagSet, s *Settings) {
 	fs.Var(pairs[label.Type]{to: &s.Types, bare: true, parse: label.ParseType}, "type", "the label's `TYPE` where the guess is wrong: boolean, categorical, multi_select or numeric; LABEL=TYPE with several")
 	fs.Var(pairs[string]{to: &s.Aliases}, "spelling", "what a rare spelling of a value means, as `WRITTEN=MEANT`")
 	fs.Var(optionalFloat{&s.Tolerance}, "tolerance", "how far apart numeric ratings may be and still agree")
+	fs.Var(disputeRule{&s.Disputed}, "disputed", "the `RULE` for rows on which reviewers disagree: leave-out (the default), or majority, which takes the mean of numbers")
 	fs.BoolVar(&s.EmptyIsNone, "empty-is-none", s.EmptyIsNone, `read an empty multi-select as "none of these"`)
 	fs.BoolVar(&s.EmptyIsUnlabelled, "empty-is-unlabelled", s.EmptyIsUnlabelled, "leave out rows with an empty multi-select")
 }

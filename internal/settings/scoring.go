@@ -10,7 +10,7 @@ import (
 
 // CorpusOptions says how to settle the truth of these labels.
 func (s Settings) CorpusOptions(labels []label.Schema) corpus.Options {
-	return corpus.Options{Labels: label.Names(labels), Framing: s.Framing, Tolerance: s.Tolerance, EmptyIsNone: s.EmptyIsNone, OutputPaths: s.OutputPaths}
+	return corpus.Options{Labels: label.Names(labels), Framing: s.Framing, Tolerance: s.Tolerance, Disputed: s.Disputed, EmptyIsNone: s.EmptyIsNone, OutputPaths: s.OutputPaths}
 }
 
 // Scorer builds the named metric. With shared set, the other flags serve several

@@ -3,6 +3,7 @@
 package settings
 
 import (
+	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/source"
 )
@@ -23,14 +24,15 @@ type Settings struct {
 	// EmptyIsUnlabelled is the other answer to the question that EmptyIsNone answers.
 	EmptyIsUnlabelled bool `json:"empty_is_unlabelled,omitempty"`
 
-	Joint       bool              `json:"joint,omitempty"`
-	PerLabel    bool              `json:"per_label,omitempty"`
-	Framing     label.Framing     `json:"framing,omitempty"`
-	Tolerance   *float64          `json:"tolerance,omitempty"`
-	OutputPaths map[string]string `json:"output_paths,omitempty"`
-	Scales      ByLabel           `json:"scales,omitempty"`
-	Questions   ByLabel           `json:"questions,omitempty"`
-	Notes       []string          `json:"notes,omitempty"`
+	Joint       bool               `json:"joint,omitempty"`
+	PerLabel    bool               `json:"per_label,omitempty"`
+	Framing     label.Framing      `json:"framing,omitempty"`
+	Tolerance   *float64           `json:"tolerance,omitempty"`
+	Disputed    corpus.DisputeRule `json:"disputed,omitempty"`
+	OutputPaths map[string]string  `json:"output_paths,omitempty"`
+	Scales      ByLabel            `json:"scales,omitempty"`
+	Questions   ByLabel            `json:"questions,omitempty"`
+	Notes       []string           `json:"notes,omitempty"`
 
 	Metrics        ByLabel `json:"metrics,omitempty"`
 	Beta           float64 `json:"beta,omitempty"`

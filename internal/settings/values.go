@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -8,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/label"
 )
 
@@ -90,3 +92,22 @@ func (p Percentage) Set(text string) error {
 func (p Percentage) String() string { return label.Number(*p.To).String() }
 
 func (p Percentage) Type() string { return "float" }
+
+// disputeRule is the value of --disputed. It stores the default as empty, so that naming it changes no run.
+type disputeRule struct{ to *corpus.DisputeRule }
+
+func (d disputeRule) Set(text string) error {
+	switch rule := corpus.DisputeRule(text); rule {
+	case corpus.LeaveOut:
+		*d.to = ""
+	case corpus.Majority:
+		*d.to = rule
+	default:
+		return errors.New("give leave-out or majority")
+	}
+	return nil
+}
+
+func (d disputeRule) String() string { return string(*d.to) }
+
+func (d disputeRule) Type() string { return "string" }

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/judgefit/judgefit/internal/labelling"
+	"github.com/judgefit/judgefit/internal/phrase"
+	"github.com/judgefit/judgefit/internal/settings"
+)
+
+func labelCommand(in *invocation) *cobra.Command {
+	req := labelling.Request{Settings: settings.Defaults()}
+	var noOpen bool
+	cmd := &cobra.Command{
+		Use:   "label SOURCE",
+		Short: "Label rows by keyboard, on a local page",
+		Long: "Opens a page on which you label one row at a time, settle disputes, and take a second look at doubtful labels. " +
+			"It needs no labels, no judge and no model.\n\n" +
+			"Each answer is saved at once in SOURCE.labels.jsonl, which the other commands read with the source. The source is never changed. " +
+			"For a Datadog queue, the page links to each row, and you label it there.",
+		Example: `judgefit label replies.csv
+# With no questions first
+judgefit label replies.csv --label correct --reviewer ana
+# On a server, behind ssh -L 8800:localhost:8800
+judgefit label replies.csv --port 8800 --no-open`,
+		Run: in.action(func(ctx context.Context, args []string) (output, error) {
+			req.Sources, req.Dir = args, in.dir
+			result, err := in.app.Label(ctx, req, func(url string) { in.announcePage(url, !noOpen) })
+			if err != nil {
+				return output{}, err
+			}
+			return output{result: result, text: func(p *printer) { printSitting(p, result) }}, nil
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&req.Reviewer, "reviewer", "", "the `NAME` to save your answers under (default: the page asks)")
+	flags.IntVar(&req.Port, "port", 0, "the port to listen on, on this machine only (default: any free one)")
+	flags.BoolVar(&noOpen, "no-open", false, "print the page's address, and start no browser")
+	takeFitFlags(cmd, &req.Settings, "label", "type", "spelling", "tolerance", "empty-is-none")
+	flags.Lookup("label").Usage = "the label to work on, old or new (default: the page asks)"
+	settings.BindColumns(flags, &req.Options)
+	settings.BindQueue(flags, &req.Datadog)
+	return cmd
+}
+
+// announcePage prints the page's address and, at a terminal, opens it.
+func (in *invocation) announcePage(url string, open bool) {
+	in.progress.pause()
+	p := in.stdout
+	if in.json {
+		p = in.stderr
+	}
+	p.suggest("Label in your browser. Press Ctrl-C here when you are done.", url)
+	if open && in.forms != nil {
+		_ = openInBrowser(url) // with no browser, the address above serves
+	}
+}
+
+func printSitting(p *printer, r *labelling.Result) {
+	p.blank()
+	if r.Saved > 0 {
+		p.line(strong, fmt.Sprintf("Saved %s in %s", phrase.Count(r.Saved, "answer"), r.File))
+	}
+	if r.Progress == nil || r.Progress.Labelled == 0 {
+		p.text(plain, "No row was labelled.")
+		return
+	}
+	p.printf("%s has %s.", oneLine(r.Label), phrase.Count(r.Progress.Labelled, "labelled row"))
+	if more := r.Progress.Goal - r.Progress.Measurable; more > 0 {
+		p.printf("About %s picked at random would put a judge's score within ±%.2f.", phrase.Count(more, "more row"), r.Progress.Aim)
+	}
+	p.suggest("To fit a judge to them:", r.Fit)
+}
