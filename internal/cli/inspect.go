@@ -97,7 +97,7 @@ func printBalance(p *printer, b corpus.Balance) {
 		reasons = fmt.Sprintf("on %d of %s", b.Reasons, phrase.Count(b.Usable, "row"))
 	}
 	p.fields(faint, field{"Balance", b.String()}, field{"Assessments", phrase.Tally(b.Assessments)},
-		field{"Agreement", agreement}, field{"Reasons", reasons}, field{"Cannot be fitted", b.Gate})
+		field{"Agreement", agreement}, field{"Second look", strings.Join(b.History(), " ")}, field{"Reasons", reasons}, field{"Cannot be fitted", b.Gate})
 	for _, warning := range b.Warnings {
 		p.item(caution, "  warning: ", warning)
 	}

@@ -69,8 +69,8 @@ func printSitting(p *printer, r *labelling.Result) {
 		return
 	}
 	p.printf("%s has %s.", oneLine(r.Label), phrase.Count(r.Progress.Labelled, "labelled row"))
-	if more := r.Progress.Goal - r.Progress.Measurable; more > 0 {
-		p.printf("About %s picked at random would put a judge's score within ±%.2f.", phrase.Count(more, "more row"), r.Progress.Aim)
+	if r.Progress.More > 0 {
+		p.printf("About %s would measure a judge to ±%.2f.", phrase.Count(r.Progress.More, "more label"), r.Progress.Aim)
 	}
 	p.suggest("To fit a judge to them:", r.Fit)
 }

@@ -25,6 +25,8 @@ type overview struct {
 	QueueURL       string       `json:"queueURL"`
 	// Example is a row to look at while defining a label.
 	Example *reading `json:"example"`
+	// Unshown names the columns that the page leaves out, though they could be shown.
+	Unshown []string `json:"unshown"`
 }
 
 // offer is a label that the source has.
@@ -46,6 +48,11 @@ func (s *sitting) overview(struct{}) (overview, error) {
 		o.QueueURL = s.opts.Queue.URL
 	} else {
 		o.Example = new(readingOf(s.rows[s.order[0]].Content))
+	}
+	for _, c := range s.opts.Dataset.Columns {
+		if c.Role == trace.RoleUnused && c.Why == "" && !c.Blank {
+			o.Unshown = append(o.Unshown, c.Name)
+		}
 	}
 	for _, schema := range s.opts.Dataset.Labels {
 		if schema.Type == label.Text {

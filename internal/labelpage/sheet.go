@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/judgefit/judgefit/internal/answers"
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/rank"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/trace"
 )
@@ -46,9 +48,11 @@ type rowState struct {
 	ratings []label.Rating
 	// value is zero where the row has no label.
 	value label.Value
-	// repeat marks an unlabelled row that says the same as another, which stands for it.
-	repeat                          bool
-	disputed, lookedAgain, teaching bool
+	// repeat marks an unlabelled row that says nothing, or the same as another that stands for it.
+	repeat bool
+	// teaching marks a row that was picked because it teaches, and so is not measured on.
+	teaching              bool
+	disputed, lookedAgain bool
 }
 
 func (s *sitting) sheet(name string) (*sheet, error) {
@@ -107,13 +111,13 @@ func (sh *sheet) update(i int, row *trace.Row) {
 
 // markRepeats leaves one of each run of equal rows to be labelled, or none if one has been.
 func (s *sitting) markRepeats(sh *sheet) {
-	seen := map[string]bool{}
+	seen := map[string]bool{"": true}
 	for _, i := range s.order {
 		if len(sh.states[i].ratings) > 0 {
 			seen[s.identity[i]] = true
 		}
 	}
-	for _, i := range s.order {
+	for i := range sh.states {
 		sh.states[i].repeat = seen[s.identity[i]] && len(sh.states[i].ratings) == 0
 		seen[s.identity[i]] = true
 	}
@@ -176,12 +180,31 @@ func (s *sitting) waiting(sh *sheet, l list, reviewer string) []int {
 	return append(rows, putOff...)
 }
 
+// left counts the rows of each list for a reviewer.
+func (sh *sheet) left(reviewer string) map[list]int {
+	var counts [3]int
+	for i := range sh.states {
+		for n, l := range []list{newRows, opinions, disputes} {
+			if sh.states[i].belongsIn(l, reviewer) {
+				counts[n]++
+			}
+		}
+	}
+	toRecheck := 0
+	for _, i := range sh.toRecheck {
+		if sh.states[i].belongsIn(rechecks, reviewer) {
+			toRecheck++
+		}
+	}
+	return map[list]int{newRows: counts[0], opinions: counts[1], disputes: counts[2], rechecks: toRecheck}
+}
+
 func (state *rowState) belongsIn(l list, reviewer string) bool {
 	switch l {
 	case newRows:
 		return state.value.IsZero() && !state.disputed && !state.repeat
 	case opinions:
-		theirs := func(r label.Rating) bool { return label.Fold(r.Rater) == label.Fold(reviewer) }
+		theirs := func(r label.Rating) bool { return strings.EqualFold(r.Rater, reviewer) }
 		return !state.value.IsZero() && !state.lookedAgain && !slices.ContainsFunc(state.ratings, theirs)
 	case disputes:
 		return state.disputed
@@ -209,13 +232,19 @@ type Progress struct {
 	// Goal is how many measurable rows would give the interval Aim.
 	Aim  float64 `json:"aim"`
 	Goal int     `json:"goal"`
+	// More is how many answers that takes, with the picks among them. It is 0 when no row is left.
+	More int `json:"more"`
 }
 
 func (sh *sheet) progress() Progress {
 	p := Progress{Classes: map[string]int{}, Aim: usefulInterval}
 	var truth []label.Value
+	left := 0
 	for i := range sh.states {
 		state := &sh.states[i]
+		if state.belongsIn(newRows, "") {
+			left++
+		}
 		if state.value.IsZero() {
 			continue
 		}
@@ -229,14 +258,20 @@ func (sh *sheet) progress() Progress {
 	}
 	p.Measurable = len(truth)
 	outlook := stats.NewOutlook(truth)
-	if !slices.ContainsFunc(truth, func(v label.Value) bool { return v != truth[0] }) {
+	if slices.ContainsFunc(truth, func(v label.Value) bool { return v != truth[0] }) {
+		p.HalfWidth = outlook.HalfWidth(p.Measurable)
+		if p.HalfWidth <= usefulInterval {
+			p.Aim = narrowInterval
+		}
+		p.Goal = outlook.RowsFor(p.Aim)
+	} else {
 		p.Goal = max(outlook.RowsFor(p.Aim), 2*p.Measurable)
-		return p
 	}
-	p.HalfWidth = outlook.HalfWidth(p.Measurable)
-	if p.HalfWidth <= usefulInterval {
-		p.Aim = narrowInterval
+	if left > 0 {
+		p.More = max(p.Goal-p.Measurable, 0)
 	}
-	p.Goal = outlook.RowsFor(p.Aim)
+	if left >= leastToTeach {
+		p.More += max(p.More-max(rank.LeastToLearn-p.Labelled, 0), 0) / (rank.TeachEvery - 1)
+	}
 	return p
 }

@@ -213,16 +213,9 @@ func (s *sitting) apply(sh *sheet, e located) {
 }
 
 func (s *sitting) view(sh *sheet, st step) view {
-	v := view{Schema: sh.schema, Progress: sh.progress(), Left: map[list]int{}, List: st.List,
+	v := view{Schema: sh.schema, Progress: sh.progress(), Left: sh.left(st.Reviewer), List: st.List,
 		CanUndo: len(sh.history[st.Reviewer]) > 0, Fit: s.opts.FitCommand(sh.schema.Name)}
-	var waiting []int
-	for _, l := range lists {
-		rows := s.waiting(sh, l, st.Reviewer)
-		v.Left[l] = len(rows)
-		if l == st.List {
-			waiting = rows
-		}
-	}
+	waiting := s.waiting(sh, st.List, st.Reviewer)
 	if s.opts.Queue != nil || st.List == disputes {
 		v.Listed = s.listRows(sh, st.List, waiting)
 	}

@@ -57,6 +57,7 @@ func (l fitted) balance() []block {
 		f.add("Agreement", "Undefined: it takes rows that several reviewers rated, with answers that vary.")
 	}
 	f.add("Contested", l.contested())
+	f.add("Second look", strings.Join(b.History(), " "))
 	f.add("Reasons", fmt.Sprintf("%s of %s have a reviewer's reason.", phrase.Int(b.Reasons), phrase.Count(b.Usable, "row")))
 	return []block{f}
 }

@@ -42,19 +42,19 @@ function span({ name, kind, depth, failed, reviewed, sections }) {
   return details;
 }
 
-// reading shows a row: what the app was given beside what it produced, and then its steps.
+function trace(spans, n, traces) {
+  const toggle = el("button", { type: "button", className: "plain", onclick: toggleSpans }, el("kbd", {}, "T"), " Open or close all");
+  return el("section", { className: "trace" },
+    el("h3", {}, traces.length > 1 ? `Trace ${n + 1} of ${traces.length}` : "Trace", n === 0 && toggle), (spans ?? []).map(span));
+}
+
+// reading shows a row: what the app was given, what it produced, and its steps.
 export function reading({ sections, traces }) {
-  const side = wanted => {
-    const found = (sections ?? []).filter(s => (s.role === "output") === wanted);
-    return found.length > 0 && el("div", {}, found.map(section));
-  };
-  return [
-    el("div", { className: "sides" }, side(false), side(true)),
-    ...(traces ?? []).map((spans, n) => el("section", { className: "trace" },
-      el("h3", {}, traces.length > 1 ? `Trace ${n + 1} of ${traces.length}` : "Trace",
-        n === 0 && el("button", { type: "button", className: "plain", onclick: toggleSpans }, el("kbd", {}, "T"), " Open or close all")),
-      (spans ?? []).map(span))),
-  ];
+  const part = (className, children) => children?.length > 0 && el("div", { className }, children);
+  return el("div", { className: "sides" },
+    part("given", sections?.filter(s => s.role !== "output").map(section)),
+    part("produced", sections?.filter(s => s.role === "output").map(section)),
+    part("steps", traces?.map(trace)));
 }
 
 export function toggleSpans() {

@@ -6,7 +6,7 @@ import { byId, el, spoken } from "./dom.js";
 const optionKeys = [..."123456789abcdefghijklmnopqvwxyz"];
 
 function button(key, text, onclick) {
-  const made = el("button", { type: "button", onclick }, key && el("kbd", {}, key === "enter" ? "↵" : key.toUpperCase()), el("span", {}, text));
+  const made = el("button", { type: "button", onclick }, key && key !== text && el("kbd", {}, key === "enter" ? "↵" : key.toUpperCase()), el("span", {}, text));
   if (key) made.dataset.key = key;
   return made;
 }

@@ -19,19 +19,29 @@ let overview, who, view;
 // busy is set while a step is on its way, so that no key lands on a row that is not shown yet.
 let busy = false;
 
-async function step(name, request = {}, status = "") {
-  if (busy) return;
-  busy = true;
-  const next = await send(name, { ...who, list: view?.list ?? "new", row: view?.card?.row, kind: view?.card?.kind, ...request });
-  busy = false;
-  if (!next) return;
-  const sameCard = name === "show" && next.card && next.card.row === view?.card?.row && next.list === view.list;
+const position = () => ({ ...who, list: view?.list ?? "new", row: view?.card?.row, kind: view?.card?.kind });
+
+function show(next, status) {
   view = next;
   showProgress();
-  if (sameCard) return; // keep the scroll, the reason and the choices so far
   showRow();
   byId("status").textContent = view.notice || status;
   byId("status").className = view.notice ? "caution" : "";
+}
+
+async function step(name, request = {}, status = "") {
+  if (busy) return;
+  busy = true;
+  const next = await send(name, { ...position(), ...request });
+  busy = false;
+  if (next) show(next, status);
+}
+
+// catchUp moves on if another tab has answered this row. It holds up no key, and gives way to any step.
+async function catchUp() {
+  const before = view;
+  const next = before?.card && await send("show", position());
+  if (next && view === before && !busy && next.card?.row !== before.card.row) show(next, "That row was answered in another tab.");
 }
 
 function give(value) {
@@ -43,15 +53,14 @@ function give(value) {
 }
 
 function showProgress() {
-  const { labelled, measurable, classes = {}, half_width: halfWidth, aim, goal } = view.progress;
+  const { labelled, measurable, classes = {}, half_width: halfWidth, aim, goal, more } = view.progress;
   const named = Object.entries(classes).sort((a, b) => b[1] - a[1])
     .map(([name, n]) => `${n.toLocaleString("en")} ${view.schema.type === "boolean" ? spoken(view.schema, name === "true").toLowerCase() : visible(name)}`);
   byId("count").replaceChildren(el("b", {}, `${labelled.toLocaleString("en")} labelled`), named.length > 0 && named.length <= 4 ? ` · ${named.join(", ")}` : "");
-  const more = goal - measurable;
-  const now = halfWidth && measurable >= 10 ? `A score would be good to ±${halfWidth.toFixed(2)}. ` : "";
-  const ahead = `About ${more.toLocaleString("en")} more for ${now ? "" : "a score within "}±${aim.toFixed(2)}.`;
   const enough = halfWidth <= 0.1;
-  byId("outlook").textContent = (enough ? "Enough to fit a judge. " : "") + now + (more > 0 && view.left.new > 0 ? ahead : "");
+  const now = halfWidth && measurable >= 10 ? `${enough ? "Enough" : "So far, enough"} to measure a judge to ±${halfWidth.toFixed(2)}. ` : "";
+  const ahead = `About ${more.toLocaleString("en")} more ${now ? "for" : "to measure a judge to"} ±${aim.toFixed(2)}.`;
+  byId("outlook").textContent = now + (more > 0 ? ahead : "");
   Object.assign(byId("bar"), { max: goal, value: measurable, className: enough ? "good" : "" });
 
   byId("lists").replaceChildren(...Object.entries(lists).filter(([name]) => name === "new" || name === view.list || view.left[name] > 0).map(([name, { title }]) =>
@@ -89,8 +98,10 @@ function showRow() {
   byId("listed").replaceChildren(...(listed ?? []).map(listedRow));
   byId("listed").hidden = !listed;
   byId("row").hidden = !card && Boolean(listed);
+  byId("answer").hidden = Boolean(overview.queueURL);
+  byId("answer").className = card ? "" : "idle";
   if (card) {
-    byId("row").replaceChildren(...(card.ratings ? [ratings(card.ratings)] : []), ...reading(card), el("code", { id: "row-id" }, visible(card.id)));
+    byId("row").replaceChildren(...(card.ratings ? [ratings(card.ratings)] : []), reading(card), el("code", { id: "row-id" }, visible(card.id)));
     byId("question").replaceChildren(el("b", {}, visible(schema.name)), visible(schema.description ?? ""));
     byId("reason").value = card.reason;
     offer(schema, give);
@@ -99,8 +110,6 @@ function showRow() {
     byId("row").replaceChildren(el("div", { className: "done" }, el("h1", {}, lists[list].done), fitCommand("To fit a judge to these labels, run:")));
     byId("choices").replaceChildren();
   }
-  byId("answer").hidden = Boolean(overview.queueURL);
-  byId("answer").className = card ? "" : "idle";
   scrollTo(0, 0);
   byId("row").animate({ opacity: [0.55, 1] }, 110); // rows can look alike, so mark the change
 }
@@ -169,8 +178,7 @@ function onKey(event) {
 addEventListener("keydown", onKey);
 // A clicked button would keep the focus, and take the next Enter or space.
 addEventListener("click", event => event.detail > 0 && event.target.closest("button, summary")?.blur());
-// Another tab may have answered this row in the meantime.
-addEventListener("focus", () => view?.card && step("show"));
+addEventListener("focus", catchUp);
 byId("skip").onclick = () => view.card && step("skip", {}, "Skipped. It comes back at the end.");
 byId("undo").onclick = () => step("undo", {}, "Undone. Answer this row again.");
 byId("who").onclick = () => start(who.label, who.reviewer, true);

@@ -37,6 +37,11 @@ function describe({ schema, labelled }) {
   return `${answers} · ${count(labelled, "row")} labelled`;
 }
 
+function example({ example, unshown }) {
+  return el("div", {}, el("h2", {}, "One of the rows"), reading(example), unshown && el("p", { className: "soft" },
+    `Not shown: ${visible(unshown.join(", "))}. To show a column, to you and to the judge, run the command with --context-column NAME.`));
+}
+
 // ask shows the form, and resolves to the label's name and the reviewer's.
 export function ask(overview, label, reviewer) {
   const { labels, proposal, queueURL, rows } = overview;
@@ -62,7 +67,7 @@ export function ask(overview, label, reviewer) {
   byId("setup-labels").replaceChildren(...labels.map(offer => radio(offer, visible(offer.schema.name), describe(offer))));
   if (!queueURL) byId("setup-labels").append(radio(null, "A new label", ""));
   byId("setup-labels").hidden = labels.length === 0;
-  byId("example").replaceChildren(...(overview.example ? [el("h2", {}, "One of the rows"), ...reading(overview.example)] : []));
+  byId("example").replaceChildren(overview.example ? example(overview) : "");
   field("reviewer").value = reviewer || overview.likelyReviewer;
   field("type").onchange = showTypeFields;
   byId("edit").onclick = () => {
