@@ -108,7 +108,7 @@ func (b *bench) suggestOn(ctx context.Context, datasets string, set skewedSet, s
 		return found{}, err
 	}
 	var result suggest.Result
-	if _, err := b.judgefit(ctx, &result, slices.Concat([]string{"suggest"}, shared, []string{"-n", strconv.Itoa(picks)})...); err != nil {
+	if _, err := b.judgefit(ctx, &result, slices.Concat([]string{"suggest"}, shared, []string{"-n", strconv.Itoa(picks), "--teach", strconv.Itoa(picks)})...); err != nil {
 		return found{}, err
 	}
 	f := found{Picks: len(result.Rows), Random: float64(len(rare)) / float64(len(rows)-labelled)}

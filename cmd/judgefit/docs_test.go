@@ -78,7 +78,9 @@ func runPage(t *testing.T, lines []string) {
 	for _, line := range lines {
 		steps := []string{line}
 		verb, _, _ := strings.Cut(line, " ")
-		if verb == "fit" {
+		if verb == "label" {
+			steps = []string{line + " --help"} // it would wait for a person, so only its flags are checked
+		} else if verb == "fit" {
 			fitted = line
 		} else if verb != "demo" && verb != "inspect" && !strings.HasPrefix(fitted, fitFile) {
 			steps, fitted = []string{fitFile, line}, fitFile

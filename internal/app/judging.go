@@ -1,7 +1,9 @@
 package app
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/judgefit/judgefit/internal/apply"
 	"github.com/judgefit/judgefit/internal/check"
@@ -20,9 +22,20 @@ func (a *App) Check(ctx context.Context, req check.Request) (*check.Result, erro
 	return withRun(ctx, a, req.Common.Dir, req, check.Run)
 }
 
-// Suggest is suggest.Run on the request's run folder.
+// Suggest is suggest.Run on the request's run folder, or suggest.BeforeFit if it has no judge.
 func (a *App) Suggest(ctx context.Context, req suggest.Request) (*suggest.Result, error) {
-	return withRun(ctx, a, req.Common.Dir, req, suggest.Run)
+	result, err := withRun(ctx, a, req.Common.Dir, req, suggest.Run)
+	if !errors.Is(err, run.ErrNoJudge) {
+		return result, err
+	}
+	folder, err := run.Open(cmp.Or(req.Common.Dir, run.DefaultDir))
+	if err != nil {
+		return result, err
+	}
+	defer folder.Close()
+	h := a.host()
+	defer h.Close()
+	return suggest.BeforeFit(ctx, h, folder, req)
 }
 
 // withRun checks the request, and holds the finished run in dir for a use case. The result is never nil.

@@ -80,7 +80,7 @@ func openQueue(ctx context.Context, s *judging.Session, wanted func(trace.Row) b
 			}
 		}
 	}
-	return b, src.Fetch(ctx, s.Host.Events, s.Run.Folder, wanted)
+	return b, src.Fetch(ctx, s.Host.Events, s.Folder, wanted)
 }
 
 func (b *Backlog) addColumn(column trace.Column, field int) {
@@ -118,7 +118,7 @@ func (b *Backlog) Cells(record source.Record) []any {
 
 // ClaimOutput checks the path of a file to write, before the source is read.
 func ClaimOutput(s *judging.Session, path string) (*outfile.Target, error) {
-	return outfile.Claim(path, append([]string{s.Reading.Content}, s.Reading.Sources...), s.Run.Folder.Store)
+	return outfile.Claim(path, append([]string{s.Reading.Content}, s.Reading.Sources...), s.Folder.Store)
 }
 
 // Payload is a row as the judge gets it, or "" when the judge has nothing to read in it.

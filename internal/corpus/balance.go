@@ -192,10 +192,10 @@ func (b Balance) gate() string {
 
 // nextStep says how to get past the gate.
 func (b Balance) nextStep() string {
-	step := "label more rows"
+	step := "label more rows with judgefit label"
 	switch {
 	case len(b.Classes) == 1:
-		step = "label some rows of another class: a judge needs to see both sides"
+		step = "label some rows of another class with judgefit label: a judge needs to see both sides"
 	case b.Numeric != nil && b.Numeric.Distinct == minNumericValues-1:
 		step += ", or read the two values as classes with --type categorical"
 	}
@@ -218,7 +218,7 @@ func (b *Balance) warn(sizes map[string]int) {
 	add := func(format string, args ...any) { b.Warnings = append(b.Warnings, fmt.Sprintf(format, args...)) }
 	if classes := phrase.ByCount(sizes); len(classes) > 0 {
 		if rarest := classes[len(classes)-1]; sizes[rarest] < smallClass {
-			add("the smallest class, %s, has %d of the %d rows, so the interval will swallow most gains; label at least %d more of it first",
+			add("the smallest class, %s, has %d of the %d rows, so the interval will swallow most gains; label at least %d more of it first, with judgefit label",
 				rarest, sizes[rarest], b.Usable, smallClass-sizes[rarest])
 		}
 	}
@@ -226,7 +226,7 @@ func (b *Balance) warn(sizes map[string]int) {
 		add("%s", stats.FloorWarning(b.ClassesBelowFloor))
 	}
 	if contested := b.Excluded[Contested]; contested > 0 {
-		add("reviewers disagree on %d of %d rows; leaving those out makes the test easier than live traffic", contested, contested+b.Usable)
+		add("reviewers disagree on %d of %d rows; leaving those out makes the test easier than live traffic. judgefit label settles them, and --disputed majority counts them", contested, contested+b.Usable)
 	}
 	if b.Alpha != nil && *b.Alpha < lowAlpha {
 		add("agreement among reviewers is low (Krippendorff's alpha %.2f), which caps what a judge can reach", *b.Alpha)

@@ -44,7 +44,7 @@ func (in *intake) chooseLabels(ctx context.Context) (err error) {
 	}
 	for _, schema := range in.chosen {
 		if balance := in.survey(schema); balance.Gate != "" {
-			return gateProblem(balance)
+			return in.gateProblem(balance)
 		}
 	}
 	if len(in.chosen) == 1 {
@@ -58,12 +58,16 @@ func (in *intake) chooseLabels(ctx context.Context) (err error) {
 	return err
 }
 
-func gateProblem(balances ...corpus.Balance) error {
+func (in *intake) gateProblem(balances ...corpus.Balance) error {
 	var causes []string
+	advice := "label more rows, above all of the answers that are missing"
 	for _, b := range balances {
+		if b.Excluded[corpus.Contested] > 0 {
+			advice = "add --disputed majority, or settle the disputed rows and label more"
+		}
 		causes = append(causes, fmt.Sprintf("%s cannot be fitted: %s (%s)", b.Name, b.Gate, b))
 	}
-	return problem.New(problem.Gate, "%s", strings.Join(causes, "; ")).Try("label more rows, above all of the answers that are missing, and run this again")
+	return problem.New(problem.Gate, "%s", strings.Join(causes, "; ")).Try("%s, with: %s", advice, in.labelCommand())
 }
 
 func (in *intake) askLabels(ctx context.Context) ([]string, error) {
@@ -80,16 +84,28 @@ func (in *intake) askLabels(ctx context.Context) ([]string, error) {
 	}
 	switch {
 	case len(all) == 0:
-		return nil, noLabel(in.source.Dataset)
+		return nil, in.noLabel()
 	case len(usable) == 0:
-		return nil, gateProblem(refused...)
+		return nil, in.gateProblem(refused...)
 	case len(all) == 1:
 		return label.Names(all), nil
 	}
 	return in.host.Interview.Ask(ctx, labelsQuestion(usable, ranks))
 }
 
-func noLabel(ds *trace.Dataset) error {
+// labelCommand opens the source on the labelling page.
+func (in *intake) labelCommand() string {
+	s := settings.Defaults()
+	s.Sources, s.Options, s.Backend = in.settings.Sources, in.settings.Options, in.host.Backend
+	if slices.Contains(s.Sources, "-") {
+		s.Sources = []string{"FILE"}
+	}
+	s.Labels = s.Labels[:min(len(s.Labels), 1)]
+	return settings.CommandWith("label", s, "")
+}
+
+func (in *intake) noLabel() error {
+	ds := in.source.Dataset
 	if ds.QueueID != "" {
 		return problem.New(problem.Gate, "the queue %q has no boolean, categorical or numeric label", ds.Name).Try("add one to its schema, and have some rows labelled")
 	}
@@ -97,7 +113,8 @@ func noLabel(ds *trace.Dataset) error {
 	for _, column := range ds.Columns {
 		columns = append(columns, column.Name)
 	}
-	return problem.New(problem.Usage, "no column of %s looks like a label", ds.Name).Try("name it with --label; the columns are %s", strings.Join(columns, ", "))
+	return problem.New(problem.Usage, "no column of %s looks like a label", ds.Name).
+		Try("if one is, name it with --label; the columns are %s. To label the rows now, run: %s", strings.Join(columns, ", "), in.labelCommand())
 }
 
 // setScales gives the chosen numeric labels, and the source's, the scales that the user states.

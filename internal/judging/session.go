@@ -50,6 +50,7 @@ func (r Request) Check() error {
 // Session is a finished run's judge, with its model ready.
 type Session struct {
 	Host   *host.Host
+	Folder run.Folder
 	Run    *run.Finished
 	Model  *roles.Model
 	Budget *roles.Budget
@@ -62,13 +63,19 @@ type Session struct {
 
 // Open opens the judge's model, and pays for nothing. command repeats the request. The caller must close the session.
 func Open(ctx context.Context, h *host.Host, r *run.Finished, req Request, command string) (*Session, error) {
-	s := &Session{Host: h, Run: r, Reading: readingSettings(r.Config, req.Flags), yes: req.Yes, command: command}
+	s := &Session{Host: h, Folder: r.Folder, Run: r, Reading: readingSettings(r.Config, req.Flags), yes: req.Yes, command: command}
 	h.Backend, h.ProjectID = s.Reading.Backend, s.Reading.ProjectID
 	if err := s.SetModel(ctx, req.Flags.Models); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
+}
+
+// BeforeFit is a session that has no Run or Model, and serves only to read the source.
+func BeforeFit(h *host.Host, folder run.Folder, req Request, command string) *Session {
+	h.Backend, h.ProjectID = req.Flags.Backend, req.Flags.ProjectID
+	return &Session{Host: h, Folder: folder, Reading: req.Flags, command: command}
 }
 
 // SetModel opens the run's model, or the one that the flags name, on a new budget with their limits.

@@ -117,7 +117,7 @@ func (req Request) fitCommand(s settings.Settings) func(string) string {
 // that a fit can run while the page is open.
 func (req Request) addFit(src *origin.Source, opts *labelpage.Options) error {
 	dir := cmp.Or(req.Dir, settings.DefaultDir)
-	if !exists(filepath.Join(dir, run.ConfigFile)) {
+	if !exists(dir) {
 		return nil
 	}
 	folder, err := run.Open(dir)

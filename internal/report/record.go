@@ -161,7 +161,7 @@ func limitSection(r *run.Run) section {
 		}
 	}
 	if c.InSample() {
-		add("The judge was scored on the rows it was fitted on. Label more rows and fit again to get a holdout, or run judgefit check on new labels.")
+		add("The judge was scored on the rows it was fitted on. Label more rows with judgefit label and fit again to get a holdout, or run judgefit check on new labels.")
 	}
 	for _, warning := range c.Warnings {
 		add(phrase.Sentence(warning))

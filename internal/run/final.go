@@ -62,5 +62,5 @@ func Gate(labels []Label) error {
 		return nil
 	}
 	return problem.New(problem.Gate, "%s", strings.Join(causes, "; ")).
-		Try("read where it goes wrong in %s; a stronger --model, a --note with what the reviewers know, or more labels may help", MarkdownFile)
+		Try("read where it goes wrong in %s; a stronger --model, a --note with what the reviewers know, or more labels from judgefit label may help", MarkdownFile)
 }

@@ -21,6 +21,9 @@ type Finished struct {
 	Prompt *judge.Prompt
 }
 
+// ErrNoJudge is in the error of a Load from a folder in which no fit has finished.
+var ErrNoJudge = errors.New("there is no fitted judge")
+
 // Load holds the folder of a finished fit, and reads it. An empty dir is the usual one. The caller must close it.
 func Load(dir string) (*Finished, error) {
 	dir = cmp.Or(dir, DefaultDir)
@@ -29,7 +32,7 @@ func Load(dir string) (*Finished, error) {
 		if len(inner) > 0 {
 			return nil, problem.New(problem.Usage, "%s holds one judge for each label", dir).Try("pick one, as in --dir %s", filepath.Join(dir, filepath.Dir(inner[0])))
 		}
-		return nil, problem.New(problem.Usage, "there is no fitted judge in %s", dir).Try("run judgefit fit first, or name its run folder with --dir")
+		return nil, problem.New(problem.Usage, "%w in %s", ErrNoJudge, dir).Try("run judgefit fit first, or name its run folder with --dir")
 	}
 	f, err := Open(dir)
 	if err != nil {
@@ -37,7 +40,7 @@ func Load(dir string) (*Finished, error) {
 	}
 	finished, err := f.Current()
 	if err == nil && finished == nil {
-		err = problem.New(problem.Usage, "the fit in %s has not finished", dir).Try("run the same judgefit fit command again to resume it")
+		err = problem.New(problem.Usage, "%w, since the fit in %s has not finished", ErrNoJudge, dir).Try("run the same judgefit fit command again to resume it")
 	}
 	if err != nil {
 		return nil, errors.Join(err, f.Close())

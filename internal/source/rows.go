@@ -268,6 +268,9 @@ func (p *layout) lookUp(id string) (trace.Content, bool) {
 	return p.grid.contents.Find(id)
 }
 
+// PickedAtRandom in the SuggestedColumn marks a row that may be measured on. Any other text there marks one that may not.
+const PickedAtRandom = "it was drawn at random"
+
 // addRowDetails adds what any one of a row's lines may say about it.
 func (p *layout) addRowDetails(row *trace.Row, ln line) {
 	// A trace's id gives way to the session that its content names.
@@ -275,7 +278,7 @@ func (p *layout) addRowDetails(row *trace.Row, ln line) {
 		row.Group = cmp.Or(ln.id(p.group), row.Group)
 	}
 	row.ExpectedOutput = cmp.Or(row.ExpectedOutput, ln.trimmed(p.expected))
-	row.Suggested = row.Suggested || ln.trimmed(p.suggested) != ""
+	row.Suggested = row.Suggested || !slices.Contains([]string{"", PickedAtRandom}, label.Fold(ln.cell(p.suggested)))
 }
 
 // maxCompared bounds the search for a repeated rating, which keeps reading linear.

@@ -64,7 +64,7 @@ func (sum *Summary) warn() {
 	}
 	const wanted = 0.10
 	if more, _ := LabelsNeeded(*sum, wanted); more > 0 {
-		add("the interval is wide (±%.2f); scoring about %d more labelled rows would narrow it to ±%.2f", sum.halfWidth()*sum.Unit, more, wanted*sum.Unit)
+		add("the interval is wide (±%.2f); scoring about %d more labelled rows would narrow it to ±%.2f (see judgefit label)", sum.halfWidth()*sum.Unit, more, wanted*sum.Unit)
 	}
 	if len(sum.ClassesBelowFloor) > 0 {
 		add("%s", FloorWarning(sum.ClassesBelowFloor))

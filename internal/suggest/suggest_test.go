@@ -15,6 +15,7 @@ import (
 	"github.com/judgefit/judgefit/internal/rank"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/settings"
+	"github.com/judgefit/judgefit/internal/source"
 	"github.com/judgefit/judgefit/internal/suggest"
 	"github.com/judgefit/judgefit/internal/trace"
 )
@@ -22,7 +23,7 @@ import (
 func TestSuggestedRowsGoBackIntoTrain(t *testing.T) {
 	r, labels := apptest.Fitted(t, 6)
 	before, form := r.Config().Rows, filepath.Join(t.TempDir(), "suggested.csv")
-	result, err := r.App.Suggest(t.Context(), suggest.Request{Common: r.On(r.File("backlog.csv", apptest.Tickets(100, 1100, 10, false))), Count: 12, Output: form})
+	result, err := r.App.Suggest(t.Context(), suggest.Request{Common: r.On(r.File("backlog.csv", apptest.Tickets(100, 1100, 10, false))), Count: 12, Teach: new(12), Output: form})
 	r.Must(err)
 	// The rare class fills the list, so no row is read twice.
 	r.Want("rows read, and calls", []int{result.Read, len(r.Calls)}, []int{240, 240})
@@ -62,7 +63,7 @@ func TestSuggestFindsPassesThatDisagree(t *testing.T) {
 		return nil
 	}
 	// The first 60 are the labelled rows again, which teach nothing.
-	result, err := r.App.Suggest(t.Context(), suggest.Request{Common: r.On(r.File("backlog.csv", apptest.Tickets(0, 110, 2, false))), Count: 2})
+	result, err := r.App.Suggest(t.Context(), suggest.Request{Common: r.On(r.File("backlog.csv", apptest.Tickets(0, 110, 2, false))), Count: 2, Teach: new(2)})
 	r.Must(err)
 	r.Want("reasons", []rank.Reason{result.Rows[0].Because, result.Rows[1].Because}, []rank.Reason{rank.Disputed, rank.Unsure})
 	r.Want("skipped", result.Skipped["related_to_the_holdout"], 18)
@@ -72,7 +73,7 @@ func TestSuggestFindsPassesThatDisagree(t *testing.T) {
 func TestAQueuesPicksAreRemembered(t *testing.T) {
 	r := apptest.New(t, datadog.API, datadogtest.SupportReview())
 	r.Must(r.Fit(apptest.FitFlags+"--backend api --no-publish", r.Queue.Name))
-	result, err := r.App.Suggest(t.Context(), suggest.Request{Common: r.On(r.Queue.Name), Count: 1})
+	result, err := r.App.Suggest(t.Context(), suggest.Request{Common: r.On(r.Queue.Name), Count: 1, Teach: new(1)})
 	r.Must(err)
 	folder, err := run.Open(r.Dir)
 	r.Must(err)
@@ -81,4 +82,30 @@ func TestAQueuesPicksAreRemembered(t *testing.T) {
 	r.Must((&origin.Source{Dataset: ds}).MarkSuggested(folder))
 	r.Want("marked", []bool{ds.Rows[0].Suggested, ds.Rows[1].Suggested}, []bool{false, true})
 	r.Want("writes", len(r.Fake.Writes()), 0)
+}
+
+func TestOnlyTheRandomShareMayBeMeasuredOn(t *testing.T) {
+	r, _ := apptest.Fitted(t, 6)
+	form := filepath.Join(t.TempDir(), "suggested.csv")
+	backlog := r.File("backlog.csv", apptest.Tickets(100, 1100, 10, false))
+	result, err := r.App.Suggest(t.Context(), suggest.Request{Common: r.On(backlog), Count: 30, Output: form})
+	r.Must(err)
+	written, err := source.Read([]string{form}, source.Options{})
+	r.Must(err)
+	var random []string
+	for i, row := range written.Rows {
+		r.Want("marked as picked: "+row.ID, row.Suggested, !result.Rows[i].Random)
+		if !row.Suggested {
+			random = append(random, row.ID)
+		}
+	}
+	r.Want("rows, and random ones", []int{len(written.Rows), len(random)}, []int{30, 20})
+
+	// What the judge says has no part in which rows those are.
+	plain, err := r.App.Suggest(t.Context(), suggest.Request{Common: r.On(backlog), Count: 20, Teach: new(0)})
+	r.Must(err)
+	r.Want("calls for random rows alone", plain.Calls.Judge+plain.Calls.Cached, 0)
+	for i, row := range plain.Rows {
+		r.Want("a random row", row.ID, random[i])
+	}
 }
