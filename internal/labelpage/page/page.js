@@ -58,7 +58,7 @@ function showProgress() {
     .map(([name, n]) => `${n.toLocaleString("en")} ${view.schema.type === "boolean" ? spoken(view.schema, name === "true").toLowerCase() : visible(name)}`);
   byId("count").replaceChildren(el("b", {}, `${labelled.toLocaleString("en")} labelled`), named.length > 0 && named.length <= 4 ? ` · ${named.join(", ")}` : "");
   const enough = halfWidth <= 0.1;
-  const now = halfWidth && measurable >= 10 ? `${enough ? "Enough" : "So far, enough"} to measure a judge to ±${halfWidth.toFixed(2)}. ` : "";
+  const now = halfWidth && measurable >= 10 ? `${enough ? "Enough" : "So far, enough"} to measure a judge to ±${(Math.ceil(100 * halfWidth) / 100).toFixed(2)}. ` : "";
   const ahead = `About ${more.toLocaleString("en")} more ${now ? "for" : "to measure a judge to"} ±${aim.toFixed(2)}.`;
   byId("outlook").textContent = now + (more > 0 ? ahead : "");
   Object.assign(byId("bar"), { max: goal, value: measurable, className: enough ? "good" : "" });
