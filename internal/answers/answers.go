@@ -55,7 +55,7 @@ type Entry struct {
 	Assessment label.Assessment `json:"assessment,omitempty"`
 	Reason     string           `json:"reason,omitempty"`
 	Reviewer   string           `json:"reviewer,omitempty"`
-	Time       time.Time        `json:"time,omitzero"`
+	Time       string           `json:"time,omitempty"`
 }
 
 // IsRating reports whether the entry gives, or takes back, a rating.
@@ -200,7 +200,7 @@ func appendTo(path string, entries []Entry) (err error) {
 	encoder := json.NewEncoder(&lines)
 	encoder.SetEscapeHTML(false)
 	for _, e := range entries {
-		e.Time = time.Now().UTC().Truncate(time.Second)
+		e.Time = time.Now().UTC().Format(time.RFC3339)
 		if err := e.check(); err != nil {
 			return err // it would make the whole file unreadable
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/trace"
@@ -23,7 +25,7 @@ type Ref struct {
 // KeyOf is the Key of a row. It is empty for one that says nothing.
 func KeyOf(row trace.Row) string {
 	main := row.Content
-	main.Fields = nil
+	main.Input, main.Output, main.Fields = norm.NFC.String(main.Input), norm.NFC.String(main.Output), nil
 	if key := corpus.Identity(main, label.Grader); key != "" {
 		return key
 	}
@@ -38,7 +40,7 @@ func RefOf(row trace.Row) Ref {
 func contextOf(row trace.Row) map[string]string {
 	hashes := map[string]string{}
 	for _, field := range row.Content.Fields {
-		hashes[label.Fold(field.Name)] = corpus.Identity(trace.Content{Input: field.Text}, label.Grader)
+		hashes[label.Fold(field.Name)] = corpus.Identity(trace.Content{Input: norm.NFC.String(field.Text)}, label.Grader)
 	}
 	return hashes
 }

@@ -95,6 +95,9 @@ func (p *layout) addAnswers(rows []trace.Row) error {
 			}
 		case e.Kind == answers.Picked || e.Kind == answers.Drawn:
 			picked[i] = e.Kind == answers.Picked
+		case e.IsRating() && p.definition(e.Label).Name == "":
+			return problem.New(problem.Usage, "the labels file of %s has answers for %.60q, and no line that defines that label", p.grid.name, e.Label).
+				Try("if you renamed the label, rename it on every line")
 		case e.IsRating() && l != nil:
 			value, ok := l.adopt(e.Value)
 			if !ok {

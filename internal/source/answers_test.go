@@ -65,6 +65,13 @@ func TestAnswersFollowTheirRows(t *testing.T) {
 	}
 }
 
+func TestAnswersSurviveAnotherEncodingOfAnAccent(t *testing.T) {
+	path := write(t, "rows.csv", "input\ncaf\u00e9\n")
+	answerRows(t, path, label.Schema{Name: "ok", Type: label.Boolean}, label.Bool(true))
+	must(t, os.WriteFile(path, []byte("input\ncafe\u0301\n"), 0o600))
+	equal(t, ratings(read(t, Options{}, path), "ok"), "true@ana")
+}
+
 func TestAnswersJoinAColumnOfTheSameName(t *testing.T) {
 	path := write(t, "rows.csv", "input,Topic,stars\na,Refund,\nb,,\nc,Login,\nd,Refund,\n")
 	answerRows(t, path, label.Schema{Name: "topic", Type: label.Categorical, Description: "What is it about?", Options: []string{"refund", "other"}},
