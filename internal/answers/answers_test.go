@@ -13,10 +13,11 @@ import (
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/problem"
 	_ "github.com/judgefit/judgefit/internal/seeded"
+	"github.com/judgefit/judgefit/internal/trace"
 )
 
 func answer(reason string) Entry {
-	return Entry{Kind: Answer, Ref: Ref{Key: "k"}, Label: "ok", Value: label.Bool(true), Reason: reason, Reviewer: "ana"}
+	return Entry{Kind: Answer, Ref: Ref{Fingerprint: trace.Fingerprint{Key: "k"}}, Label: "ok", Value: label.Bool(true), Reason: reason, Reviewer: "ana"}
 }
 
 func must(t interface{ Fatal(...any) }, err error) {

@@ -53,6 +53,13 @@ func Settle(ctx context.Context, h *host.Host, given settings.Settings, openFold
 	return Outcome{Settings: in.settings, Source: in.source, Chosen: in.chosen, Judges: judges}, err
 }
 
+// Read only reads the source, and asks what its columns are for as a fit would.
+func Read(ctx context.Context, h *host.Host, given settings.Settings) (Outcome, error) {
+	in := &intake{host: h, settings: given}
+	err := in.read(ctx)
+	return Outcome{Settings: in.settings, Source: in.source}, err
+}
+
 func (in *intake) settle(ctx context.Context, openFolder func() (run.Folder, error)) ([]Judge, error) {
 	if err := in.read(ctx); err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/answers"
 	"github.com/judgefit/judgefit/internal/host"
+	"github.com/judgefit/judgefit/internal/intake"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/labelpage"
 	"github.com/judgefit/judgefit/internal/origin"
@@ -42,15 +43,16 @@ func Run(ctx context.Context, h *host.Host, req Request, ready func(url string))
 		return nil, err
 	}
 	h.Backend, h.ProjectID = req.Backend, req.ProjectID
-	req.NewLabels = true
-	src, err := origin.Read(ctx, h, req.Settings)
-	if err != nil {
+	req.Labelling = true
+	read, err := intake.Read(ctx, h, req.Settings)
+	if err := h.Interview.Unanswered(settings.CommandWith("label", read.Settings, req.Dir), err); err != nil {
 		return nil, err
 	}
+	src := read.Source
 	for _, warning := range src.Dataset.Warnings {
 		h.Events.Notice(warning)
 	}
-	req.Options, req.Backend = src.Options, h.Backend
+	req.Settings = read.Settings
 	opts := labelpage.Options{Dataset: src.Dataset, Reviewer: req.Reviewer, LikelyReviewer: userName(), Port: req.Port,
 		Truth: req.CorpusOptions(nil), FitCommand: req.fitCommand(req.Settings)}
 	if len(req.Labels) > 0 {

@@ -59,7 +59,7 @@ func tickets(rows, labelled int) string {
 }
 
 func optionsFor(tb testing.TB, path string) Options {
-	ds, err := source.Read([]string{path}, source.Options{})
+	ds, err := source.Read([]string{path}, source.Options{Labelling: true})
 	must(tb, err)
 	return Options{Dataset: ds, Sources: []string{path}, FitCommand: func(name string) string { return "fit " + name }}
 }

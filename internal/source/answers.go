@@ -5,7 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/judgefit/judgefit/internal/answers"
+	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
@@ -69,16 +72,43 @@ func (l *labelReader) define(defined label.Schema) {
 	}
 }
 
+// fingerprint hashes each text of a line that a reviewer reads. A joined trace is known by its id.
+func (p *layout) fingerprint(ln line, key rowKey) trace.Fingerprint {
+	f := trace.Fingerprint{Columns: map[string]string{}}
+	add := func(name, text string) {
+		hash := corpus.Identity(trace.Content{Input: norm.NFC.String(canonical(text))}, label.Grader)
+		if f.Key == "" && hash != "" {
+			f.Key = hash
+		} else {
+			f.Columns[name] = cmp.Or(hash, "blank")
+		}
+	}
+	contentID := cmp.Or(ln.id(p.contentID), key.id)
+	joined, isJoined := p.lookUp(contentID)
+	if len(joined.Traces) > 0 {
+		add("trace", contentID)
+		return f
+	}
+	if isJoined {
+		add("joined input", joined.Input)
+		add("joined output", joined.Output)
+	}
+	for _, i := range slices.Concat([]int{p.input, p.output, p.spans}, p.context) {
+		switch {
+		case i == absent:
+		case p.roles[i].Role == trace.RoleContext:
+			add(p.grid.columns[i].key, ln.cell(i))
+		default:
+			add(string(p.roles[i].Role), ln.cell(i))
+		}
+	}
+	return f
+}
+
 // isAnswered returns a test for the lines that the labels file may point to.
 func (p *layout) isAnswered() func(line) bool {
 	keys := answers.Keys(p.entries)
-	return func(ln line) bool {
-		if len(keys) == 0 {
-			return false
-		}
-		row, err := p.row(ln, rowKey{})
-		return err == nil && keys[answers.KeyOf(row)]
-	}
+	return func(ln line) bool { return len(keys) > 0 && keys[p.fingerprint(ln, p.key(ln)).Key] }
 }
 
 // addAnswers puts the ratings of the labels file on their rows, beside the source's own.

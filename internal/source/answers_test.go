@@ -14,7 +14,7 @@ import (
 // answerRows defines a label in the file's labels file, and answers its first rows.
 func answerRows(t *testing.T, path string, schema label.Schema, values ...label.Value) {
 	entries := []answers.Entry{{Kind: answers.Definition, Schema: &schema}}
-	for i, row := range read(t, Options{}, path).Rows[:len(values)] {
+	for i, row := range read(t, Options{Labelling: true}, path).Rows[:len(values)] {
 		entries = append(entries, answers.Entry{Kind: answers.Answer, Ref: answers.RefOf(row), Label: schema.Name, Value: values[i], Reviewer: "ana"})
 	}
 	must(t, answers.Append(path, entries...))
@@ -70,6 +70,12 @@ func TestAnswersSurviveAnotherEncodingOfAnAccent(t *testing.T) {
 	answerRows(t, path, label.Schema{Name: "ok", Type: label.Boolean}, label.Bool(true))
 	must(t, os.WriteFile(path, []byte("input\ncafe\u0301\n"), 0o600))
 	equal(t, ratings(read(t, Options{}, path), "ok"), "true@ana")
+}
+
+func TestAnswersSurviveAChangeInWhatTheJudgeReads(t *testing.T) {
+	path := write(t, "rows.jsonl", `{"input":{"text":"hello","tone":"warm"},"said":"hi"}`)
+	answerRows(t, path, label.Schema{Name: "tone", Type: label.Boolean}, label.Bool(true)) // which withholds input.tone
+	equal(t, ratings(read(t, Options{OutputColumn: "said"}, path), "tone"), "true@ana")
 }
 
 func TestAnswersJoinAColumnOfTheSameName(t *testing.T) {

@@ -78,7 +78,7 @@ func (p *layout) claimLabel(name string) error {
 			p.labels = append(p.labels, p.newLabel(name, nil, nil))
 			return nil
 		}
-		if p.streaming || p.opts.NewLabels {
+		if p.streaming || p.opts.Labelling {
 			return nil
 		}
 	}

@@ -255,6 +255,9 @@ func (p *layout) row(ln line, key rowKey) (trace.Row, error) {
 			content.Fields = append(content.Fields, trace.Field{Name: p.roles[i].Name, Text: platform.Readable(p.redact(text, false))})
 		}
 	}
+	if p.opts.Labelling || len(p.entries) > 0 {
+		row.Fingerprint = p.fingerprint(ln, key)
+	}
 	p.redactSpans(content)
 	row.Content = content
 	p.addRowDetails(&row, ln)

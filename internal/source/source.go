@@ -54,8 +54,8 @@ type Options struct {
 	// Summary is set where the rows are only to be counted. Those of a large file then
 	// stand for one another, by trace.Row.Copies, so that memory stays small.
 	Summary bool `json:"-"`
-	// NewLabels lets Labels name some that the source does not have yet.
-	NewLabels bool `json:"-"`
+	// Labelling is set where the rows are to be labelled. Labels may then name one that the source does not have yet.
+	Labelling bool `json:"-"`
 
 	// contentOnly is set for a file whose labels, if it has any, are of no interest.
 	contentOnly bool
@@ -194,11 +194,12 @@ func (r *Records) record(ln line, shown []int) (Record, error) {
 
 func prepare(paths []string, opts Options, streaming bool) (*layout, error) {
 	paths = withoutLabelsFiles(paths)
-	g, opts, err := openGrid(paths, opts, streaming)
+	entries, err := answers.Read(paths)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := answers.Read(paths)
+	opts.Summary = opts.Summary && len(entries) == 0 // an answer needs its own row
+	g, opts, err := openGrid(paths, opts, streaming)
 	if err != nil {
 		return nil, err
 	}

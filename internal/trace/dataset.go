@@ -45,6 +45,8 @@ type Row struct {
 	Missing string
 	// Ratings holds each reviewer's rating, by label name. With none, the row is pending.
 	Ratings map[string][]label.Rating
+	// Fingerprint is set for a file that has a labels file, or is read to be labelled.
+	Fingerprint Fingerprint
 	// ExpectedOutput is a data set's own answer. It is neither truth nor evidence.
 	ExpectedOutput string
 	// Suggested marks a row that judgefit picked for labelling. Such rows are not a
@@ -53,6 +55,16 @@ type Row struct {
 	// Copies counts the further rows with the same ratings that this one stands for. It is 0
 	// except in the summary of a large file, which is only for counting.
 	Copies int
+}
+
+// Fingerprint knows a row of a file by its text as it is written there. Content will not do,
+// since what is withheld from it depends on which labels are read. It is part of the
+// labels file's format.
+type Fingerprint struct {
+	// Key is a hash of the input or, with none, of the first other text.
+	Key string `json:"row,omitempty"`
+	// Columns has a hash of each other text, by its role or name.
+	Columns map[string]string `json:"columns,omitempty"`
 }
 
 // Column is one column of a file and the part that it plays.
