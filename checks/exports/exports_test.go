@@ -37,6 +37,8 @@ var cases = []judgeCase{
 	{name: "multi-select", provider: "openai", labels: []string{"issues"}},
 	{name: "numeric", provider: "anthropic", labels: []string{"quality"}},
 	{name: "joint", provider: "openai", labels: []string{"ok", "topic", "issues", "quality"}},
+	{name: "bedrock", provider: "bedrock", labels: []string{"topic"}},
+	{name: "claude on vertex", provider: "vertex", labels: []string{"topic"}},
 	{name: "spans", provider: "openai", labels: []string{"ok"}, spans: true},
 }
 
@@ -78,7 +80,7 @@ type fitted struct {
 
 func (f *fitted) judgefit(t *testing.T, args ...string) {
 	cmd := command(t, f.dir, f.program, args...)
-	cmd.Env = append(cmd.Env, "ANTHROPIC_BASE_URL="+f.model.URL)
+	cmd.Env = append(cmd.Env, modeltest.Env(f.provider, f.model.URL, key)...)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("judgefit %s: %v\n%s", args[0], err, output)
 	}
@@ -90,7 +92,7 @@ func (f *fitted) fit(t *testing.T) {
 		rows = append(rows, labelledRow(n, f.labels, f.spans))
 	}
 	save(t, filepath.Join(f.dir, "rows.json"), rows)
-	args := []string{"fit", "rows.json", "--framing=grader", "--joint", "--runs=1", "--max-iterations=1", "--yes", "--model", f.provider + "/simulated", "--note", notes[0], "--note", notes[1]}
+	args := []string{"fit", "rows.json", "--framing=grader", "--joint", "--runs=1", "--max-iterations=1", "--yes", "--model", f.provider + "/claude-simulated", "--note", notes[0], "--note", notes[1]}
 	for _, name := range f.labels {
 		args = append(args, "--label", name, "--metric", name+"="+metrics[name])
 	}

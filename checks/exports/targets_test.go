@@ -38,6 +38,7 @@ func command(t *testing.T, dir, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Dir, cmd.Env = dir, []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "JUDGEFIT_API_KEY=" + key, "ANTHROPIC_API_KEY=" + key,
+		"AWS_BEARER_TOKEN_BEDROCK=" + key, "GOOGLE_OAUTH_ACCESS_TOKEN=" + key,
 		"HTTP_PROXY=" + proxy.URL, "HTTPS_PROXY=" + proxy.URL, "NO_PROXY=127.0.0.1",
 		"PROMPTFOO_DISABLE_TELEMETRY=1", "PROMPTFOO_DISABLE_UPDATE=1", "PROMPTFOO_DISABLE_SHARING=1",
 		"MLFLOW_DISABLE_TELEMETRY=true", "DO_NOT_TRACK=true",

@@ -14,12 +14,12 @@ import (
 
 var quickFit = []string{"--max-iterations", "1", "--runs", "1"}
 
-func TestEachCloudFitsAndExports(t *testing.T) {
+func TestEachProviderFitsAndExports(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"bedrock/eu.anthropic.claude-sonnet-4-6", "vertex/claude-sonnet-5-5", "vertex/gemini-3.5-flash", "azure/mine", "gemini/gemini-3.5-flash"} {
+	for _, name := range []string{"bedrock/eu.anthropic.claude-sonnet-4-6", "vertex/claude-sonnet-5-5", "vertex/gemini-3.5-flash", "azure/mine", "gemini/gemini-3.5-flash", "openai/no-schema"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, model.Config{Name: name}.Provider(), modeltest.Options{Answer: answer})
+			w := newWorld(t, model.Config{Name: name}.Provider(), modeltest.Options{Answer: answer, Formats: []string{"text"}})
 			w.modelName = name
 			w.exits(0, fitFile, quickFit...)
 			w.exits(0, []string{"export", "--format", "promptfoo", "-o", "out", "--pass-when", "true"})

@@ -47,7 +47,7 @@ function converseBody(user) {
 }
 
 function requestBody(user) {
-  if (endpoint.api === 'bedrock') return JSON.stringify(converseBody(user));
+  if (endpoint.api === 'bedrock') return converseBody(user);
   const body = endpoint.api === 'anthropic-vertex' ? { anthropic_version: ANTHROPIC_VERSION } : { model: endpoint.model };
   if (judge.temperature !== null) body.temperature = judge.temperature;
   if (endpoint.api.startsWith('anthropic')) {
@@ -60,7 +60,13 @@ function requestBody(user) {
     const wrapped = { name: judge.schema_name, strict: endpoint.strict, schema: judge.schema };
     body.response_format = { type: 'json_schema', json_schema: wrapped };
   }
-  return JSON.stringify(body);
+  return body;
+}
+
+// For a server that cannot enforce a schema.
+function schemaInWords({ response_format: _, messages: [system, user], ...rest }) {
+  const content = `${system.content}\n\nReply with one JSON object, and nothing else, that follows this JSON Schema:\n${JSON.stringify(judge.schema)}`;
+  return { ...rest, messages: [{ ...system, content }, user] };
 }
 
 // Errors give the status alone, since a response or a header error may quote the key.
@@ -71,10 +77,13 @@ async function post(body) {
   if (endpoint.api === 'anthropic') headers['anthropic-version'] = ANTHROPIC_VERSION;
   for (let tries = 1; ; tries++) {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const options = { method: 'POST', headers, body, signal, redirect: 'manual' };
+    const options = { method: 'POST', headers, body: JSON.stringify(body), signal, redirect: 'manual' };
     const response = await fetch(endpoint.url, options).catch(() => null);
     if (response?.ok) return response.json();
-    await response?.body?.cancel();
+    const said = (await response?.text().catch(() => '')) ?? '';
+    if (body.response_format && [400, 422].includes(response?.status) && /response_format|json_schema/.test(said)) {
+      return post(schemaInWords(body));
+    }
     const transient = !response || [408, 429].includes(response.status) || response.status >= 500;
     if (!transient || tries === TRANSPORT_TRIES) {
       const outcome = response ? `answered HTTP ${response.status}` : 'could not be reached';

@@ -87,6 +87,16 @@ def request_body(user: str) -> dict[str, Any]:
     return body
 
 
+def schema_in_words(body: dict[str, Any]) -> dict[str, Any]:
+    """For a server that cannot enforce a schema."""
+    system, user = body["messages"]
+    schema = json.dumps(JUDGE["schema"], ensure_ascii=False, separators=(",", ":"))
+    asked = "Reply with one JSON object, and nothing else, that follows this JSON Schema:"
+    system = {**system, "content": f"{system['content']}\n\n{asked}\n{schema}"}
+    rest = {key: value for key, value in body.items() if key != "response_format"}
+    return {**rest, "messages": [system, user]}
+
+
 def authorize(request: requests.PreparedRequest) -> requests.PreparedRequest:
     """Set the headers. With no `auth` of its own, requests would look in ~/.netrc."""
     if key := os.environ.get(ENDPOINT["key_variable"], "").strip():
@@ -111,6 +121,9 @@ def post(body: dict[str, Any]) -> Any:
         except (requests.RequestException, ValueError):
             outcome = "could not be reached"
             continue
+        about_schema = "response_format" in response.text or "json_schema" in response.text
+        if "response_format" in body and response.status_code in (400, 422) and about_schema:
+            return post(schema_in_words(body))
         outcome = f"answered HTTP {response.status_code}"
         if response.status_code in (401, 403):
             outcome += f"; check {ENDPOINT['key_variable']}"
