@@ -208,7 +208,7 @@ func (c *Corpus) Gate() error {
 
 // Truths returns the values of one label on the rows that are usable for it.
 func (c *Corpus) Truths(labelIndex int) []label.Value {
-	var values []label.Value
+	values := make([]label.Value, 0, c.Balances[labelIndex].Usable)
 	for _, truth := range c.usable(labelIndex) {
 		for range 1 + truth.copies {
 			values = append(values, truth.Value)

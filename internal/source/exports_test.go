@@ -165,6 +165,11 @@ func TestExportsAsDocumented(t *testing.T) {
 	}
 }
 
+func TestAnExportSavedFromASpreadsheet(t *testing.T) {
+	data := readText(t, Options{}, "Span ID, Annotation Name, Annotator Kind, Result.Label\na1, ok, HUMAN, no\na2, ok, LLM, yes\n")
+	equal(t, data.Format+" "+ratings(data, "ok"), "phoenix false")
+}
+
 func TestAnExportWithNoHumanLabel(t *testing.T) {
 	_, err := Read([]string{write(t, "a.json", `{"run_id":"r1","key":"ok","score":1,"feedback_source":{"type":"model"}}`)}, Options{})
 	refused(t, err, problem.Gate, "no human label", "feedback from a model")

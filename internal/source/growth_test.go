@@ -33,6 +33,15 @@ func TestASummaryCountsAsTheWholeDoes(t *testing.T) {
 	}
 }
 
+// BenchmarkSummary counts the longest table that a source may be.
+func BenchmarkSummary(b *testing.B) {
+	path := write(b, "rows.csv", "id,input,output,ok\n"+rowsOf(1_900_000, func(i int) string { return fmt.Sprintf("%d,question %[1]d,answer %[1]d,%t", i, i%4 != 0) }))
+	b.ReportAllocs()
+	for b.Loop() {
+		equal(b, survey(read(b, Options{Summary: true}, path)).Usable, 1_900_000)
+	}
+}
+
 // BenchmarkRatersOnOneRow should take ten times as long for ten times the reviewers.
 func BenchmarkRatersOnOneRow(b *testing.B) {
 	for _, n := range []int{1000, 10_000, 100_000} {

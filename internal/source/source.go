@@ -3,7 +3,9 @@
 //
 // Every format is first brought to one grid of text cells (grid.go). A layout gives each
 // column its role (layout.go, raters.go), each label gets its type from its spellings
-// (labels.go), and lines become rows (rows.go).
+// (labels.go), and lines become rows (rows.go). What cannot be read without a guess comes
+// back as a question (doubts.go, propose.go), and what gives a label away is kept from the
+// judge (leak.go, withhold.go).
 package source
 
 import (

@@ -110,6 +110,15 @@ func (im *Importer) Add(f *table.File, labels []string) (bool, error) {
 		}
 		object := record.Object()
 		s := shapeOf(object)
+		if s == nil && record.JSON == "" {
+			// A spreadsheet's user may have tidied the header.
+			record.Names = slices.Clone(record.Names)
+			for i, name := range record.Names {
+				record.Names[i] = table.Key(name)
+			}
+			object = record.Object()
+			s = shapeOf(object)
+		}
 		if last == nil {
 			if s == nil || !s.rates && slices.ContainsFunc(labels, func(name string) bool { return hasColumn(f, object, name) }) {
 				return false, nil

@@ -1,7 +1,6 @@
 package platform
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -138,7 +137,7 @@ func (im *Importer) flatArgillaRecord(record gjson.Result) {
 // addArgilla keeps the submitted responses. Where they have no status of their own, as in
 // what to_json writes, only those of a completed record are known not to be drafts.
 func (im *Importer) addArgilla(record, fields gjson.Result, responses []argillaResponse) {
-	id, completed := text(record, "id"), cmp.Or(text(record, "status"), "completed") == "completed"
+	id, pending := text(record, "id"), table.Key(text(record, "status")) == "pending"
 	im.addItem(id, fields)
 	doubtful := 0
 	for _, r := range responses {
@@ -147,7 +146,7 @@ func (im *Importer) addArgilla(record, fields gjson.Result, responses []argillaR
 			im.skip(draft, 1)
 		case r.status == "discarded":
 			im.skip(cancelled, 1)
-		case r.status == "" && !completed:
+		case r.status == "" && pending:
 			doubtful = 1
 		default:
 			r.target, r.data = id, fields

@@ -159,6 +159,9 @@ func (r Record) Object() gjson.Result {
 		if blank(cell) {
 			continue
 		}
+		if word := strings.TrimSpace(cell); !strings.Contains(word, " ") {
+			cell = strings.TrimLeft(cell, " ") // the space after a separator
+		}
 		if len(object) > 1 {
 			object = append(object, ',')
 		}
