@@ -55,7 +55,7 @@ func spellingQuestion(d source.Doubt) ask.Question {
 func (in *intake) settleColumns(ctx context.Context) error {
 	err := in.readFiles(ctx)
 	var columns []trace.Column
-	if unknown, ok := errors.AsType[*source.ColumnsError](err); ok && in.settings.Content == "" {
+	if unknown, ok := errors.AsType[*source.ColumnsError](err); ok {
 		columns = unknown.Columns
 	} else if err != nil {
 		return err

@@ -293,6 +293,18 @@ func TestConversationsStayTogether(t *testing.T) {
 	equal(t, readText(t, Options{Content: write(t, "texts.csv", "id,input,ticket\n1,a,t1\n2,b,t1\n"), GroupColumn: "ticket"}, rated).Rows[1].Group, "t1")
 }
 
+func TestRolesAreProposedBeyondThePlainCase(t *testing.T) {
+	content := write(t, "texts.csv", "id,customer_message,output\n1,Where is it,On its way\n2,How much is it,Four euros\n")
+	data, flags := accepting(t, Options{Content: content}, write(t, "labels.csv", "id,ok\n1,yes\n2,no\n"))
+	equal(t, flags, "--input-column customer_message")
+	equal(t, contents(data), "Where is it > On its way; How much is it > Four euros")
+
+	_, flags = accepting(t, Options{}, write(t, "a.jsonl", `{"text":"Ana is here","spans":[{"start":0,"end":3,"label":"NAME"}],"ok":true}`))
+	equal(t, flags, "--input-column text")
+	_, flags = accepting(t, Options{}, write(t, "a.csv", "comment,toxic\nYou are kind,no\nYou are a fool,yes\n"))
+	equal(t, flags, "--input-column comment")
+}
+
 func TestAnAnswerColumnCanBeTheLabel(t *testing.T) {
 	text := "question,topic,answer\n" + rowsOf(20, func(i int) string { return fmt.Sprintf("q%d,%s,%t", i, pick(i%2 == 0, "art", "geo"), i%3 == 0) })
 	equal(t, roles(readText(t, Options{}, text)), "question:input topic:label answer:label")

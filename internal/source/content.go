@@ -23,7 +23,8 @@ func ReadContent(path string) (map[string]trace.Content, error) {
 	if isExport {
 		return im.Index().Contents, nil
 	}
-	return tableContent(path, Options{})
+	contents, _, err := tableContent(path, Options{})
+	return contents, err
 }
 
 func addContent(im *platform.Importer, path string) (isExport bool, err error) {
@@ -34,18 +35,19 @@ func addContent(im *platform.Importer, path string) (isExport bool, err error) {
 	return im.Add(f, nil)
 }
 
-func tableContent(path string, opts Options) (map[string]trace.Content, error) {
+// tableContent also returns the table's columns that are context, or have a role proposed.
+func tableContent(path string, opts Options) (map[string]trace.Content, []trace.Column, error) {
 	opts.contentOnly = true
 	p, err := prepare([]string{path}, opts, false)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if p.id == absent && p.contentID == absent {
-		return nil, problem.New(problem.Usage, "%s has no column to join the labels on", path).Try("give it a content_id or id column")
+		return nil, nil, problem.New(problem.Usage, "%s has no column to join the labels on", path).Try("give it a content_id or id column")
 	}
 	rows, lines, err := p.merge(p.hasContent)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	contents := make(map[string]trace.Content, len(rows))
 	for i := range rows {
@@ -53,7 +55,7 @@ func tableContent(path string, opts Options) (map[string]trace.Content, error) {
 		row.Content.SessionID = cmp.Or(lines[i].id(p.group), row.Content.SessionID)
 		id := cmp.Or(row.ContentID, lines[i].id(p.id))
 		if _, twice := contents[id]; twice && id != "" {
-			return nil, lines[i].place.Damaged("id %.60q has other content on an earlier line", id).Try("keep one line for each id")
+			return nil, nil, lines[i].place.Damaged("id %.60q has other content on an earlier line", id).Try("keep one line for each id")
 		}
 		contents[id] = row.Content
 	}
@@ -63,7 +65,8 @@ func tableContent(path string, opts Options) (map[string]trace.Content, error) {
 		}
 	}
 	delete(contents, "")
-	return contents, nil
+	p.proposeRoles()
+	return contents, slices.DeleteFunc(p.columns(), func(c trace.Column) bool { return c.Role != trace.RoleContext && c.Proposed == "" }), nil
 }
 
 // importExports replaces the files that other platforms wrote by one table of their
@@ -117,19 +120,14 @@ func (g *grid) joinTable(opts Options) (Options, error) {
 	if elsewhere(opts.GroupColumn) {
 		theirs.GroupColumn, opts.GroupColumn = opts.GroupColumn, ""
 	}
-	theirs.ContextColumns = slices.DeleteFunc(slices.Clone(opts.ContextColumns), func(name string) bool { return !elsewhere(name) })
+	here := func(name string) bool { return !elsewhere(name) }
+	theirs.ContextColumns = slices.DeleteFunc(slices.Clone(opts.ContextColumns), here)
 	opts.ContextColumns = slices.DeleteFunc(slices.Clone(opts.ContextColumns), elsewhere)
-	contents, err := tableContent(opts.Content, theirs)
+	theirs.ExcludeColumns = slices.DeleteFunc(slices.Clone(opts.ExcludeColumns), here)
+	opts.ExcludeColumns = slices.DeleteFunc(slices.Clone(opts.ExcludeColumns), elsewhere)
+	contents, columns, err := tableContent(opts.Content, theirs)
 	maps.Copy(g.contents.Contents, contents)
-	names := map[string]bool{}
-	for _, content := range contents {
-		for _, f := range content.Fields {
-			names[f.Name] = true
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		g.joined = append(g.joined, trace.Column{Name: name, Role: trace.RoleContext})
-	}
+	g.joined = columns
 	return opts, err
 }
 

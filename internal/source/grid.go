@@ -33,7 +33,7 @@ type grid struct {
 	declared []string
 	// contents is what the lines point to, when that comes from elsewhere.
 	contents *platform.Index
-	// joined lists the context columns of a table given as --content.
+	// joined lists the columns of a table given as --content that the judge reads, or may need.
 	joined  []trace.Column
 	skipped map[string]int
 	// paths gives the keys that lead to each nested field, by its dotted name.

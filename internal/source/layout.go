@@ -210,6 +210,9 @@ func (p *layout) claimUsual() error {
 		if s.role == trace.RoleInput || s.role == trace.RoleOutput {
 			names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return picked[name] })
 		}
+		if s.role == trace.RoleSpans && p.marksText(p.grid.find("spans")) {
+			continue
+		}
 		if *s.column == absent {
 			*s.column = p.claimByName(names, s.role, "")
 		}
@@ -223,6 +226,14 @@ func (p *layout) claimUsual() error {
 	}
 	p.contentID = p.findByName(contentIDNames)
 	return p.claimGroup()
+}
+
+// marksText reports whether a column's spans are labelled stretches of text, and no trace.
+func (p *layout) marksText(i int) bool {
+	return i != absent && slices.ContainsFunc(p.grid.columns[i].spellings, func(s spelling) bool {
+		first := table.Structure(s.text).Get("0")
+		return first.Get("start").Exists() && first.Get("label").Exists()
+	})
 }
 
 // minConstant is the fewest lines on which one value shows that a column names nothing.

@@ -81,6 +81,6 @@ func TestALeakInTheContentFileIsWithheld(t *testing.T) {
 		texts += fmt.Sprintf("%d,q%[1]d,%s,passage\n", i, pick(i%3 != 0, "", "wrong"))
 	}
 	data := readText(t, Options{Content: write(t, "texts.csv", texts), ContextColumns: []string{"note"}}, rated)
-	equal(t, roles(data), "id:id ok:label context:context note:withheld")
+	equal(t, roles(data), "id:id ok:label note:withheld context:context")
 	equal(t, fmt.Sprint(data.Rows[0].Content.Fields), "[{context passage}]")
 }

@@ -164,7 +164,7 @@ func (p *layout) proposeRoles() {
 	}
 	for take(trace.RoleContext, false, trace.RoleContext, trace.RoleInput) {
 	}
-	if p.reason == absent && !slices.ContainsFunc(p.roles, func(c trace.Column) bool { return c.Role == trace.RoleReason }) {
+	if p.reason == absent && !p.opts.contentOnly && !slices.ContainsFunc(p.roles, func(c trace.Column) bool { return c.Role == trace.RoleReason }) {
 		take(trace.RoleReason, false, trace.RoleReason)
 	}
 	for _, i := range p.toldApart {

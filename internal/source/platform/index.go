@@ -89,8 +89,9 @@ func (x *Index) rowID(target string) string {
 func (x *Index) unlabelled(entries []entry) (ids []string) {
 	reached, done := map[string]bool{"": true}, map[string]bool{}
 	for _, e := range entries {
-		if content, _ := x.Find(e.target); !done[e.target] {
+		if !done[e.target] {
 			done[e.target] = true
+			content, _ := x.Find(e.target)
 			for _, t := range content.Traces {
 				reached[t.ID] = true
 			}
