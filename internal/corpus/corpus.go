@@ -34,7 +34,7 @@ const (
 
 // Options are the user's answers about the labels.
 type Options struct {
-	// Labels names the labels to fit. It may be empty when the source has only one.
+	// Labels names the labels to fit. With none, all but the text ones are fitted.
 	Labels  []string      `json:"labels"`
 	Framing label.Framing `json:"framing"`
 	// Tolerance is how far apart numeric ratings may be and still agree, on their median.
@@ -137,39 +137,19 @@ func Build(ds *trace.Dataset, opts Options) (*Corpus, error) {
 
 func noExclusions() map[string]int { return map[string]int{Pending: 0, Empty: 0, Contested: 0} }
 
-// choose finds the named labels, by exact name first and then in any letter case.
-func choose(ds *trace.Dataset, names []string) ([]label.Schema, error) {
-	var targets []string
-	for _, schema := range ds.Labels {
-		if schema.Type != label.Text {
-			targets = append(targets, schema.Name)
-		}
+// choose finds the named labels or, with no names, all but the text ones. What to tell a
+// user about a wrong name is the caller's business.
+func choose(ds *trace.Dataset, names []string) (schemas []label.Schema, err error) {
+	targets := slices.DeleteFunc(slices.Clone(ds.Labels), func(s label.Schema) bool { return s.Type == label.Text })
+	if len(names) == 0 {
+		return targets, nil
 	}
-	hint := "choose with --label: " + strings.Join(targets, ", ")
-	switch {
-	case len(targets) == 0:
-		return nil, problem.New(problem.Usage, "%s has no boolean, categorical or numeric label", ds.Name).
-			Try("a text label cannot be a target; in a file, --type says how to read a column")
-	case len(names) == 0 && len(targets) > 1:
-		return nil, problem.New(problem.Usage, "%s has %d labels", ds.Name, len(targets)).Try("%s", hint)
-	case len(names) == 0:
-		names = targets
-	}
-	var schemas []label.Schema
-	seen := map[int]bool{}
 	for _, name := range names {
-		i := slices.IndexFunc(ds.Labels, func(s label.Schema) bool { return s.Name == name })
+		i := slices.IndexFunc(targets, func(s label.Schema) bool { return s.Name == name })
 		if i < 0 {
-			i = slices.IndexFunc(ds.Labels, func(s label.Schema) bool { return label.Fold(s.Name) == label.Fold(name) })
+			return nil, problem.New(problem.Usage, "%s has no label %.60q that can be fitted", ds.Name, name).Try("choose with --label: %s", strings.Join(label.Names(targets), ", "))
 		}
-		switch {
-		case i < 0:
-			return nil, problem.New(problem.Usage, "%s has no label %.60q", ds.Name, name).Try("%s", hint)
-		case ds.Labels[i].Type == label.Text:
-			return nil, problem.New(problem.Usage, "%s is free text, which cannot be a target", name).Try("%s", hint)
-		case !seen[i]:
-			schemas, seen[i] = append(schemas, ds.Labels[i]), true
-		}
+		schemas = append(schemas, targets[i])
 	}
 	return schemas, nil
 }

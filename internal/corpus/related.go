@@ -48,30 +48,25 @@ func (r Row) conversationKeys() []string {
 	if r.Conversation != nil {
 		return r.Conversation
 	}
-	keys := []string{}
-	add := func(kind, name string) {
-		if len(name) > maxSerial || strings.Trim(name, "0123456789") != "" {
-			keys = addNew(keys, digest(kind, name))
-		}
+	if strings.HasPrefix(r.ID, r.Group+"#") {
+		r.Group = "" // it is only an id that several rows share
 	}
-	if sharedID := strings.HasPrefix(r.ID, r.Group+"#"); !sharedID {
-		add("group", r.Group)
+	if len(r.ContentID) < minGlobalID {
+		r.ContentID = ""
 	}
-	if len(r.ContentID) >= minGlobalID {
-		add("source", r.ContentID)
-	}
-	add("source", r.Content.SessionID)
-	for _, t := range r.Content.Traces {
-		add("source", t.ID)
-	}
-	return keys
+	return r.nameKeys(func(name string) bool { return len(name) > maxSerial || strings.Trim(name, "0123456789") != "" })
 }
 
 // linkKeys hashes everything that ties the row to others of its own source. The first is its id's.
 func (r Row) linkKeys(framing label.Framing) []string {
-	keys := []string{digest("id", r.ID)}
+	names := r.nameKeys(func(name string) bool { return name != "" })
+	return addNew(append([]string{digest("id", r.ID)}, names...), Identity(r.Content, framing))
+}
+
+func (r Row) nameKeys(keep func(name string) bool) []string {
+	keys := []string{}
 	add := func(kind, name string) {
-		if name != "" {
+		if keep(name) {
 			keys = addNew(keys, digest(kind, name))
 		}
 	}
@@ -81,7 +76,7 @@ func (r Row) linkKeys(framing label.Framing) []string {
 	for _, t := range r.Content.Traces {
 		add("source", t.ID)
 	}
-	return addNew(keys, Identity(r.Content, framing))
+	return keys
 }
 
 // contentKey hashes what a row says, leaving out what differs between two copies of it:

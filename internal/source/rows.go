@@ -215,7 +215,7 @@ func (p *layout) isFiller(ln line) bool {
 // row makes a line's row, without its ratings.
 func (p *layout) row(ln line, key rowKey) (trace.Row, error) {
 	row := trace.Row{ID: key.id, ContentID: ln.id(p.contentID)}
-	content := p.exchange(cleanText(ln.cell(p.input)), cleanText(ln.cell(p.output)), p.output == absent)
+	content := platform.Exchange(p.redact(cleanText(ln.cell(p.input)), false), p.redact(cleanText(ln.cell(p.output)), true), p.output == absent)
 	p.chatHasReply = p.chatHasReply || p.output == absent && content.Output != ""
 	if cell := ln.trimmed(p.spans); cell != "" {
 		spans, ok := platform.Spans(cell)

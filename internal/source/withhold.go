@@ -76,11 +76,6 @@ func (p *layout) nameAnswers() error {
 	return nil
 }
 
-// exchange redacts a row's input and output, before they are made readable.
-func (p *layout) exchange(input, output string, split bool) trace.Content {
-	return platform.Exchange(p.redact(input, false), p.redact(output, true), split)
-}
-
 // redactSpans redacts spans in place, since rows share them.
 func (p *layout) redactSpans(c trace.Content) {
 	for _, t := range c.Traces {
