@@ -108,17 +108,20 @@ func (l *labeller) run(ctx context.Context, req Request) (err error) {
 	if req.Batch && !hasBatches {
 		return problem.New(problem.Usage, "the built-in judge runs here, and has no batch service").Try("leave out --batch")
 	}
-	l.target, err = backlog.ClaimOutput(s, req.Output)
+	l.target, err = backlog.ClaimVerdicts(s, req.Output)
 	if err != nil {
 		return err
 	}
-	l.backlog, err = backlog.Open(ctx, s, l.wantsLabel)
+	l.backlog, err = backlog.OpenWhole(ctx, s, l.wantsLabel)
 	if err != nil {
 		return err
 	}
-	l.header = slices.Concat(l.backlog.Columns.Names(), verdictHeader(l.prompt.Labels))
+	l.layOutColumns()
 	calls, tokens, err := l.survey(ctx)
 	if err != nil {
+		return err
+	}
+	if err := l.checkReplaceable(req.Output); err != nil {
 		return err
 	}
 	detail := ""
@@ -140,9 +143,13 @@ func (l *labeller) run(ctx context.Context, req Request) (err error) {
 	l.result.Status, l.result.Output = "done", req.Output
 	l.result.Labels = tally.shares(s.Run.Config, l.whyUncorrected())
 	if run.Gate(s.Run.Config.Labels) != nil {
-		l.result.Warnings = append(l.result.Warnings, "This judge did not beat a constant answer when it was measured, so its verdicts say little.")
+		l.warn("This judge did not beat a constant answer when it was measured, so its verdicts say little.")
 	}
 	return nil
+}
+
+func (l *labeller) warn(format string, args ...any) {
+	l.result.Warnings = append(l.result.Warnings, fmt.Sprintf(format, args...))
 }
 
 func (l *labeller) wantsLabel(row trace.Row) bool {
@@ -245,35 +252,4 @@ func cellBytes(cells []any) (bytes int) {
 		}
 	}
 	return bytes
-}
-
-// verdictHeader names a column for each label, and then source.VerdictColumns.
-func verdictHeader(labels []label.Schema) []string {
-	var header []string
-	for _, schema := range labels {
-		header = append(header, source.JudgeLabelColumn+"_"+schema.Name)
-	}
-	if len(labels) == 1 {
-		header[0] = source.JudgeLabelColumn
-	}
-	return append(header, source.VerdictColumns...)
-}
-
-// verdictCells fills the columns of verdictHeader.
-func (l *labeller) verdictCells(pass judge.Pass) []any {
-	n := len(l.prompt.Labels)
-	cells := make([]any, n+len(source.VerdictColumns))
-	for i, value := range pass.Labels {
-		cells[i] = value
-	}
-	if pass.Confidence != nil {
-		cells[n] = *pass.Confidence
-	}
-	if pass.Failure == "" {
-		cells[n+1] = pass.Reasoning
-	} else {
-		cells[n+2] = string(pass.Failure)
-	}
-	cells[n+3] = l.result.Judge
-	return cells
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/origin"
-	"github.com/judgefit/judgefit/internal/outfile"
 	"github.com/judgefit/judgefit/internal/source"
 	"github.com/judgefit/judgefit/internal/source/table"
 	"github.com/judgefit/judgefit/internal/trace"
@@ -21,23 +20,37 @@ import (
 type Backlog struct {
 	Name  string
 	Queue bool
-	// Columns are the id and the source's own, less an earlier judge's.
+	// Columns are the id and the source's own.
 	Columns judging.Columns
 	// Paths gives the keys that lead to each nested field of a JSON source.
 	Paths map[string][]string
 	// Labelled counts the other rows, once Rows has been gone through.
 	Labelled int
 
+	options source.Options
 	records iter.Seq2[source.Record, error]
 	wanted  func(trace.Row) bool
 	// fields gives each column's field in a record, or rowID for an id that the source lacks.
 	fields []int
 }
 
-const rowID = -1
+const (
+	rowID           = -1
+	contentIDColumn = "content_id"
+)
 
-// Open reads the session's source.
+// Open reads the session's source, less any judge's verdicts in it.
 func Open(ctx context.Context, s *judging.Session, wanted func(trace.Row) bool) (*Backlog, error) {
+	b, err := OpenWhole(ctx, s, wanted)
+	if err != nil {
+		return nil, err
+	}
+	b.DropColumns(func(name string) bool { return source.IsPrediction(table.Key(name)) })
+	return b, nil
+}
+
+// OpenWhole reads the session's source, with all of its columns.
+func OpenWhole(ctx context.Context, s *judging.Session, wanted func(trace.Row) bool) (*Backlog, error) {
 	if origin.IsQueue(s.Reading) {
 		return openQueue(ctx, s, wanted)
 	}
@@ -48,7 +61,7 @@ func Open(ctx context.Context, s *judging.Session, wanted func(trace.Row) bool) 
 	if err != nil {
 		return nil, err
 	}
-	b := &Backlog{Name: records.Name, Paths: records.Paths, records: records.All(), wanted: wanted}
+	b := &Backlog{Name: records.Name, Paths: records.Paths, options: options, records: records.All(), wanted: wanted}
 	own := judging.Columns(records.Columns)
 	if own.With(trace.RoleID) < 0 {
 		name := cmp.Or(options.IDColumn, "id")
@@ -58,9 +71,7 @@ func Open(ctx context.Context, s *judging.Session, wanted func(trace.Row) bool) 
 		b.addColumn(trace.Column{Name: name, Role: trace.RoleID}, rowID)
 	}
 	for i, column := range own {
-		if !source.IsPrediction(table.Key(column.Name)) {
-			b.addColumn(column, i)
-		}
+		b.addColumn(column, i)
 	}
 	return b, nil
 }
@@ -72,7 +83,7 @@ func openQueue(ctx context.Context, s *judging.Session, wanted func(trace.Row) b
 	}
 	b := &Backlog{Name: src.Dataset.Name, Queue: true, wanted: wanted}
 	b.addColumn(trace.Column{Name: "id", Role: trace.RoleID}, rowID)
-	b.addColumn(trace.Column{Name: "content_id"}, 0)
+	b.addColumn(trace.Column{Name: contentIDColumn}, 0)
 	b.records = func(yield func(source.Record, error) bool) {
 		for _, row := range src.Dataset.Rows {
 			if !yield(source.Record{Row: row, Cells: []any{row.ContentID}}, nil) {
@@ -88,12 +99,26 @@ func (b *Backlog) addColumn(column trace.Column, field int) {
 	b.fields = append(b.fields, field)
 }
 
-// Rows yields the wanted rows in order. An error is the last item.
+// DropColumns leaves out the columns that drop picks.
+func (b *Backlog) DropColumns(drop func(name string) bool) {
+	columns, fields := b.Columns, b.fields
+	b.Columns, b.fields = nil, nil
+	for i, column := range columns {
+		if !drop(column.Name) {
+			b.addColumn(column, fields[i])
+		}
+	}
+}
+
+// Rows yields the wanted rows in order, each once. An error is the last item.
 func (b *Backlog) Rows(ctx context.Context) iter.Seq2[source.Record, error] {
 	return func(yield func(source.Record, error) bool) {
 		b.Labelled = 0
 		for record, err := range b.records {
 			err = cmp.Or(err, ctx.Err())
+			if err == nil && record.Repeat {
+				continue
+			}
 			if err == nil && !b.wanted(record.Row) {
 				b.Labelled++
 			} else if !yield(record, err) || err != nil {
@@ -114,11 +139,6 @@ func (b *Backlog) Cells(record source.Record) []any {
 		}
 	}
 	return cells
-}
-
-// ClaimOutput checks the path of a file to write, before the source is read.
-func ClaimOutput(s *judging.Session, path string) (*outfile.Target, error) {
-	return outfile.Claim(path, append([]string{s.Reading.Content}, s.Reading.Sources...), s.Folder.Store)
 }
 
 // Payload is a row as the judge gets it, or "" when the judge has nothing to read in it.

@@ -26,8 +26,11 @@ import (
 const ledgerFile = "outputs.json"
 
 type written struct {
-	Path   string `json:"path"`
-	SHA256 string `json:"sha256"`
+	Path   string   `json:"path"`
+	SHA256 string   `json:"sha256"`
+	Header []string `json:"header,omitempty"`
+	// Empty is set for a file with no row.
+	Empty bool `json:"empty,omitempty"`
 }
 
 // Target is a path that may be written.
@@ -36,6 +39,8 @@ type Target struct {
 	format         format
 	folder         *store.Store
 	ledger         []written
+	// earlier is the file that is there now, if any.
+	earlier *written
 }
 
 // Claim checks that path can be written, and that it is neither one of the sources nor a
@@ -72,6 +77,14 @@ func Claim(path string, sources []string, folder *store.Store) (*Target, error) 
 	return t, nil
 }
 
+// Replaces reports whether Write would replace a file with rows, and gives its header where that is known.
+func (t *Target) Replaces() (header []string, exists bool) {
+	if t.earlier == nil || t.earlier.Empty {
+		return nil, false
+	}
+	return t.earlier.Header, true
+}
+
 func refusal(format string, args ...any) error {
 	return problem.New(problem.Usage, format, args...).Try("give -o another name; the file was not touched, and no stored reply is paid for twice")
 }
@@ -95,8 +108,11 @@ func (t *Target) checkOurs() error {
 	if _, err := io.Copy(sum, file); err != nil {
 		return t.unwritable(err)
 	}
-	switch found := hex.EncodeToString(sum.Sum(nil)); {
-	case slices.ContainsFunc(t.ledger, func(w written) bool { return w.SHA256 == found }):
+	found := hex.EncodeToString(sum.Sum(nil))
+	i := slices.IndexFunc(t.ledger, func(w written) bool { return w.SHA256 == found })
+	switch {
+	case i >= 0:
+		t.earlier = &t.ledger[i]
 		return nil
 	case slices.ContainsFunc(t.ledger, func(w written) bool { return w.Path == t.absolute }):
 		return refusal("%s has been edited since judgefit wrote it, and may hold labels", t.path)
@@ -172,7 +188,8 @@ func (t *Target) Write(header []string, paths map[string][]string, fill func(put
 	if err := t.checkOurs(); err != nil {
 		return err
 	}
-	t.ledger = slices.Compact(append(t.ledger, written{t.absolute, hex.EncodeToString(sum.Sum(nil))}))
+	entry := written{t.absolute, hex.EncodeToString(sum.Sum(nil)), header, n == 0}
+	t.ledger = slices.CompactFunc(append(t.ledger, entry), func(a, b written) bool { return a.Path == b.Path && a.SHA256 == b.SHA256 })
 	if err := t.folder.WriteJSON(ledgerFile, t.ledger); err != nil {
 		return err
 	}

@@ -45,6 +45,10 @@ func (p *layout) withholdLeaks(rows []trace.Row, lines []line) {
 		if why == "" {
 			return
 		}
+		if keys(p.opts.Trusted)[table.Key(c.Name)] {
+			p.warn("the judge reads column %q, and on these rows %s", c.Name, why)
+			return
+		}
 		if c.Role == trace.RoleContext {
 			withheld[c.Name] = true
 			p.warn("column %q is kept from the judge: %s", c.Name, why)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"hash/fnv"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,6 +26,13 @@ type rowKey struct {
 
 // suffix tells apart rows that share an id.
 func (k rowKey) suffix() string { return "#" + hex.EncodeToString(k.content[:6]) }
+
+func (k rowKey) hash() uint64 {
+	h := fnv.New64a()
+	h.Write(k.content[:])
+	h.Write([]byte(k.id))
+	return h.Sum64()
+}
 
 // key identifies a line's row. An id made from content leaves the context out, so that
 // picking another column for the judge does not move rows across the stored split.

@@ -58,6 +58,9 @@ type Options struct {
 	Summary bool `json:"-"`
 	// Labelling is set where the rows are to be labelled. Labels may then name one that the source does not have yet.
 	Labelling bool `json:"-"`
+	// Trusted names the columns that a fitted judge reads. They are never withheld as leaks:
+	// a column that is empty on just the failing rows may be the very fault that was labelled.
+	Trusted []string `json:"-"`
 
 	// contentOnly is set for a file whose labels, if it has any, are of no interest.
 	contentOnly bool
@@ -115,13 +118,18 @@ type Record struct {
 	// Cells are the line's own, one for each of Records.Columns. Each is nil, a string, or
 	// the json.RawMessage of a number, boolean, list or object.
 	Cells []any
+	// Key is shared by the lines of one row, in any file.
+	Key uint64
+	// Repeat marks a further line of an earlier row, such as another reviewer's. With neither
+	// ids nor reviewers, equal lines are separate events, and none is a repeat.
+	Repeat bool
 }
 
 // maxRemembered is the most labelled lines that Stream keeps in memory.
 const maxRemembered = 50_000
 
-// Stream reads files a line at a time; memory does not grow with a CSV, TSV or JSON
-// Lines file. Unlike Read, it does not merge lines, so ids may repeat; it withholds no
+// Stream reads files a line at a time; of a CSV, TSV or JSON Lines file it keeps only
+// each row's Key. Unlike Read, it does not merge lines, so ids may repeat; it withholds no
 // column; and the columns of labels, reasons, reviewers, ids and groups may be absent.
 // A line that is labelled elsewhere in the source carries those ratings.
 func Stream(paths []string, opts Options) (*Records, error) {
@@ -157,6 +165,8 @@ func Stream(paths []string, opts Options) (*Records, error) {
 func (r *Records) All() iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		shown := r.layout.shown()
+		identified := r.layout.id != absent || r.layout.rater != absent
+		seen := map[uint64]bool{}
 		for ln, err := range r.layout.grid.lines {
 			var record Record
 			if err == nil {
@@ -164,6 +174,10 @@ func (r *Records) All() iter.Seq2[Record, error] {
 					continue
 				}
 				record, err = r.record(ln, shown)
+			}
+			if identified {
+				record.Repeat = seen[record.Key]
+				seen[record.Key] = true
 			}
 			if !yield(record, err) || err != nil {
 				return
@@ -191,7 +205,7 @@ func (r *Records) record(ln line, shown []int) (Record, error) {
 			cells[i] = json.RawMessage(ln.cell(c))
 		}
 	}
-	return Record{Row: row, Cells: cells}, err
+	return Record{Row: row, Cells: cells, Key: key.hash()}, err
 }
 
 func prepare(paths []string, opts Options, streaming bool) (*layout, error) {
