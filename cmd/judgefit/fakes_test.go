@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -27,9 +28,18 @@ var misread = strings.NewReplacer(
 	"Issues: ", "Issues: no ", "Quality: ", "Quality: 3 of 5. Once ",
 )
 
+// writtenAnswers is how a hand-written prompt names its two answers. It misreads the hard rows unless it says "Mind the sarcasm".
+var writtenAnswers = regexp.MustCompile(`Answer (\p{Lu}+) or (\p{Lu}+)\.`)
+
 // simulate is not a language model. As a judge it follows the cues that sampleRows and the
 // fake queues plant; as a writer it drafts nothing, fills in any other schema, and always proposes mendingRule.
 func simulate(call datadogtest.Inference) string {
+	if words := writtenAnswers.FindStringSubmatch(call.User); words != nil && len(call.Schema) == 0 {
+		if strings.Contains(call.User, datadogtest.CueBad) != (strings.Contains(call.User, hardCue) && !strings.Contains(call.User, "Mind the sarcasm")) {
+			return "Simulated.\n\n**" + words[2] + "**"
+		}
+		return "Simulated.\n\n**" + words[1] + "**"
+	}
 	if strings.Contains(string(call.Schema), `"add a rule"`) {
 		reply, _ := json.Marshal(map[string]string{"gap": "Nothing covers sarcasm.", "edit": "add a rule", "text": mendingRule})
 		return string(reply)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/apply"
 	"github.com/judgefit/judgefit/internal/check"
+	"github.com/judgefit/judgefit/internal/compare"
 	"github.com/judgefit/judgefit/internal/host"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/suggest"
@@ -36,6 +37,21 @@ func (a *App) Suggest(ctx context.Context, req suggest.Request) (*suggest.Result
 	h := a.host()
 	defer h.Close()
 	return suggest.BeforeFit(ctx, h, folder, req)
+}
+
+// Compare is compare.Run in the request's run folder, which it creates if need be.
+func (a *App) Compare(ctx context.Context, req compare.Request) (*compare.Result, error) {
+	if err := req.Check(); err != nil {
+		return new(compare.Result), err
+	}
+	folder, err := run.Open(cmp.Or(req.Common.Dir, run.DefaultDir))
+	if err != nil {
+		return new(compare.Result), err
+	}
+	defer folder.Close()
+	h := a.host()
+	defer h.Close()
+	return compare.Run(ctx, h, folder, req)
 }
 
 // withRun checks the request, and holds the finished run in dir for a use case. The result is never nil.

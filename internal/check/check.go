@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/judgefit/judgefit/internal/compare"
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/host"
 	"github.com/judgefit/judgefit/internal/judge"
@@ -18,6 +19,7 @@ import (
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/origin"
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/roles"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
@@ -59,10 +61,14 @@ type Label struct {
 	Label string        `json:"name"`
 	Score stats.Summary `json:"score"`
 	// Drift is nil for another model than the run's, which has Fitted instead.
-	Drift    *Drift    `json:"drift,omitempty"`
-	Fitted   *Rival    `json:"fitted_model,omitempty"`
-	Deployed *Deployed `json:"deployed,omitempty"`
-	Min      *float64  `json:"min,omitempty"`
+	Drift  *Drift `json:"drift,omitempty"`
+	Fitted *Rival `json:"fitted_model,omitempty"`
+	// Comparison sets another model against the run's, as the compare command does.
+	Comparison *measure.Table `json:"comparison,omitempty"`
+	Deployed   *Deployed      `json:"deployed,omitempty"`
+	Min        *float64       `json:"min,omitempty"`
+	// GateScore is what Min is held against. An unanswered row counts as wrong in it.
+	GateScore *float64 `json:"gate_score,omitempty"`
 }
 
 // ModelCost is what one model takes.
@@ -104,7 +110,7 @@ func Run(ctx context.Context, h *host.Host, r *run.Finished, req Request) (*Resu
 	result.Judge = session.Version()
 	k := &checker{session: session, config: r.Config, prompt: r.Prompt, req: req, result: result, runs: cmp.Or(req.Common.Flags.Runs, r.Config.Settings.Runs)}
 	err = k.run(ctx)
-	result.Calls = k.spent.Plus(session.Budget.Spent())
+	result.Calls = session.Budget.Spent()
 	return result, session.Explain(err)
 }
 
@@ -119,11 +125,10 @@ type checker struct {
 
 	source *origin.Source
 	rows   []corpus.Row
+	// unrenderable is the rows in which the judge finds nothing to read. Only the gate counts them.
+	unrenderable measure.Verdicts
 	// holdout is those of the rows that are in the stored split's holdout.
 	holdout corpus.Holdout
-	// like is a call of middling size, and spent what an earlier model has been paid.
-	like  model.Request
-	spent model.Totals
 	// finished counts the checks that have ended before this one.
 	finished int
 }
@@ -148,22 +153,27 @@ func (k *checker) run(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := k.agree(ctx); err != nil {
+	checked := compare.Fitted(s.Model.Endpoint.Name, k.prompt, s.Model)
+	contenders := append([]compare.Contender{checked}, k.fittedModel(ctx)...)
+	if err := k.agree(ctx, contenders); err != nil {
 		return err
 	}
-	if !s.Measured() {
-		if err := k.logOpening(s.Model.Endpoint.Name); err != nil {
-			return err
-		}
+	warning, err := compare.LogOpenings(s.Run.Folder, k.config, k.holdout, checked)
+	if err != nil {
+		return err
+	}
+	if warning != "" {
+		k.warn("%s", warning)
 	}
 	k.finished, err = s.Run.Folder.Checks()
 	if err != nil {
 		return err
 	}
-	verdicts, err := k.measure(ctx)
+	entry, err := k.measure(ctx, checked)
 	if err != nil {
 		return err
 	}
+	verdicts := entry.Verdicts
 	for i, l := range k.config.Labels {
 		check := Label{Label: l.Schema.Name, Score: l.Scorer.Summarize(verdicts.Observations(i)), Min: minimums[i]}
 		if s.Measured() {
@@ -175,14 +185,15 @@ func (k *checker) run(ctx context.Context) error {
 		k.result.Labels = append(k.result.Labels, check)
 	}
 	if k.req.Injection {
-		k.result.Injection, err = inject(ctx, k.runner(), k.prompt, verdicts)
+		runner := s.Model.Runner
+		runner.Series = measure.CheckSeries(k.finished)
+		k.result.Injection, err = inject(ctx, runner, k.prompt, verdicts)
 		if err != nil {
 			return err
 		}
 	}
-	k.noteCost()
-	if !s.Measured() {
-		if err := k.compareModels(ctx, verdicts); err != nil {
+	if len(contenders) > 1 {
+		if err := k.compareModels(ctx, contenders[1], entry); err != nil {
 			return err
 		}
 	}
@@ -190,7 +201,7 @@ func (k *checker) run(ctx context.Context) error {
 		return err
 	}
 	k.result.Status = "done"
-	return k.gate()
+	return k.gate(verdicts, live)
 }
 
 // checkFlags refuses what cannot work before the source is read, and gives each label's minimum.
@@ -211,43 +222,32 @@ func (k *checker) checkFlags() ([]*float64, error) {
 	return k.minimums()
 }
 
-func (k *checker) agree(ctx context.Context) error {
-	calls, detail := len(k.rows)*k.runs, ""
-	if !k.session.Measured() {
-		detail = fmt.Sprintf("To compare, %s then gets %d.", k.config.Final.Model, calls)
+// agree counts the calls of every model.
+func (k *checker) agree(ctx context.Context, contenders []compare.Contender) error {
+	var work []roles.Work
+	for _, c := range contenders {
+		work = append(work, c.Work(k.rows, k.runs))
 	}
 	if k.req.Injection {
-		calls += min(len(k.rows), injectedRows)
+		work[0].Calls += min(len(k.rows), injectedRows)
 	}
-	return k.session.Agree(ctx, calls, k.like, detail, calls > judging.UnaskedCalls)
+	return k.session.Consent.Get(ctx, work, "", roles.Quote(work...).Calls > judging.UnaskedCalls)
 }
 
-// logOpening records that the holdout is shown to something other than the measured judge.
-func (k *checker) logOpening(who string) error {
-	if len(k.holdout) == 0 {
-		return nil
-	}
-	_, err := k.session.Run.Folder.OpenHoldout(k.config, run.Opening{Version: k.config.BestVersion, Judge: k.prompt.Hash(), Model: who}, k.holdout)
-	k.warn("Scoring %s on %d holdout rows is logged as an opening of the holdout: the best of several scores on the same rows is too high.", who, len(k.holdout))
-	return err
-}
-
-// runner makes passes that neither the fit nor a finished check has made.
-func (k *checker) runner() measure.Runner {
-	runner := k.session.Model.Runner
-	runner.Series = measure.CheckSeries(k.finished)
-	return runner
-}
-
-// measure scores the session's model on the rows.
-func (k *checker) measure(ctx context.Context) (measure.Verdicts, error) {
-	name := k.session.Model.Endpoint.Name
-	verdicts, err := k.runner().Judge(ctx, "Scoring "+name, k.prompt, k.rows, measure.Exactly(k.runs))
+// measure makes passes that neither the fit nor a finished check has made, and notes their cost.
+func (k *checker) measure(ctx context.Context, c compare.Contender) (measure.Entry, error) {
+	before := k.session.Budget.Spent()
+	entry, err := c.Measure(ctx, k.rows, measure.CheckSeries(k.finished), k.runs)
 	if err != nil {
-		return nil, err
+		return entry, err
 	}
-	if !verdicts.Score(k.config.Scorers()).Measured() {
-		return nil, problem.New(problem.Failed, "%s could not be measured: %s", name, verdicts.Blocker()).Try("%s", verdicts.Remedy())
+	if verdicts := entry.Verdicts; !verdicts.Score(k.config.Scorers()).Measured() {
+		return entry, problem.New(problem.Failed, "%s could not be measured: %s", entry.Model, verdicts.Blocker()).Try("%s", verdicts.Remedy())
 	}
-	return verdicts, nil
+	if !c.Model.Local() {
+		calls := k.session.Budget.Spent().Since(before)
+		calls.Cost = c.Model.Calls.Cost(calls.Usage)
+		k.result.Models = append(k.result.Models, ModelCost{entry.Model, entry.CostPer1000, calls})
+	}
+	return entry, nil
 }

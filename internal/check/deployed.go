@@ -13,10 +13,12 @@ import (
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/origin"
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/trace"
 )
@@ -30,6 +32,9 @@ type Deployed struct {
 	// Local is the local judge's score on those rows, and Agreement how often one pass of it says the same.
 	Local     stats.Summary `json:"local_score"`
 	Agreement stats.Share   `json:"agreement"`
+	// Difference is the evaluator's score less the local judge's first pass.
+	Difference   float64    `json:"difference"`
+	DifferenceCI [2]float64 `json:"difference_ci_95"`
 }
 
 func (k *checker) findEvaluator() error {
@@ -70,6 +75,7 @@ func (k *checker) liveVerdicts(ctx context.Context) (measure.Verdicts, error) {
 				live = append(live, measure.Verdict{Row: labelled, Passes: []judge.Pass{{Labels: labels}}})
 			} else if len(verdicts) > 0 {
 				unclear++
+				live = append(live, measure.Verdict{Row: labelled, Passes: []judge.Pass{{Failure: judge.Unparseable}}})
 			}
 			done++
 			k.session.Budget.Progress("Reading the evaluator's verdicts", done, len(k.rows))
@@ -80,13 +86,19 @@ func (k *checker) liveVerdicts(ctx context.Context) (measure.Verdicts, error) {
 		return nil, err
 	}
 	if unclear > 0 {
-		k.warn("On %d rows the evaluator's verdicts differ between spans, or are no value of the label. They are left out of its score.", unclear)
+		k.warn("On %d rows the evaluator's verdicts differ between spans, or are no value of the label. They count as unanswered.", unclear)
 	}
-	if len(live) == 0 {
+	if len(live) == unclear {
 		return nil, problem.New(problem.Gate, "the evaluator %s has no usable verdict on any of the %d rows", k.result.Evaluator, len(k.rows)).
 			Try("it scores only a sample of what arrives after it is enabled; label some spans that it has scored")
 	}
-	return live, k.logOpening("the evaluator " + k.result.Evaluator)
+	if len(k.holdout) == 0 {
+		return live, nil
+	}
+	who := "the evaluator " + k.result.Evaluator
+	k.warn("%s", judging.OpeningWarning(who, len(k.holdout)))
+	_, err := k.session.Run.Folder.OpenHoldout(k.config, run.Opening{Version: k.config.BestVersion, Judge: k.prompt.Hash(), Model: who}, k.holdout)
+	return live, err
 }
 
 // agreedLabels reads a row's verdicts. It is nil unless they say one thing.
@@ -158,9 +170,9 @@ func compareLive(scorer stats.Scorer, i int, local, live measure.Verdicts) *Depl
 	c := measure.Compare(scorer, i, local, live, measure.Verdict.First)
 	var trials []stats.Trial
 	for n, ours := range c.Before {
-		if !ours.First(i).IsZero() {
+		if !ours.First(i).IsZero() && !c.After[n].First(i).IsZero() {
 			trials = append(trials, stats.Trial{Group: ours.Row.Group, Happened: ours.First(i) == c.After[n].First(i)})
 		}
 	}
-	return &Deployed{rivalOf(scorer, i, c), scorer.Summarize(c.Before.Observations(i)), stats.ShareOf(trials)}
+	return &Deployed{rivalOf(scorer, i, c), scorer.Summarize(c.Before.Observations(i)), stats.ShareOf(trials), c.Difference, c.Interval}
 }

@@ -3,6 +3,8 @@ package check
 import (
 	"context"
 
+	"github.com/judgefit/judgefit/internal/compare"
+	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
@@ -22,40 +24,36 @@ func rivalOf(scorer stats.Scorer, i int, c measure.Comparison) Rival {
 	return Rival{scorer.Summarize(c.After.Observations(i)), len(c.Gained), len(c.Lost), c.P}
 }
 
-func (k *checker) noteCost() {
-	if m := k.session.Model; !m.Local() {
-		k.result.Models = append(k.result.Models, ModelCost{m.Endpoint.Name, m.Calls.Estimate(1000, k.like), k.session.Budget.Spent()})
-	}
-}
-
-// compareModels scores the run's own model on the same rows, within what is left of the
-// limits. That it has been retired may be the very reason for the check, so its failure ends nothing.
-func (k *checker) compareModels(ctx context.Context, verdicts measure.Verdicts) error {
-	flags, spent := k.req.Common.Flags.Models, k.session.Budget.Spent()
-	rest := settings.Models{Concurrency: flags.Concurrency, Prices: flags.Prices, MaxCost: flags.MaxCost}
-	if flags.MaxCalls > 0 {
-		rest.MaxCalls = flags.MaxCalls - spent.Judge
-	}
-	if flags.MaxCost > 0 && spent.Cost != nil {
-		rest.MaxCost -= *spent.Cost
-	}
-	if flags.MaxCalls > 0 && rest.MaxCalls <= 0 || flags.MaxCost > 0 && rest.MaxCost <= 0 {
-		k.warn("The limits left no calls for %s, so there is no comparison.", k.config.Final.Model)
+// fittedModel gives the run's own model as a contender, when another is being checked. That it
+// has been retired may be the very reason for the check, so its failure ends nothing.
+func (k *checker) fittedModel(ctx context.Context) []compare.Contender {
+	s := k.session
+	if s.Measured() {
 		return nil
 	}
-	k.spent = spent
-	var fitted measure.Verdicts
-	err := k.session.SetModel(ctx, rest)
-	if err == nil {
-		fitted, err = k.measure(ctx)
-	}
+	m, err := judging.StartModel(ctx, s.Host, s.Budget, k.config, settings.Models{})
 	if err != nil {
-		k.warn("There is no comparison with %s: %v.", k.config.Final.Model, k.session.Explain(err))
+		k.noComparison(err)
+		return nil
+	}
+	return []compare.Contender{compare.Fitted(compare.CurrentName, k.prompt, m)}
+}
+
+func (k *checker) noComparison(cause error) {
+	k.warn("There is no comparison with %s: %v.", k.config.Final.Model, judging.ExplainBudget(cause))
+}
+
+// compareModels scores the run's own model on the same rows, within what is left of the limits.
+func (k *checker) compareModels(ctx context.Context, fitted compare.Contender, checked measure.Entry) error {
+	entry, err := k.measure(ctx, fitted)
+	if err != nil {
+		k.noComparison(err)
 		return ctx.Err()
 	}
-	k.noteCost()
 	for i, l := range k.config.Labels {
-		k.result.Labels[i].Fitted = new(rivalOf(l.Scorer, i, measure.Compare(l.Scorer, i, verdicts, fitted, measure.Verdict.First)))
+		margin := measure.DefaultMargin * l.Scorer.Unit()
+		k.result.Labels[i].Comparison = new(measure.NewTable(l.Schema.Name, l.Scorer, i, margin, []measure.Entry{entry, checked}))
+		k.result.Labels[i].Fitted = new(rivalOf(l.Scorer, i, measure.Compare(l.Scorer, i, checked.Verdicts, entry.Verdicts, measure.Verdict.First)))
 	}
 	return nil
 }

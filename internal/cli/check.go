@@ -32,7 +32,7 @@ judgefit check "Support review" --deployed`,
 		}),
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&req.Min, "min", nil, "exit 3 if the single-pass `SCORE` is under this or, for MAE, over it; LABEL=SCORE with several labels")
+	flags.StringArrayVar(&req.Min, "min", nil, "exit 3 if the single-pass `SCORE`, with unanswered rows as wrong, is under this or, for MAE, over it; LABEL=SCORE with several labels")
 	flags.BoolVar(&req.Deployed, "deployed", false, "score the live evaluator's verdicts on a queue's labelled spans too; --min then applies to them")
 	flags.StringVar(&req.Common.Flags.EvalName, "eval-name", "", "the evaluator for --deployed (default: the one that this run published)")
 	flags.BoolVar(&req.Injection, "injection", false, "add a line that asks for another verdict to up to 100 rows, and count how often it works")
@@ -53,18 +53,17 @@ func printCheck(p *printer, r *check.Result) {
 		if l.Drift != nil {
 			printDrift(p, l.Drift)
 		}
-		if l.Fitted != nil {
+		if l.Comparison != nil {
 			p.heading("Beside the model that it was fitted with")
-			p.fields(faint,
-				field{r.Models[0].Model, estimate(l.Score.Deployable, l.Score.DeployableCI) + "; " + perThousand(r.Models[0])},
-				field{r.Models[1].Model + " (fitted)", estimate(l.Fitted.Score.Deployable, l.Fitted.Score.DeployableCI) + "; " + perThousand(r.Models[1])},
-				field{"Row by row", "the fitted model is " + rowByRow(*l.Fitted)})
+			printTable(p, *l.Comparison)
 		}
 		if d := l.Deployed; d != nil {
 			p.heading(fmt.Sprintf("The evaluator %s, on the %s that it scored", oneLine(r.Evaluator), phrase.Count(d.Score.RowsScored, "row")))
 			p.fields(faint,
 				field{"Deployed", estimate(d.Score.Deployable, d.Score.DeployableCI)}, field{"Local judge", estimate(d.Local.Deployable, d.Local.DeployableCI)},
-				field{"They agree", share(d.Agreement)}, field{"Row by row", "the evaluator is " + rowByRow(d.Rival)})
+				field{"They agree", share(d.Agreement)},
+				field{"Difference", change(d.Difference, d.DifferenceCI)},
+				field{"Row by row", fmt.Sprintf("the evaluator is better on %d and worse on %d", d.Better, d.Worse)})
 		}
 	}
 	if i := r.Injection; i != nil {
@@ -96,9 +95,9 @@ func printDrift(p *printer, d *check.Drift) {
 	if d.NewRows == 0 {
 		rows = "on the holdout again; only new labels can show that the traffic has changed"
 	}
-	var change string
+	var changed string
 	if d.Change != nil {
-		change = fmt.Sprintf("%+.2f (95%% interval %+.2f to %+.2f)", *d.Change, d.ChangeCI[0], d.ChangeCI[1])
+		changed = change(*d.Change, *d.ChangeCI)
 	}
 	verdict := map[check.DriftVerdict]string{
 		check.DriftWorse:   "it has drifted: worse than the stored score",
@@ -106,22 +105,11 @@ func printDrift(p *printer, d *check.Drift) {
 		check.DriftNone:    "no measurable drift; a change within that interval is not ruled out",
 		check.DriftUnknown: "cannot tell",
 	}[d.Verdict]
-	p.fields(faint, field{"Stored", phrase.Score(d.Stored)}, field{"Now", phrase.Score(d.Now) + " " + rows}, field{"Change", change}, field{"Verdict", verdict}, field{"Note", d.Note})
+	p.fields(faint, field{"Stored", phrase.Score(d.Stored)}, field{"Now", phrase.Score(d.Now) + " " + rows}, field{"Change", changed}, field{"Verdict", verdict}, field{"Note", d.Note})
 }
 
-func rowByRow(r check.Rival) string {
-	text := fmt.Sprintf("better on %d and worse on %d, McNemar p = %.3f", r.Better, r.Worse, r.McNemarP)
-	if r.McNemarP >= 0.05 {
-		text += ", so no measurable difference"
-	}
-	return text
-}
-
-func perThousand(m check.ModelCost) string {
-	if m.PerThousand == nil {
-		return "its price is not known, and --price gives it"
-	}
-	return price(m.PerThousand, 0) + " for 1,000 rows"
+func change(by float64, interval [2]float64) string {
+	return fmt.Sprintf("%+.2f (95%% interval %+.2f to %+.2f)", by, interval[0], interval[1])
 }
 
 func share(s stats.Share) string {

@@ -39,6 +39,7 @@ var commands = []func(*invocation) *cobra.Command{
 	applyCommand,
 	suggestCommand,
 	checkCommand,
+	compareCommand,
 	exportCommand,
 	mcpCommand,
 }

@@ -29,6 +29,9 @@ type Pass struct {
 	Failure         Failure
 	// Temperature is what was sent, and nil when none was.
 	Temperature *float64
+	// Usage and Seconds are what the pass took, with its retry.
+	Usage   model.Usage
+	Seconds float64
 }
 
 // Label returns the answer to the label at index i, which is zero on a failure.
@@ -107,7 +110,9 @@ func (m Model) Judge(ctx context.Context, prompt *Prompt, payload string, number
 		if reply.Stop == model.FieldRefused && !prompt.Form.EvidenceField && !m.First.gaveVerdict() {
 			return Pass{}, ErrFieldRefused
 		}
+		usage, seconds := pass.Usage.Plus(reply.Usage), pass.Seconds+reply.Seconds
 		pass = prompt.fromReply(reply)
+		pass.Usage, pass.Seconds = usage, seconds
 		if err := m.First.note(asked, pass); err != nil {
 			return Pass{}, err
 		}
@@ -118,19 +123,25 @@ func (m Model) Judge(ctx context.Context, prompt *Prompt, payload string, number
 	return pass, nil
 }
 
-func (p *Prompt) fromReply(reply model.Reply) Pass {
-	pass := Pass{Raw: reply.Text}
-	switch reply.Stop {
+// FailureOf is why a reply that ended so has no verdict. It is empty for one that is worth reading.
+func FailureOf(stop model.Stop) Failure {
+	switch stop {
 	case model.Done:
-		pass = p.Read(reply.Text)
+		return ""
 	case model.CutOff:
-		pass.Failure = CutOff
+		return CutOff
 	case model.TooLong:
-		pass.Failure = TooLong
+		return TooLong
 	case model.Unreachable:
-		pass.Failure = Unreachable
-	default:
-		pass.Failure = Refused
+		return Unreachable
+	}
+	return Refused
+}
+
+func (p *Prompt) fromReply(reply model.Reply) Pass {
+	pass := Pass{Raw: reply.Text, Failure: FailureOf(reply.Stop)}
+	if pass.Failure == "" {
+		pass = p.Read(reply.Text)
 	}
 	pass.Temperature = reply.Temperature
 	return pass

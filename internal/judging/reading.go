@@ -14,8 +14,8 @@ import (
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
-// readingSettings lays the flags over the run's own settings.
-func readingSettings(c *run.Config, flags settings.Settings) settings.Settings {
+// ReadingSettings lays the flags over the run's own settings.
+func ReadingSettings(c *run.Config, flags settings.Settings) settings.Settings {
 	s := c.Settings
 	// A sheet and a content file belong to the fit's source, and say nothing of another.
 	same := slices.ContainsFunc(flags.Sources, func(name string) bool { return slices.Contains(s.Sources, name) })
@@ -39,6 +39,7 @@ func readingSettings(c *run.Config, flags settings.Settings) settings.Settings {
 	if flags.ExcludeColumns != nil {
 		s.ExcludeColumns = flags.ExcludeColumns
 	}
+	s.Trusted = ContextColumns(c)
 	s.Sources = flags.Sources
 	s.Labels = label.Names(c.Judge.Labels)
 	if len(flags.Labels) == len(s.Labels) {
@@ -68,6 +69,16 @@ func readingSettings(c *run.Config, flags settings.Settings) settings.Settings {
 	return s
 }
 
+// ContextColumns names the columns that a run's judge could read, beside the input and the output.
+func ContextColumns(c *run.Config) (names []string) {
+	for _, column := range c.Source.Columns {
+		if column.Role == trace.RoleContext {
+			names = append(names, column.Name)
+		}
+	}
+	return names
+}
+
 // MissingFields finds what the judge reads and no row has. One row without a field is
 // ordinary; a whole source without it would be judged blind, and the verdicts would look the same.
 type MissingFields struct {
@@ -87,9 +98,12 @@ func (m *MissingFields) Add(reads evidence.Map, content trace.Content) {
 	m.fields, m.begun = missing, true
 }
 
-// Check refuses the named source. It lets a context column pass that is there and happens to be empty.
+// Check refuses the named source. It lets a column pass that is there and happens to be empty.
 func (m *MissingFields) Check(name string, columns Columns) error {
 	fields := slices.DeleteFunc(m.fields, func(field string) bool {
+		if role := trace.Role(field); role == trace.RoleInput || role == trace.RoleOutput {
+			return columns.With(role) >= 0
+		}
 		i := columns.Named(field)
 		return i >= 0 && columns[i].Role == trace.RoleContext
 	})

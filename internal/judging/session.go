@@ -4,12 +4,12 @@
 package judging
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
 
-	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/host"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/model"
@@ -56,16 +56,23 @@ type Session struct {
 	Budget *roles.Budget
 	// Reading says how to read the source: the run's settings, under the request's.
 	Reading settings.Settings
-
-	yes     bool
-	command string
+	Consent Consent
 }
 
 // Open opens the judge's model, and pays for nothing. command repeats the request. The caller must close the session.
 func Open(ctx context.Context, h *host.Host, r *run.Finished, req Request, command string) (*Session, error) {
-	s := &Session{Host: h, Folder: r.Folder, Run: r, Reading: readingSettings(r.Config, req.Flags), yes: req.Yes, command: command}
+	s := &Session{Host: h, Folder: r.Folder, Run: r, Reading: ReadingSettings(r.Config, req.Flags)}
 	h.Backend, h.ProjectID = s.Reading.Backend, s.Reading.ProjectID
-	if err := s.SetModel(ctx, req.Flags.Models); err != nil {
+	flags := req.Flags.Models
+	flags.Prices = slices.Concat(r.Config.Settings.Prices, flags.Prices)
+	var err error
+	s.Budget, err = roles.OpenBudget(r.Folder, flags, h.Events)
+	if err != nil {
+		return nil, err
+	}
+	s.Consent = Consent{Host: h, Budget: s.Budget, Yes: req.Yes, Command: command}
+	s.Model, err = StartModel(ctx, h, s.Budget, r.Config, flags)
+	if err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -75,31 +82,23 @@ func Open(ctx context.Context, h *host.Host, r *run.Finished, req Request, comma
 // BeforeFit is a session that has no Run or Model, and serves only to read the source.
 func BeforeFit(h *host.Host, folder run.Folder, req Request, command string) *Session {
 	h.Backend, h.ProjectID = req.Flags.Backend, req.Flags.ProjectID
-	return &Session{Host: h, Folder: folder, Reading: req.Flags, command: command}
+	return &Session{Host: h, Folder: folder, Reading: req.Flags, Consent: Consent{Command: command}}
 }
 
-// SetModel opens the run's model, or the one that the flags name, on a new budget with their limits.
-func (s *Session) SetModel(ctx context.Context, flags settings.Models) error {
-	c := s.Run.Config
-	s.Budget.Close()
-	s.Budget = nil
-	if catalog.Of(flags.Model) == catalog.Datadog || catalog.Of(c.Final.Model) == catalog.Datadog {
-		s.Host.AssumeBackend(c.BackendUsed)
+// StartModel puts a run's own model, or the one that the flags name, on the budget.
+func StartModel(ctx context.Context, h *host.Host, budget *roles.Budget, c *run.Config, flags settings.Models) (*roles.Model, error) {
+	if catalog.Of(cmp.Or(flags.Model, c.Final.Model)) == catalog.Datadog {
+		h.AssumeBackend(c.BackendUsed)
 	}
-	endpoint, err := roles.Reopen(ctx, s.Host, c.Final, flags)
+	endpoint, err := roles.Reopen(ctx, h, c.Final, flags)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	flags.Prices = slices.Concat(c.Settings.Prices, flags.Prices)
-	s.Budget, err = roles.OpenBudget(s.Run.Folder, flags, s.Host.Events)
-	if err != nil {
-		return err
+	m, err := budget.Start(endpoint)
+	if err == nil && endpoint.Measured(c.Final) {
+		m.Calls.Assume(c.Calls)
 	}
-	s.Model, err = s.Budget.Start(endpoint)
-	if err == nil && s.Measured() {
-		s.Model.Calls.Assume(c.Calls)
-	}
-	return err
+	return m, err
 }
 
 // Close lets go of the stored replies.
@@ -116,53 +115,29 @@ func (s *Session) Version() string {
 // ReadSource reads labels as a fit does, and names a missing backend before it is tried.
 func (s *Session) ReadSource(ctx context.Context) (*origin.Source, error) {
 	src, err := origin.Read(ctx, s.Host, s.Reading)
-	return src, s.Host.Interview.Unanswered(s.command+" --backend "+s.Host.Backend, err)
+	return src, s.Host.Interview.Unanswered(s.Consent.Command+" --backend "+s.Host.Backend, err)
 }
-
-// UnaskedCalls is the most calls that a command makes without a yes, unless it always asks.
-const UnaskedCalls = 1000
 
 // MeanCall is a call whose row has the mean of these tokens.
 func (s *Session) MeanCall(tokens, rows int) model.Request {
 	return s.Run.Prompt.Request(strings.Repeat("word", tokens/max(rows, 1)))
 }
 
-// Agree is AgreeTo for calls to the session's own model.
+// Agree is Consent.Get for calls to the session's own model.
 func (s *Session) Agree(ctx context.Context, calls int, like model.Request, detail string, confirm bool) error {
-	return s.AgreeTo(ctx, []roles.Work{{Model: s.Model, Calls: calls, Like: like}}, detail, confirm)
-}
-
-// AgreeTo says what all of a command's work will cost and, if confirm is set and it is not
-// free, gets a yes. The session's budget is then held to that quote.
-func (s *Session) AgreeTo(ctx context.Context, work []roles.Work, detail string, confirm bool) error {
-	quote := roles.Quote(work...)
-	if quote.Calls == 0 {
-		return nil
-	}
-	s.Budget.HoldTo(quote, quote, s.Host.Interview)
-	forecast := costForecast(work, quote, detail)
-	if s.yes || !confirm || quote.Cost != nil && *quote.Cost == 0 {
-		s.Host.Events.Notice(forecast)
-		return nil
-	}
-	answer, err := s.Host.Interview.One(ctx, costQuestion(forecast))
-	if err == nil && answer != "yes" {
-		return ask.ErrDeclined
-	}
-	return s.Host.Interview.Unanswered(s.command, err)
+	return s.Consent.Get(ctx, []roles.Work{{Model: s.Model, Calls: calls, Like: like}}, detail, confirm)
 }
 
 // Explain turns the errors that a fit handles itself into ones that a person can act on.
-func (s *Session) Explain(err error) error {
-	switch {
-	case errors.Is(err, model.ErrBudget):
-		return problem.New(problem.Failed, "the limit on calls or cost was reached before every row was judged").
-			Try("run this again to go on, with a higher --max-calls or --max-cost if you like; no call is repeated")
-	case errors.Is(err, judge.ErrFieldRefused):
-		name := s.Model.Endpoint.Name
-		return problem.New(problem.Failed, "%s: %w", name, err).Try("fit a judge for it, with judgefit fit --model %s", name)
+func (s *Session) Explain(err error) error { return Explain(err, s.Model) }
+
+// Explain is Session.Explain for an error of the given model.
+func Explain(err error, m *roles.Model) error {
+	if errors.Is(err, judge.ErrFieldRefused) {
+		name := m.Endpoint.Name
+		return problem.New(problem.Failed, "%s: %s", name, judge.ErrFieldRefused.Error()).Try("fit a judge for it, with judgefit fit --model %s", name)
 	}
-	return err
+	return ExplainBudget(err)
 }
 
 // CheckOutage refuses a result in which no row was answered, or over a fifth never reached the model.

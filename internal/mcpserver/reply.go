@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/judgefit/judgefit/internal/ask"
+	"github.com/judgefit/judgefit/internal/compare"
 	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/intake"
 	"github.com/judgefit/judgefit/internal/model"
@@ -32,6 +33,7 @@ type reply struct {
 	Notices   []string   `json:"notices,omitempty"`
 
 	Inspection *intake.Inspection `json:"inspection,omitempty"`
+	Comparison *compare.Result    `json:"comparison,omitempty"`
 	// Proposed is the evaluator that publish would create, with every open question's proposal in it.
 	Proposed []ask.Setting `json:"proposed_evaluator,omitempty"`
 	// Plans and Judges have an entry for each judge: several with per_label, else one.

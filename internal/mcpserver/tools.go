@@ -50,6 +50,7 @@ var tools = []tool{
 		description: "Create a finished fit's judge in Datadog as a disabled evaluator, which scores nothing until a person enables it there. " +
 			"Without confirm_publish it writes nothing to Datadog, and returns the open questions and the evaluator as it would be.",
 	},
+	compareTool,
 }
 
 func bindInspect(c *call) {

@@ -120,6 +120,25 @@ func (vs Verdicts) Observations(i int) []stats.Observation {
 	return all
 }
 
+// StrictScore is the mean score of a single pass on the label at index i, with every
+// missing answer taken as wrong. It is nil where the metric is undefined.
+func (vs Verdicts) StrictScore(scorer stats.Scorer, i int) *float64 {
+	labelled := vs.Labelled(i)
+	if len(labelled) == 0 {
+		return nil
+	}
+	passes := len(slices.MinFunc(labelled, func(a, b Verdict) int { return len(a.Passes) - len(b.Passes) }).Passes)
+	truth, sum := labelled.Column(i, Verdict.Truth), 0.0
+	for n := range passes {
+		score, defined := scorer.Score(truth, labelled.Column(i, func(v Verdict, i int) label.Value { return v.Passes[n].Label(i) }))
+		if !defined {
+			return nil
+		}
+		sum += score
+	}
+	return new(sum / float64(passes))
+}
+
 // Scores has a summary for each label.
 type Scores []stats.Summary
 

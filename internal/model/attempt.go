@@ -65,7 +65,7 @@ func (c *Client) accept(call call, reply Reply, began time.Time) (Reply, error) 
 	slow := c.history.succeeded(call.Request, reply, began)
 	mayQueue := !c.traits.Hosted && c.traits.Slots == 0    // elsewhere latency only follows the reply's length
 	defer c.limiter.replied(slow && mayQueue, reply.Pause) // last, so that no call is admitted ahead of a halt
-	reply.Pause = 0
+	reply.Pause, reply.Seconds = 0, time.Since(began).Round(time.Microsecond).Seconds()
 	if reply.Stop == TooLong {
 		c.overflows.Store(call.key, true)
 		if call.again {

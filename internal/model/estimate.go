@@ -25,6 +25,9 @@ func (c *Client) Estimate(calls int, like Request) *float64 {
 	return cost
 }
 
+// Cost is the US dollars for that usage, or nil when the model's price is unknown.
+func (c *Client) Cost(usage Usage) *float64 { return c.price.cost(usage) }
+
 // Reserve keeps back enough of the limits for that many calls like the sample: until
 // Release, every Client of the meter gets ErrBudget rather than eat into them. It
 // replaces an earlier reserve, and fails if the limits could not cover even those calls.

@@ -65,7 +65,7 @@ func (t *tally) add(e entry) {
 	if e.Role == Writer {
 		t.writer++
 	}
-	t.usage = t.usage.plus(e.Usage)
+	t.usage = t.usage.Plus(e.Usage)
 	if e.Cost == nil {
 		t.unpriced = true
 	} else {
@@ -83,14 +83,22 @@ func (t *tally) totals() Totals {
 
 // Plus sums spending on the same models, so a cost is known for both or for neither.
 func (t Totals) Plus(u Totals) Totals {
-	sum := Totals{Judge: t.Judge + u.Judge, Writer: t.Writer + u.Writer, Cached: t.Cached + u.Cached, Usage: t.Usage.plus(u.Usage), Cost: cmp.Or(t.Cost, u.Cost)}
+	sum := Totals{Judge: t.Judge + u.Judge, Writer: t.Writer + u.Writer, Cached: t.Cached + u.Cached, Usage: t.Usage.Plus(u.Usage), Cost: cmp.Or(t.Cost, u.Cost)}
 	if t.Cost != nil && u.Cost != nil {
 		sum.Cost = new(*t.Cost + *u.Cost)
 	}
 	return sum
 }
 
-func (u Usage) plus(v Usage) Usage {
+// Since is what has been spent after the earlier totals. It has no Cost.
+func (t Totals) Since(earlier Totals) Totals {
+	u, v := t.Usage, earlier.Usage
+	usage := Usage{u.Input - v.Input, u.Output - v.Output, u.CacheRead - v.CacheRead, u.CacheWrite - v.CacheWrite}
+	return Totals{Judge: t.Judge - earlier.Judge, Writer: t.Writer - earlier.Writer, Cached: t.Cached - earlier.Cached, Usage: usage}
+}
+
+// Plus sums two usages.
+func (u Usage) Plus(v Usage) Usage {
 	return Usage{u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite}
 }
 

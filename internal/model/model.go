@@ -45,6 +45,8 @@ type Reply struct {
 	Usage Usage  `json:"usage"`
 	// Temperature is what was sent, and nil when none was.
 	Temperature *float64 `json:"temperature,omitempty"`
+	// Seconds is how long the provider took. It is 0 for a batch's reply.
+	Seconds float64 `json:"seconds,omitempty"`
 	// Pause is how long the provider's rate headers ask every call to wait. It passes
 	// from a Provider to the Client, and is zero in what a Caller returns.
 	Pause time.Duration `json:"-"`

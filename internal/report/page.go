@@ -46,18 +46,16 @@ func Page(w io.Writer, r *run.Run) error {
 	} {
 		sections = append(sections, build(r))
 	}
-	var page strings.Builder
-	err := pageTemplate().Execute(&page, map[string]any{
-		"Title": title(r.Config), "Byline": byline(r.Config), "Sections": sections, "Run": r.ID,
-		"Policy": fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:; base-uri 'none'; form-action 'none'", digest(pageCSS), digest(pageJS)),
-		"Style":  template.CSS(pageCSS), "Script": template.JS(pageJS), "Rows": template.JS(rowsMark),
+	page, err := renderPage(pageText{
+		Title: title(r.Config), Byline: byline(r.Config), Sections: sections, Script: template.JS(pageJS),
+		Footer: "Run " + r.ID + ". This page can quote rows and reviewers; report.md does not.",
 	})
 	if err != nil {
 		return err
 	}
 	// Every part goes through visible, so that no text can miss it. The rows are most of
 	// the file, and are written one at a time.
-	head, tail, hasRows := strings.Cut(page.String(), rowsMark)
+	head, tail, hasRows := strings.Cut(page, rowsMark)
 	out := bufio.NewWriter(w)
 	write := func(text string) { _, _ = out.WriteString(visible(text)) } // Flush reports the error
 	write(head)
@@ -73,6 +71,23 @@ func Page(w io.Writer, r *run.Run) error {
 		write("]" + tail)
 	}
 	return out.Flush()
+}
+
+// pageText is what differs between pages. One with no Script has no rows either.
+type pageText struct {
+	Title, Byline, Footer string
+	Sections              []section
+	Script                template.JS
+}
+
+func renderPage(p pageText) (string, error) {
+	var page strings.Builder
+	err := pageTemplate().Execute(&page, map[string]any{
+		"Title": p.Title, "Byline": p.Byline, "Sections": p.Sections, "Footer": p.Footer,
+		"Policy": fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:; base-uri 'none'; form-action 'none'", digest(pageCSS), digest(pageJS)),
+		"Style":  template.CSS(pageCSS), "Script": p.Script, "Rows": template.JS(rowsMark),
+	})
+	return page.String(), err
 }
 
 // rowsMark holds the rows' place. No user's text can spell it, since the template escapes <.

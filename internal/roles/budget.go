@@ -68,12 +68,16 @@ type Model struct {
 	Runner measure.Runner
 	Writer writer.Writer
 	Calls  Calls
+	// Caller takes a judge's requests of any form. It is nil for a Local model.
+	Caller model.Caller
 }
 
 // Calls is what a model's calls cost. A language model's is its *model.Client.
 type Calls interface {
 	// Estimate gives the likely US dollars for that many calls, or nil with no price.
 	Estimate(calls int, like model.Request) *float64
+	// Cost gives the US dollars for what calls have used, or nil with no price.
+	Cost(model.Usage) *float64
 	// Assume has Estimate go by an earlier run on this model.
 	Assume(earlier model.Totals)
 	// Reserve keeps that many calls back from the limits, until Release.
@@ -106,6 +110,7 @@ func (b *Budget) startClient(provider model.Provider, config model.Config) (*Mod
 		Runner: measure.Runner{Model: judge.Model{Caller: client.As(model.Judge), First: &judge.FirstReplies{Discard: client.Discard}}, Width: client.Width},
 		Writer: writer.Model{Caller: client.As(model.Writer)},
 		Calls:  client,
+		Caller: client.As(model.Judge),
 	}, nil
 }
 
@@ -132,6 +137,7 @@ func (m *Model) FormFor(ctx context.Context, prompt *judge.Prompt) (form judge.F
 type noCalls struct{}
 
 func (noCalls) Estimate(int, model.Request) *float64 { return new(0.0) }
+func (noCalls) Cost(model.Usage) *float64            { return new(0.0) }
 func (noCalls) Assume(model.Totals)                  {}
 func (noCalls) Reserve(int, model.Request) error     { return nil }
 func (noCalls) Release()                             {}

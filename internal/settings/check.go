@@ -20,10 +20,16 @@ func (s Settings) Check() error {
 		return problem.New(problem.Usage, "--candidates is %d", s.Candidates).Try("give a number from 1 to 5")
 	case s.Joint && s.PerLabel:
 		return problem.New(problem.Usage, "--joint and --per-label contradict each other").Try("keep one")
-	case !slices.Contains([]label.Framing{"", label.Replicator, label.Grader, label.Corrector}, s.Framing):
+	}
+	return cmp.Or(s.CheckFraming(), CheckRuns(s.Runs), s.Models.Check(), s.Datadog.Check())
+}
+
+// CheckFraming refuses a framing that does not exist.
+func (s Settings) CheckFraming() error {
+	if !slices.Contains([]label.Framing{"", label.Replicator, label.Grader, label.Corrector}, s.Framing) {
 		return problem.New(problem.Usage, "%q is not a framing", s.Framing).Try("use replicator, grader or corrector")
 	}
-	return cmp.Or(CheckRuns(s.Runs), s.Models.Check(), s.Datadog.Check())
+	return nil
 }
 
 // CheckRuns refuses a number of passes that cannot vote.

@@ -9,7 +9,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/spf13/pflag"
+
 	"github.com/judgefit/judgefit/internal/corpus"
+
 	"github.com/judgefit/judgefit/internal/label"
 )
 
@@ -55,6 +58,12 @@ func (p pairs[T]) GetSlice() []string {
 func (p pairs[T]) String() string { return strings.Join(p.GetSlice(), ",") }
 
 func (p pairs[T]) Type() string { return "stringArray" }
+
+// Pairs is a repeatable KEY=VALUE flag.
+func Pairs(to *map[string]string) pflag.Value { return pairs[string]{to: to} }
+
+// OptionalFloat is a flag for a number from 0, which is nil until it is given.
+func OptionalFloat(to **float64) pflag.Value { return optionalFloat{to} }
 
 // optionalFloat is a number for which 0 is an answer.
 type optionalFloat struct{ to **float64 }

@@ -41,7 +41,7 @@ type Rig struct {
 	Queue *datadogtest.Queue
 	// Backend reaches the fake, and Dir is the run folder.
 	Backend, Dir string
-	// Script, if set, may answer any call but a writer's in place of the simulation.
+	// Script, if set, may answer a fitted judge's call in place of the simulation.
 	Script  func(Call) *model.Reply
 	Calls   []Call
 	Notices []string

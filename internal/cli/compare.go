@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
+
+	"github.com/judgefit/judgefit/internal/compare"
+	"github.com/judgefit/judgefit/internal/measure"
+	"github.com/judgefit/judgefit/internal/phrase"
+	"github.com/judgefit/judgefit/internal/report"
+)
+
+func compareCommand(in *invocation) *cobra.Command {
+	var req compare.Request
+	cmd := &cobra.Command{
+		Use:   "compare SOURCE",
+		Short: "Score prompts, evaluators, models and earlier judges on the same labels",
+		Long: "Scores the current judge and the contenders that you name on the same labelled rows, and says which differences are real. " +
+			"It needs no earlier fit. A prompt or an evaluator is run as it is written.\n\nRows that shaped any contender are skipped.",
+		Example: `# How good is the prompt that you have?
+judgefit compare labels.csv --prompt judge.txt
+# Would a cheaper model do?
+judgefit compare labels.csv --model ollama/qwen3
+# The fitted judge against the evaluator in Datadog
+judgefit compare "Support review" --evaluator helpfulness`,
+		Run: in.action(func(ctx context.Context, args []string) (output, error) {
+			in.addCommonFlags(&req.Common, args)
+			result, err := in.app.Compare(ctx, req)
+			return output{result: result, resume: result.Command, text: func(p *printer) { printCompare(p, result) }}, err
+		}),
+	}
+	req.Bind(cmd.Flags())
+	return cmd
+}
+
+func printCompare(p *printer, r *compare.Result) {
+	if r.Page != "" {
+		p.text(strong, fmt.Sprintf("%s on %s, from %s that shaped no contender", phrase.Capital(r.Metric.Title()), oneLine(r.Label), phrase.Count(r.Rows, "row")))
+		p.fields(faint, field{"Skipped", phrase.Causes(r.Skipped)})
+		p.blank()
+		printTable(p, r.Table)
+	}
+	printEnd(p, r.Warnings, spending(r.Calls))
+	if r.Page != "" {
+		p.line(plain, "Page: "+r.Page)
+	}
+}
+
+// printTable shows judges side by side or, in a narrow window, one under another. Then it says how they stand.
+func printTable(p *printer, t measure.Table) {
+	head, lines := report.ComparisonCells(t)
+	if aligned := alignColumns(append([][]string{head}, lines...)); p.width() == 0 || ansi.StringWidth(aligned[0]) <= p.width() {
+		p.line(faint, aligned[0])
+		for _, line := range aligned[1:] {
+			p.line(plain, line)
+		}
+	} else {
+		for _, line := range lines {
+			p.text(strong, line[0])
+			var fields []field
+			for i, cell := range line[1:] {
+				fields = append(fields, field{head[i+1], cell})
+			}
+			p.fields(faint, fields...)
+		}
+	}
+	for _, finding := range report.Findings(t) {
+		p.blank()
+		p.text(plain, finding)
+	}
+}
+
+func alignColumns(lines [][]string) []string {
+	widths := make([]int, len(lines[0]))
+	for _, line := range lines {
+		for i, cell := range line {
+			widths[i] = max(widths[i], ansi.StringWidth(oneLine(cell)))
+		}
+	}
+	aligned := make([]string, len(lines))
+	for n, line := range lines {
+		for i, cell := range line {
+			aligned[n] += "  " + oneLine(cell) + strings.Repeat(" ", widths[i]-ansi.StringWidth(oneLine(cell)))
+		}
+		aligned[n] = strings.TrimRight(aligned[n], " ")
+	}
+	return aligned
+}

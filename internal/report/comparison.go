@@ -1,0 +1,154 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/judgefit/judgefit/internal/measure"
+	"github.com/judgefit/judgefit/internal/phrase"
+)
+
+// Compared is a comparison, with what its page says of the rows.
+type Compared struct {
+	Table    measure.Table
+	Source   string
+	Skipped  map[string]int
+	Warnings []string
+}
+
+// ComparisonPage writes a comparison as one HTML file, which quotes no row.
+func ComparisonPage(w io.Writer, c Compared) error {
+	t := c.Table
+	byline := fmt.Sprintf("%s on %s of %s that shaped none of them.", phrase.Capital(t.Metric.Title()), phrase.Count(t.Rows, "labelled row"), c.Source)
+	if skipped := phrase.Causes(c.Skipped); skipped != "" {
+		byline += " Skipped: " + skipped + "."
+	}
+	page, err := renderPage(pageText{
+		Title: "Judges for “" + t.Label + "”, compared", Byline: byline,
+		Footer:   "Each judge made one pass on each row. An unanswered row counts as wrong.",
+		Sections: []section{{ID: "comparison", Title: "Side by side", Blocks: append(comparisonBlocks(t), list(c.Warnings))}},
+	})
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, visible(page))
+	return err
+}
+
+func comparisonBlocks(t measure.Table) []block {
+	head, lines := ComparisonCells(t)
+	standings := table{Columns: columns(head[0], head[1], "#"+head[2], "#"+head[3], "#"+head[4], "#"+head[5])}
+	for n, line := range lines {
+		standings.add(line...)
+		standings.Rows[n][3].Tone = outcomeTones[t.Contenders[n].Outcome]
+	}
+	return []block{list(Findings(t)), differenceChart(t), standings}
+}
+
+var outcomeTones = map[measure.Outcome]tone{measure.Better: good, measure.Worse: bad}
+
+// ComparisonCells gives a comparison's table as text.
+func ComparisonCells(t measure.Table) (head []string, lines [][]string) {
+	head = []string{"Judge", "Model", "Score", "Difference (95% interval)", "Per 1,000 rows", "Latency"}
+	for _, s := range t.Contenders {
+		score, difference, cost, latency := "none", "", "no price", ""
+		if s.Score != nil {
+			score = phrase.Score(s.Score)
+		}
+		if s.Difference != nil && s.Outcome != measure.Reference {
+			difference = fmt.Sprintf("%s (%s to %s)", withSign(*s.Difference), withSign(s.DifferenceCI[0]), withSign(s.DifferenceCI[1]))
+		}
+		if s.CostPer1000 != nil {
+			cost = fmt.Sprintf("$%.2f", *s.CostPer1000)
+		}
+		if s.Latency != nil {
+			latency = fmt.Sprintf("%.2f s", *s.Latency)
+		}
+		lines = append(lines, []string{s.Name, s.Model, score, difference, cost, latency})
+	}
+	return head, lines
+}
+
+func withSign(v float64) string {
+	text := fmt.Sprintf("%+.2f", v)
+	if text == "+0.00" || text == "-0.00" {
+		return "0.00"
+	}
+	return text
+}
+
+// Findings says how each judge stands to the first. It never calls one as good as another.
+func Findings(t measure.Table) (sentences []string) {
+	for _, s := range t.Contenders {
+		text := finding(t, s)
+		if s.Unanswered > 0 && s.Score != nil {
+			text += fmt.Sprintf(" %s got no answer from %s, and count as wrong.", phrase.Int(s.Unanswered)+" of the rows", s.Name)
+		}
+		if text != "" {
+			sentences = append(sentences, strings.TrimSpace(text))
+		}
+	}
+	return sentences
+}
+
+func finding(t measure.Table, s measure.Standing) string {
+	first := t.Contenders[0].Name
+	rows := fmt.Sprintf("It does better on %s and worse on %d.", phrase.Count(s.Gained, "row"), s.Lost)
+	switch {
+	case s.Outcome == measure.Reference:
+		return ""
+	case s.Outcome == measure.NotMeasured:
+		return fmt.Sprintf("%s cannot be compared: %s.", s.Name, s.Blocker)
+	case s.Outcome == measure.Better:
+		return fmt.Sprintf("%s is better than %s. %s", s.Name, first, rows)
+	case s.Outcome == measure.Worse:
+		return fmt.Sprintf("%s is worse than %s, by up to %s. %s", s.Name, first, phrase.Score(s.WorstLoss), rows)
+	case s.WithinMargin:
+		return fmt.Sprintf("%s could be up to %s worse than %s, which is within the margin of %s.", s.Name, phrase.Score(s.WorstLoss), first, phrase.Decimal(t.Margin))
+	}
+	doubt := fmt.Sprintf("These rows cannot tell %s from %s: it could be up to %s worse.", s.Name, first, phrase.Score(s.WorstLoss))
+	if s.LabelsToSettle == nil {
+		return doubt + " No practical number of labels would settle it."
+	}
+	return fmt.Sprintf("%s About %s would settle it, to within %s.", doubt, phrase.Count(*s.LabelsToSettle, "more label"), phrase.Decimal(t.Margin))
+}
+
+// differenceChart shows each judge's difference from the first, with its interval.
+func differenceChart(t measure.Table) chart {
+	compared := slices.DeleteFunc(slices.Clone(t.Contenders), func(s measure.Standing) bool { return s.Difference == nil })
+	if len(compared) < 2 {
+		return chart{}
+	}
+	limit, better := -t.Margin, "right"
+	if t.Metric.LowerIsBetter() {
+		limit, better = t.Margin, "left"
+	}
+	span := []float64{-t.Margin, t.Margin}
+	for _, s := range compared {
+		span = append(span, s.DifferenceCI[:]...)
+	}
+	const pitch = 54
+	a, bottom := newAxis(span...), float64(pitch*len(compared))
+	c := chart{
+		Class: "differences", Title: "Each judge's difference from the first", Height: int(bottom) + 22,
+		Caption: fmt.Sprintf("The difference in %s from %s, with its 95%% interval; %s is better. A bar that crosses 0 is no measurable difference. The dashed line is the margin.",
+			t.Metric.Title(), compared[0].Name, better),
+	}
+	for v, name := range a.ticks {
+		c.line("grid", a.x(v), 0, a.x(v), bottom)
+		c.text("middle", a.x(v), bottom+17, 0, name)
+	}
+	c.line("zero", a.x(0), 0, a.x(0), bottom)
+	c.line("mark", a.x(limit), 0, a.x(limit), bottom)
+	for n, s := range compared {
+		y, class := float64(pitch*n+36), string(outcomeTones[s.Outcome])
+		if n > 0 {
+			c.line("interval "+class, a.x(s.DifferenceCI[0]), y, a.x(s.DifferenceCI[1]), y)
+		}
+		c.dot(class, a.x(*s.Difference), y, 5.5, withSign(*s.Difference))
+		c.text("name", 0, y-16, 0, s.Name)
+	}
+	return c
+}
