@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
+	"github.com/tidwall/gjson"
 
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/model/catalog"
@@ -28,6 +28,7 @@ type provider struct {
 	traits   model.Traits
 	http     *wire.Client
 	messages sdk.MessageService
+	adapter  *wire.Adapter
 }
 
 // Open is the model.Opener of anthropic/ID.
@@ -75,23 +76,19 @@ func newProvider(id string, base *url.URL, client *wire.Client, more ...option.R
 		option.WithRequestTimeout(time.Hour),
 	)...)
 	traits := model.Traits{URL: base.String(), Hosted: true, CachePrefix: cachePrefix, Thinking: wire.AnthropicThinking}
-	return &provider{id: id, traits: traits, http: client, messages: messages}
+	adapter := wire.NewAdapter(wire.Options{NoTemperature: true, Thinking: traits.Thinking})
+	return &provider{id: id, traits: traits, http: client, messages: messages, adapter: adapter}
 }
 
 func (p *provider) Traits() model.Traits { return p.traits }
 
 func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
-	params, err := p.params(req)
-	if err != nil {
-		return model.Reply{}, err
-	}
+	var message *sdk.Message
 	var res *http.Response
-	message, err := p.messages.New(ctx, params, option.WithResponseInto(&res)) //nolint:bodyclose // the SDK closes it
-	if req.Schema != nil && tooComplex(err) {
-		req.System = wire.Options{Format: wire.PlainText}.System(req)
-		req.Schema = nil
-		return p.Complete(ctx, req)
-	}
+	err := p.adapter.Send(req, func(o wire.Options) (err error) {
+		message, err = p.messages.New(ctx, p.params(req, o), option.WithResponseInto(&res)) //nolint:bodyclose // the SDK closes it
+		return err
+	})
 	if err != nil {
 		return p.http.Outcome(err)
 	}
@@ -100,37 +97,25 @@ func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply
 	return reply, err
 }
 
-// tooComplex recognises the unbilled refusal of a schema with very many fields or classes.
-// The limit is not published, so it cannot be checked beforehand.
-func tooComplex(err error) bool {
-	e, ok := errors.AsType[*wire.ServiceError](err)
-	return ok && e.Invalid() && e.Mentions("grammar is too large", "schema is too complex")
-}
-
 // params sets no temperature, which this version of the API rejects, and leaves thinking
 // and effort at the model's defaults, which are what a deployed evaluator gets.
-func (p *provider) params(req model.Request) (sdk.MessageNewParams, error) {
+func (p *provider) params(req model.Request, o wire.Options) sdk.MessageNewParams {
 	params := sdk.MessageNewParams{
 		Model:     p.id,
-		MaxTokens: int64(req.MaxTokens + wire.AnthropicThinking + req.ExtraRoom),
+		MaxTokens: int64(req.MaxTokens + o.Thinking),
 		Messages:  []sdk.MessageParam{sdk.NewUserMessage(sdk.NewTextBlock(req.User))},
 	}
-	if req.System != "" {
-		params.System = []sdk.TextBlockParam{{Text: req.System, CacheControl: sdk.NewCacheControlEphemeralParam()}}
+	if system := o.System(req); system != "" {
+		params.System = []sdk.TextBlockParam{{Text: system, CacheControl: sdk.NewCacheControlEphemeralParam()}}
 	}
-	if req.Schema == nil {
-		return params, nil
+	if req.Schema != nil && o.Format == wire.JSONSchema {
+		// The SDK wants a map, which it sorts. Raw values keep the order of the properties.
+		params.OutputConfig.Format.Schema = map[string]any{}
+		for name, value := range gjson.ParseBytes(req.Schema).Map() {
+			params.OutputConfig.Format.Schema[name] = json.RawMessage(value.Raw)
+		}
 	}
-	// The SDK wants a map, which it sorts. Raw values keep the order of the properties.
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(req.Schema, &fields); err != nil {
-		return params, model.Failf(model.Fatal, "the reply schema is not a JSON object: %w", err)
-	}
-	params.OutputConfig.Format.Schema = map[string]any{}
-	for name, value := range fields {
-		params.OutputConfig.Format.Schema[name] = value
-	}
-	return params, nil
+	return params
 }
 
 func read(message *sdk.Message) (model.Reply, error) {

@@ -27,11 +27,7 @@ var _ model.Batcher = batching{}
 func (batching) BatchSize() int { return 100_000 }
 
 func (p batching) BatchLine(key string, req model.Request) ([]byte, error) {
-	params, err := p.params(req)
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(map[string]any{"custom_id": key, "params": params})
+	return json.Marshal(map[string]any{"custom_id": key, "params": p.params(req, p.adapter.Options(req))})
 }
 
 func (p batching) Submit(ctx context.Context, _ model.Submission, lines [][]byte) (string, error) {

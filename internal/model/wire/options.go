@@ -86,7 +86,7 @@ func (a *Adapter) adapt(o *Options, req model.Request, e *ServiceError) bool {
 		o.NoTemperature, a.learned.NoTemperature = true, true
 	case aboutOption && !o.CompletionTokens && e.Mentions("max_completion_tokens") && e.Mentions("unsupported", "not supported", "instead"):
 		o.CompletionTokens, a.learned.CompletionTokens = true, true
-	case aboutOption && req.Schema != nil && o.Format < PlainText && e.Mentions("response_format", "json_schema", "json_object", "structured output", "outputconfig", "output_config", "grammar"):
+	case aboutOption && req.Schema != nil && o.Format < PlainText && e.Mentions("response_format", "json_schema", "json_object", "structured output", "outputconfig", "output_config", "grammar", "schema is too complex"):
 		o.Format++
 		if !e.Mentions("invalid schema", "too large", "too complex") {
 			a.learned.Format = max(a.learned.Format, o.Format)
