@@ -241,8 +241,13 @@ func (k *checker) measure(ctx context.Context, c compare.Contender) (measure.Ent
 	if err != nil {
 		return entry, err
 	}
-	if verdicts := entry.Verdicts; !verdicts.Score(k.config.Scorers()).Measured() {
-		return entry, problem.New(problem.Failed, "%s could not be measured: %s", entry.Model, verdicts.Blocker()).Try("%s", verdicts.Remedy())
+	verdicts := entry.Verdicts
+	if !verdicts.Score(k.config.Scorers()).Measured() {
+		// Stored refusals would fail every later check too. Only calls that never arrived are worth resuming.
+		if verdicts.Failures()[judge.Unreachable] == 0 {
+			err = k.session.Folder.SaveChecks(k.finished + 1)
+		}
+		return entry, cmp.Or[error](err, problem.New(problem.Failed, "%s could not be measured: %s", entry.Model, verdicts.Blocker()).Try("%s", verdicts.Remedy()))
 	}
 	if !c.Model.Local() {
 		calls := k.session.Budget.Spent().Since(before)

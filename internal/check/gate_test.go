@@ -144,3 +144,14 @@ func TestBothModelsCountTowardsTheYes(t *testing.T) {
 	r.Fails(err, "This takes 1,200 calls")
 	r.Want("calls", len(r.Calls), 0)
 }
+
+func TestACheckAfterAnOutageAsksAnew(t *testing.T) {
+	r, _ := apptest.Fitted(t, 3)
+	rows := apptest.Tickets(100, 130, 3, true)
+	r.Script = func(apptest.Call) *model.Reply { return &model.Reply{Stop: model.Refused} }
+	_, err := gate(r, rows, "0.9")
+	r.Fails(err, "could not be measured")
+	r.Script = nil
+	_, err = gate(r, rows, "0.9")
+	r.Must(err)
+}
