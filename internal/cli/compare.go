@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -52,25 +53,39 @@ func printCompare(p *printer, r *compare.Result) {
 
 // printTable shows judges side by side or, in a narrow window, one under another. Then it says how they stand.
 func printTable(p *printer, t measure.Table) {
+	const modelColumn = 1
 	head, lines := report.ComparisonCells(t)
-	if aligned := alignColumns(append([][]string{head}, lines...)); p.width() == 0 || ansi.StringWidth(aligned[0]) <= p.width() {
+	all, key := append([][]string{head}, lines...), report.ComparisonKey(t)
+	if !slices.ContainsFunc(lines, func(line []string) bool { return line[modelColumn] != lines[0][modelColumn] }) {
+		key = "The model is " + lines[0][modelColumn] + ". " + key
+		for n, line := range all {
+			all[n] = slices.Delete(line, modelColumn, modelColumn+1)
+		}
+	}
+	aligned := alignColumns(all)
+	if p.width() == 0 || ansi.StringWidth(aligned[0]) <= p.width() {
 		p.line(faint, aligned[0])
 		for _, line := range aligned[1:] {
 			p.line(plain, line)
 		}
 	} else {
-		for _, line := range lines {
-			p.text(strong, line[0])
-			var fields []field
-			for i, cell := range line[1:] {
-				fields = append(fields, field{head[i+1], cell})
-			}
-			p.fields(faint, fields...)
-		}
+		printStacked(p, all[0], all[1:])
 	}
+	p.text(faint, "  "+key)
 	for _, finding := range report.Findings(t) {
 		p.blank()
 		p.text(plain, finding)
+	}
+}
+
+func printStacked(p *printer, head []string, lines [][]string) {
+	for _, line := range lines {
+		p.text(strong, line[0])
+		var fields []field
+		for i, cell := range line[1:] {
+			fields = append(fields, field{head[i+1], cell})
+		}
+		p.fields(faint, fields...)
 	}
 }
 

@@ -29,7 +29,8 @@ func respell(ds *trace.Dataset, name string, judged label.Schema, aliases map[st
 	schema.Options = slices.Compact(slices.Sorted(slices.Values(spell(schema.Options))))
 	for _, row := range ds.Rows {
 		for n, rating := range row.Ratings[name] {
-			switch options := spell(rating.Value.Options()); rating.Value.Type() {
+			options := spell(rating.Value.Options())
+			switch rating.Value.Type() {
 			case label.Categorical:
 				row.Ratings[name][n].Value = label.Choice(options[0])
 			case label.MultiSelect:

@@ -22,6 +22,8 @@ type Table struct {
 	Label  string       `json:"label"`
 	Metric stats.Metric `json:"metric"`
 	Rows   int          `json:"rows"`
+	// Constant is the score of the best constant answer.
+	Constant *float64 `json:"constant_class_baseline"`
 	// Margin is the largest loss to accept, in the metric's units.
 	Margin     float64    `json:"margin"`
 	Contenders []Standing `json:"contenders"`
@@ -70,7 +72,11 @@ type Standing struct {
 
 // NewTable compares the entries on the named label, which is at index i of their verdicts.
 func NewTable(name string, scorer stats.Scorer, i int, margin float64, entries []Entry) Table {
-	t := Table{Label: name, Metric: scorer.Metric, Rows: len(entries[0].Verdicts.Labelled(i)), Margin: margin}
+	truth := entries[0].Verdicts.Labelled(i).Column(i, Verdict.Truth)
+	t := Table{Label: name, Metric: scorer.Metric, Rows: len(truth), Margin: margin}
+	if _, constant, defined := scorer.Constant(truth); defined {
+		t.Constant = &constant
+	}
 	for n, e := range entries {
 		s := standing(scorer, i, e)
 		switch {

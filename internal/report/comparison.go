@@ -44,18 +44,30 @@ func comparisonBlocks(t measure.Table) []block {
 		standings.add(line...)
 		standings.Rows[n][3].Tone = outcomeTones[t.Contenders[n].Outcome]
 	}
-	return []block{list(Findings(t)), differenceChart(t), standings}
+	return []block{list(Findings(t)), differenceChart(t), standings, aside(ComparisonKey(t))}
+}
+
+// ComparisonKey says how to read a comparison's table.
+func ComparisonKey(t measure.Table) string {
+	key := "Brackets hold 95% intervals, and the cost is for 1,000 rows."
+	if t.Constant != nil {
+		key += " The best constant answer scores " + phrase.Score(t.Constant) + "."
+	}
+	return key
 }
 
 var outcomeTones = map[measure.Outcome]tone{measure.Better: good, measure.Worse: bad}
 
 // ComparisonCells gives a comparison's table as text.
 func ComparisonCells(t measure.Table) (head []string, lines [][]string) {
-	head = []string{"Judge", "Model", "Score", "Difference (95% interval)", "Per 1,000 rows", "Latency"}
+	head = []string{"Judge", "Model", "Score", "Difference", "Per 1,000", "Latency"}
 	for _, s := range t.Contenders {
 		score, difference, cost, latency := "none", "", "no price", ""
 		if s.Score != nil {
 			score = phrase.Score(s.Score)
+		}
+		if s.ScoreCI != nil {
+			score += " (" + phrase.Interval(s.ScoreCI) + ")"
 		}
 		if s.Difference != nil && s.Outcome != measure.Reference {
 			difference = fmt.Sprintf("%s (%s to %s)", withSign(*s.Difference), withSign(s.DifferenceCI[0]), withSign(s.DifferenceCI[1]))
