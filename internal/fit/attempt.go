@@ -19,10 +19,10 @@ type Attempt struct {
 	Bucket, Change string
 	OfEvidence     bool
 
-	// Comparisons set the version against its parent, label by label, if every row was scored.
+	// Comparisons set the version against its parent, label by label, unless its scoring stopped early.
 	Comparisons []measure.Comparison
-	// Bound is the best score that was still possible when scoring stopped early.
-	Bound *float64
+	// RowsScored counts the rows that a change was run on.
+	RowsScored int
 
 	Decision Decision
 	Basis    Basis
@@ -32,13 +32,10 @@ type Attempt struct {
 	LikelyLuck bool
 	Start, End time.Time
 
-	// bucket indexes the parent's diagnosis, and scored has the verdicts as far as they got.
+	// bucket indexes the parent's diagnosis, and slips are the rows that the writer took for slips.
 	bucket int
-	scored measure.Verdicts
+	slips  []string
 }
-
-// RowsScored counts the rows that the version was run on.
-func (a *Attempt) RowsScored() int { return len(a.scored) }
 
 func (a *Attempt) discard(basis Basis, format string, args ...any) {
 	a.Decision, a.Basis, a.Why = Discarded, basis, fmt.Sprintf(format, args...)
@@ -64,7 +61,7 @@ const (
 	WithinNoise Basis = "within_noise"
 
 	Worse       Basis = "worse"
-	Curtailed   Basis = "curtailed" // provably worse before every row was scored
+	Unproven    Basis = "unproven" // it did no better on unread rows than chance could
 	Tie         Basis = "tie"
 	AuditFailed Basis = "audit_failed" // the score rose, but not in a way that can be trusted
 	HurtsOther  Basis = "hurts_another_label"

@@ -10,12 +10,34 @@ import (
 	"github.com/judgefit/judgefit/internal/writer"
 )
 
+// wrong reports whether the vote is an error on the label at index i. A small numeric miss is none.
+func (p Plan) wrong(v measure.Verdict, i int) bool {
+	return p.Targets[i].Scorer.IsError(v.Truth(i), v.Vote(i))
+}
+
+func (p Plan) loss(v measure.Verdict, i int) float64 {
+	return p.Targets[i].Scorer.Loss(v.Truth(i), v.Vote(i))
+}
+
 // errors lists the verdicts that are wrong on the label at index i, worst first.
 func (p Plan) errors(verdicts measure.Verdicts, i int) measure.Verdicts {
-	loss := func(v measure.Verdict) float64 { return p.Targets[i].Scorer.Loss(v.Truth(i), v.Vote(i)) }
-	wrong := verdicts.Labelled(i).Where(func(v measure.Verdict) bool { return loss(v) > 0 })
-	slices.SortStableFunc(wrong, func(a, b measure.Verdict) int { return cmp.Compare(loss(b), loss(a)) })
+	wrong := verdicts.Labelled(i).Where(func(v measure.Verdict) bool { return p.wrong(v, i) })
+	slices.SortStableFunc(wrong, func(a, b measure.Verdict) int { return cmp.Compare(p.loss(b, i), p.loss(a, i)) })
 	return wrong
+}
+
+func (p Plan) perfect(verdicts measure.Verdicts) bool {
+	for i := range p.Targets {
+		if len(p.errors(verdicts, i)) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// ByDirection groups the errors on the label at index i with no model, so it may be given the holdout's.
+func (p Plan) ByDirection(verdicts measure.Verdicts, i int) writer.Diagnosis {
+	return writer.ByDirection(p.Targets[i].Task, mistakes(p.errors(verdicts, i), i))
 }
 
 // score is the number that decides: a row without an answer earns nothing, so that
@@ -43,12 +65,12 @@ func examples(prompt *judge.Prompt, rows []corpus.Row, i int) []writer.Example {
 }
 
 // mistakes shows a writer wrong verdicts, each with the reasoning of a pass that gave its answer.
-func mistakes(prompt *judge.Prompt, wrong measure.Verdicts, i int) []writer.Mistake {
+func mistakes(wrong measure.Verdicts, i int) []writer.Mistake {
 	all := make([]writer.Mistake, len(wrong))
 	for n, v := range wrong {
 		answer := v.Vote(i)
 		agreeing := max(slices.Index(judge.Answers(v.Passes, i), answer), 0)
-		all[n] = writer.Mistake{Example: example(prompt, v.Row, i), Answer: answer, Reasoning: v.Passes[agreeing].Reasoning}
+		all[n] = writer.Mistake{Example: example(v.Prompt, v.Row, i), Answer: answer, Reasoning: v.Passes[agreeing].Reasoning}
 	}
 	return all
 }

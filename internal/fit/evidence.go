@@ -25,7 +25,7 @@ type Evidence struct {
 
 // SearchesEvidence reports whether FindEvidence would ask the writer.
 func (p Plan) SearchesEvidence(train corpus.Train) bool {
-	return p.Evidence == nil && slices.ContainsFunc(train, func(row corpus.Row) bool { return len(row.Content.Traces) > 0 })
+	return p.Evidence == nil && p.Earlier == nil && slices.ContainsFunc(train, func(row corpus.Row) bool { return len(row.Content.Traces) > 0 })
 }
 
 // FindEvidence settles the map: the user's, or else the one that the writer finds in the train
@@ -34,6 +34,9 @@ func FindEvidence(ctx context.Context, plan Plan, w writer.Writer, train corpus.
 	m := evidence.Default(contents(train), plan.Framing)
 	if plan.Evidence != nil {
 		m = *plan.Evidence
+	}
+	if plan.Earlier != nil {
+		m = plan.Earlier.Prompt.Evidence
 	}
 	if w != nil && plan.SearchesEvidence(train) {
 		found, outOfReach, err := search(ctx, plan, w, train)
@@ -56,7 +59,7 @@ func FindEvidence(ctx context.Context, plan Plan, w writer.Writer, train corpus.
 		e.Warnings = append(e.Warnings, "A Datadog template cannot express all of your evidence map, so the judge is fitted on the form that can ship: "+strings.Join(losses, "; ")+".")
 		m = m.Deployable()
 	}
-	e.Plain, err = plan.plain(m)
+	e.Plain, err = plan.blank(m)
 	return e, err
 }
 

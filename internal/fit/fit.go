@@ -2,13 +2,20 @@
 // plan, the train rows and the models' replies: it touches no folder, cannot see the
 // holdout, and may be called several times at once.
 //
-// Given the same replies it takes the same path, whatever the concurrency. A fit
+// A writer can memorise the rows that it reads, so no row may speak for a judge whose writer
+// has read it. Each train row is therefore judged by a stand-in: a judge that was drafted in
+// the same way from the other rows.
+//
+// Given the same replies a fit takes the same path, whatever the concurrency. It
 // therefore resumes by running again over the stored replies.
 package fit
 
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/judgefit/judgefit/internal/corpus"
@@ -25,29 +32,46 @@ type Models struct {
 	Writer writer.Writer
 }
 
-// Version is a judge and its verdicts on the train rows.
+// Version is a judge and the verdicts that it was weighed by. Those are its stand-ins', but
+// in the exhaustive loop its own.
 type Version struct {
-	Name   string
-	Prompt *judge.Prompt
-	// Verdicts and Scores are nil for a version whose scoring was stopped early.
+	Name     string
+	Prompt   *judge.Prompt
 	Verdicts measure.Verdicts
 	Scores   measure.Scores
-	// Diagnoses has the reading of its errors on each label, or nil where they were not read.
+	// Diagnoses has the reading of its errors on each label, where the exhaustive loop read them.
 	Diagnoses []*writer.Diagnosis
 }
 
 // Result is the end of a fit.
 type Result struct {
-	Draft, Best *Version
-	Attempts    []*Attempt
-	StopReason  StopReason
+	// Start is the judge before any edit, and Best the one to ship.
+	Start, Best *Version
+	// Unseen has a verdict on each train row from a stand-in for Start. It says how good Best
+	// is only if DescribesBest is set, since the same rows have picked any edit.
+	Unseen        measure.Verdicts
+	DescribesBest bool
+
+	// Plain is the plain question's verdicts on a sample of the rows, and AgainstPlain sets the
+	// draft against them, label by label. With ShipsPlain, the plain question is Start.
+	Plain        measure.Verdicts
+	AgainstPlain []measure.Comparison
+	ShipsPlain   bool
+
+	// Remaining reads, for each label, the errors that are left on rows that the judge had not seen.
+	Remaining []writer.Diagnosis
+	// Slips lists, for each label, the rows whose label looks like a slip.
+	Slips [][]string
+
+	Attempts   []*Attempt
+	StopReason StopReason
 	// MinDelta is, for each label, the least gain that can be called significant.
 	MinDelta []float64
 	Warnings []string
 }
 
-// loop is the state of one Fit.
-type loop struct {
+// fitter is the state of one Fit.
+type fitter struct {
 	plan    Plan
 	models  Models
 	observe func(*Attempt)
@@ -56,17 +80,13 @@ type loop struct {
 	guard  *writer.Guard
 	places []evidence.Place
 	result Result
-
-	// tries counts the attempts on each bucket of the best version's errors.
-	tries map[bucketID]int
 	// tried holds the gist of every version, to refuse a repeat.
 	tried map[string]bool
-	// misses counts, for each row, the versions that got it wrong in some pass.
-	misses map[string]int
-	streak streak
+	// slips holds, for each label, the ids of the rows whose label looks like a slip.
+	slips []map[string]bool
 }
 
-// Fit finds the evidence, drafts a judge and improves it until a stop rule ends that.
+// Fit finds the evidence, drafts a judge, cross-validates that, and tries to improve it.
 // observe hears of each attempt when it is decided.
 func Fit(ctx context.Context, plan Plan, models Models, train corpus.Train, observe func(*Attempt)) (*Result, error) {
 	found, err := FindEvidence(ctx, plan, models.Writer, train)
@@ -74,69 +94,95 @@ func Fit(ctx context.Context, plan Plan, models Models, train corpus.Train, obse
 		return nil, err
 	}
 	rows := measure.Shuffled(Renderable(found.Plain, train))
-	l := &loop{
+	f := &fitter{
 		plan: plan, models: models, observe: observe, rows: rows, guard: writer.NewGuard(train, plan.tasks()),
-		places: evidence.Places(contents(rows[:min(len(rows), 50)]), plan.Framing),
-		tried:  map[string]bool{}, misses: map[string]int{},
+		places: evidence.Places(contents(rows[:min(len(rows), 50)]), plan.Framing), tried: map[string]bool{},
 	}
-	if err := l.draft(ctx, found.Plain); err != nil {
+	for range plan.Targets {
+		f.slips = append(f.slips, map[string]bool{})
+	}
+	if err := f.start(ctx, found.Plain); err != nil {
 		return nil, err
 	}
-	for n := 1; l.result.StopReason == ""; n++ {
-		l.result.StopReason, err = l.iterate(ctx, n)
+	improve := f.climb
+	if plan.Exhaustive {
+		improve = f.loopExhaustively
+	}
+	f.result.StopReason, err = improve(ctx)
+	if errors.Is(err, model.ErrBudget) {
+		f.result.StopReason = StopBudget
+	} else if err != nil {
+		return nil, err
+	}
+	f.result.DescribesBest = f.result.DescribesBest && f.result.Best == f.result.Start
+	return &f.result, f.readRemaining(ctx)
+}
+
+func (f *fitter) record(a *Attempt, start time.Time) {
+	a.Start, a.End = start.UTC(), time.Now().UTC()
+	if a.Version != nil {
+		f.tried[gist(a.Version.Prompt)] = true
+	}
+	f.result.Attempts = append(f.result.Attempts, a)
+	f.observe(a)
+}
+
+func (f *fitter) phase(format string, args ...any) {
+	if progress := f.models.Judge.Progress; progress != nil {
+		progress(fmt.Sprintf(format, args...), 0, 0)
+	}
+}
+
+func (f *fitter) warn(format string, args ...any) {
+	f.result.Warnings = append(f.result.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (f *fitter) version(name string, prompt *judge.Prompt, verdicts measure.Verdicts) *Version {
+	return &Version{Name: name, Prompt: prompt, Verdicts: verdicts, Scores: verdicts.Score(f.plan.Scorers())}
+}
+
+// readRemaining reads the errors for the report, before the holdout is opened. The exhaustive
+// loop's own verdicts are on rows that it has learnt, so there the draft's stand-ins speak.
+func (f *fitter) readRemaining(ctx context.Context) error {
+	f.phase("Reading the remaining errors")
+	verdicts := f.result.Best.Verdicts
+	if f.plan.Exhaustive {
+		verdicts = f.result.Unseen
+	}
+	for i := range f.plan.Targets {
+		d, err := f.diagnose(ctx, f.result.Best.Prompt, verdicts, i)
 		if errors.Is(err, model.ErrBudget) {
-			l.result.StopReason = StopBudget
+			d = f.plan.ByDirection(verdicts, i)
 		} else if err != nil {
-			return nil, err
+			return err
+		}
+		f.result.Remaining = append(f.result.Remaining, d)
+		f.result.Slips = append(f.result.Slips, slices.Sorted(maps.Keys(f.slips[i])))
+	}
+	return nil
+}
+
+// diagnose has the writer read the errors among the verdicts, on the label at index i.
+func (f *fitter) diagnose(ctx context.Context, prompt *judge.Prompt, verdicts measure.Verdicts, i int) (writer.Diagnosis, error) {
+	wrong := f.plan.errors(verdicts, i)
+	// A row that a filter refuses would have the whole briefing refused.
+	answered := wrong.Where(func(v measure.Verdict) bool { return !v.Vote(i).IsZero() })
+	if len(answered) == 0 {
+		return f.plan.ByDirection(verdicts, i), nil
+	}
+	d, err := f.models.Writer.Diagnose(ctx, f.plan.Targets[i].Task, prompt.Rubric.Criteria[i], mistakes(answered, i))
+	if err != nil {
+		return d, err
+	}
+	f.guard.Scrub(d)
+	for _, bucket := range d.Buckets {
+		for _, note := range bucket.Rows {
+			if note.Suspect {
+				f.slips[i][note.ID] = true
+			}
 		}
 	}
-	return &l.result, l.readRemaining(ctx)
+	return d, nil
 }
 
-// iterate proposes, measures, decides and records, unless a stop rule forbids it.
-func (l *loop) iterate(ctx context.Context, n int) (StopReason, error) {
-	if reason := l.stopBefore(n); reason != "" {
-		return reason, nil
-	}
-	start := time.Now()
-	target, found, err := l.pickLabel(ctx, n)
-	if err != nil || !found {
-		return StopCeiling, err
-	}
-	candidates, err := l.propose(ctx, n, target)
-	if err != nil {
-		return "", err
-	}
-	if err := l.measure(ctx, n, candidates); err != nil {
-		return "", err
-	}
-	winner := l.decide(candidates)
-	for _, candidate := range candidates {
-		l.record(candidate, start)
-	}
-	l.streak.count(candidates)
-	if winner != nil {
-		l.setBest(winner.Version)
-	}
-	return "", nil
-}
-
-// setBest makes v the best version, whose errors are yet to be read.
-func (l *loop) setBest(v *Version) {
-	v.Diagnoses = make([]*writer.Diagnosis, len(l.plan.Targets))
-	l.result.Best = v
-	l.tries = map[bucketID]int{}
-}
-
-func (l *loop) record(a *Attempt, start time.Time) {
-	a.Start, a.End = start.UTC(), time.Now().UTC()
-	l.countMisses(a.scored)
-	l.result.Attempts = append(l.result.Attempts, a)
-	l.observe(a)
-}
-
-func (l *loop) phase(name string) {
-	if progress := l.models.Judge.Progress; progress != nil {
-		progress(name, 0, 0)
-	}
-}
+func gist(p *judge.Prompt) string { return writer.Gist(p.System + p.Template()) }

@@ -3,51 +3,35 @@ package fit
 import (
 	"fmt"
 
-	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
-// decide applies the keep rule to each candidate, and returns the best of those that pass.
-func (l *loop) decide(candidates []*Attempt) (winner *Attempt) {
-	for _, a := range candidates {
-		if a.Version != nil {
-			l.decideOne(a)
-		}
-		if a.Decision == Kept && (winner == nil || a.Comparisons[a.Label].Gain > winner.Comparisons[a.Label].Gain) {
-			winner = a
-		}
-	}
-	for _, a := range candidates {
-		if a.Decision == Kept && a != winner {
-			a.LikelyLuck = false
-			a.discard(Outdone, "it helped, but %s helped more", winner.Name)
-		}
-	}
-	return winner
-}
+// rounding absorbs the error of sums of floats.
+const rounding = 1e-12
 
-func (l *loop) decideOne(a *Attempt) {
+// weigh decides a scored attempt against the verdicts that it would replace.
+func (f *fitter) weigh(a *Attempt, before measure.Verdicts) {
 	v := a.Version
-	switch {
-	case a.Bound != nil:
-		a.discard(Curtailed, "it could no longer match the best after %d of %d rows", a.RowsScored(), len(l.rows))
-	case !v.Scores.Measured():
+	a.RowsScored = len(v.Verdicts)
+	if !v.Scores.Measured() {
 		a.Decision, a.Why = NoChange, v.Verdicts.Blocker()
-	default:
-		a.Comparisons = l.plan.compare(a.Parent.Verdicts, v.Verdicts)
-		l.plan.applyKeepRule(a)
+		return
 	}
-	if a.Decision == Kept {
-		l.qualify(a)
-	}
+	a.Comparisons = f.plan.Compare(before, v.Verdicts, measure.Verdict.Vote)
+	f.plan.applyKeepRule(a)
 }
 
-// compare sets two judges' votes against each other, label by label.
-func (p Plan) compare(before, after measure.Verdicts) []measure.Comparison {
+func (f *fitter) significant(a *Attempt) bool {
+	c := a.Comparisons[a.Label]
+	return c.P < 0.05 && c.Gain >= f.result.MinDelta[a.Label]
+}
+
+// Compare sets two judges' answers against each other, label by label.
+func (p Plan) Compare(before, after measure.Verdicts, answer measure.Answer) []measure.Comparison {
 	all := make([]measure.Comparison, len(p.Targets))
 	for i, target := range p.Targets {
-		all[i] = measure.Compare(target.Scorer, i, before, after, measure.Verdict.Vote)
+		all[i] = measure.Compare(target.Scorer, i, before, after, answer)
 	}
 	return all
 }
@@ -100,7 +84,6 @@ func (p Plan) breach(c measure.Comparison, i int) string {
 // harm returns what the change costs another label of a joint judge, if that is too
 // much. Errors on a scale are compared as shares of the scale.
 func (p Plan) harm(a *Attempt) (Basis, string) {
-	const rounding = 1e-12
 	gain := a.Comparisons[a.Label].Gain / p.Targets[a.Label].Scorer.Unit()
 	for i, c := range a.Comparisons {
 		if i == a.Label {
@@ -115,50 +98,4 @@ func (p Plan) harm(a *Attempt) (Basis, string) {
 		}
 	}
 	return "", ""
-}
-
-// qualify says how far a kept change's gain can be trusted.
-func (l *loop) qualify(a *Attempt) {
-	c := a.Comparisons[a.Label]
-	if flipsFarMore(c, a.Label) {
-		a.Why += "; its passes disagree far more often"
-	} else if c.P < 0.05 && c.Gain >= l.result.MinDelta[a.Label] {
-		a.Basis = Significant
-	}
-	gained := map[string]bool{}
-	for _, n := range c.Gained {
-		gained[c.Before[n].Row.ID] = true
-	}
-	// On a large set only a sample of the errors is in any bucket.
-	inBucket, elsewhere := 0, 0
-	for b, bucket := range a.Parent.Diagnoses[a.Label].Buckets {
-		for _, note := range bucket.Rows {
-			if gained[note.ID] && b == a.bucket {
-				inBucket++
-			} else if gained[note.ID] {
-				elsewhere++
-			}
-		}
-	}
-	a.LikelyLuck = inBucket == 0 || inBucket < elsewhere
-	if a.LikelyLuck {
-		a.Why += "; the gains lie outside the target bucket, so they are likely luck"
-	} else {
-		a.Why += "; the gains lie in the target bucket"
-	}
-}
-
-// flipsFarMore compares the two versions over the passes that both made.
-func flipsFarMore(c measure.Comparison, i int) bool {
-	before, after := 0, 0
-	for n := range c.Before {
-		both := min(len(c.Before[n].Passes), len(c.After[n].Passes))
-		if _, flipped := stats.Vote(judge.Answers(c.Before[n].Passes[:both], i)); flipped {
-			before++
-		}
-		if _, flipped := stats.Vote(judge.Answers(c.After[n].Passes[:both], i)); flipped {
-			after++
-		}
-	}
-	return after >= 2*before && after >= before+3
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/writer"
 )
@@ -24,14 +25,29 @@ type Plan struct {
 	// Deployable limits the map to what a Datadog template can express.
 	Deployable bool
 
+	// Earlier is the judge to start from, or nil to have one drafted.
+	Earlier *Earlier
+	// NoPlain leaves out the plain question, for a judge that cannot read one.
+	NoPlain bool
+
 	MaxIterations int
-	// Runs is the odd number of passes that a vote has.
+	// Runs is the odd number of passes that the user wants on each row, or 0.
 	Runs int
-	// Candidates is how many changes an iteration tries.
-	Candidates int
-	// Exhaustive makes every pass on every row.
+	// Exhaustive takes the exhaustive loop in place of the climb, and Candidates is how many changes each of its iterations tries.
 	Exhaustive bool
+	Candidates int
 }
+
+// Passes is how many passes the judge makes on a row that it is scored on.
+func (p Plan) Passes() int {
+	if p.Runs == 0 && p.Exhaustive {
+		return 3
+	}
+	return max(p.Runs, 1)
+}
+
+// schedule is for the stand-ins, which vote only if the user asks.
+func (p Plan) schedule() measure.Schedule { return measure.Exactly(max(p.Runs, 1)) }
 
 // Target is one label to fit, and how it is scored.
 type Target struct {
@@ -56,35 +72,18 @@ func (p Plan) tasks() []writer.Task {
 	return tasks
 }
 
-// plain is the judge before anything is learnt: the questions and the names of the classes.
-func (p Plan) plain(m evidence.Map) (*judge.Prompt, error) {
+// PlainQuestion is what the user would ask without fitting: the question, the names of the classes and the notes.
+func (p Plan) PlainQuestion(m evidence.Map) (*judge.Prompt, error) {
+	p.Rubric = ""
+	return p.blank(m)
+}
+
+// blank is the judge before anything is learnt: the plain question, and the user's own rubric.
+func (p Plan) blank(m evidence.Map) (*judge.Prompt, error) {
 	d := judge.Definition{Framing: p.Framing, Rubric: judge.Rubric{Own: p.Rubric, Notes: p.Notes}, Evidence: m, Form: p.Form}
 	for _, target := range p.Targets {
 		d.Labels = append(d.Labels, target.Task.Label)
 		d.Rubric.Criteria = append(d.Rubric.Criteria, target.Task.Blank())
 	}
 	return judge.Compile(d)
-}
-
-// Calls is the number of judge calls that a fit makes, not counting second tries at
-// unreadable replies.
-type Calls struct {
-	Expected, Highest int
-	// Draft and Final are the parts that scoring the draft and the final measurement need.
-	Draft, Final int
-}
-
-// Forecast gives the judge's calls for a fit of train rows that ends on final rows. The
-// expected figure rests on the shares that the simulation under bench measures.
-func (p Plan) Forecast(train, final int) Calls {
-	c := Calls{Final: final * (p.Runs + 1)}
-	tries := p.MaxIterations * p.Candidates
-	c.Highest = train*p.Runs*(tries+2) + c.Final
-	draft, each := float64(p.Runs/2+1)*1.03, 0.7+0.08*float64(p.Runs-1)
-	if p.Exhaustive {
-		draft, each = float64(p.Runs), float64(p.Runs)
-	}
-	c.Draft = int(float64(train) * draft)
-	c.Expected = c.Draft + int(float64(train)*0.85*each*float64(tries)) + c.Final
-	return c
 }

@@ -8,6 +8,8 @@ type StopReason string
 // The stop rules.
 const (
 	StopIterations StopReason = "max_iterations"
+	StopFewErrors  StopReason = "too_few_errors"
+	StopUnproven   StopReason = "no_edit_proved"
 	StopWorse      StopReason = "three_worse"
 	StopPerfect    StopReason = "all_correct"
 	StopCeiling    StopReason = "label_ceiling"
@@ -15,7 +17,7 @@ const (
 	StopBudget     StopReason = "budget"
 )
 
-// patience is how many worse, or unmeasured, iterations in a row end the loop.
+// patience is how many worse, or unmeasured, iterations in a row end the exhaustive loop.
 const patience = 3
 
 // streak counts iterations in a row. Ties, audit failures and unmeasured iterations
@@ -39,29 +41,20 @@ func (s *streak) count(candidates []*Attempt) {
 
 // below reports whether the attempt left the judge worse than the best.
 func (a *Attempt) below() bool {
-	return a.Basis == Worse || a.Basis == Curtailed || a.Basis == HurtsOther
+	return a.Basis == Worse || a.Basis == HurtsOther
 }
 
 // stopBefore returns the rule that forbids iteration n, if one does.
 func (l *loop) stopBefore(n int) StopReason {
 	switch {
-	case l.perfect():
+	case l.fitter.plan.perfect(l.fitter.result.Best.Verdicts):
 		return StopPerfect
 	case l.streak.worse >= patience:
 		return StopWorse
 	case l.streak.unmeasured >= patience:
 		return StopUnmeasured
-	case n > l.plan.MaxIterations:
+	case n > l.fitter.plan.MaxIterations:
 		return StopIterations
 	}
 	return ""
-}
-
-func (l *loop) perfect() bool {
-	for i := range l.plan.Targets {
-		if len(l.plan.errors(l.result.Best.Verdicts, i)) > 0 {
-			return false
-		}
-	}
-	return true
 }

@@ -20,8 +20,6 @@ type Runner struct {
 	// Progress, if not nil, hears how many of a phase's rows are done.
 	Progress func(phase string, done, total int)
 	Series   Series
-	// Ahead, if not nil, limits the rows that are begun and not yet handed on.
-	Ahead func() int
 }
 
 // Series is a set of passes that shares no reply with another. Within a series, the same
@@ -115,7 +113,7 @@ func Stream[T any](ctx context.Context, r Runner, phase string, total int, tasks
 	for task, readErr := range tasks {
 		err = readErr
 		// Calls must be waiting for the model's slots, or their number cannot grow.
-		for err == nil && flying > 0 && (flying >= 2*r.Width() || held > mostHeldBytes || r.Ahead != nil && len(queue) >= r.Ahead()) {
+		for err == nil && flying > 0 && (flying >= 2*r.Width() || held > mostHeldBytes) {
 			awaitOne()
 		}
 		if err != nil {

@@ -2,7 +2,6 @@ package measure
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -19,6 +18,11 @@ import (
 type Verdict struct {
 	Row    corpus.Row
 	Passes []judge.Pass
+	// Prompt is the judge that made the passes.
+	Prompt *judge.Prompt
+	// StandIn is set where that is not the judge under test, which has read the row, but
+	// one that was fitted in the same way without it.
+	StandIn bool
 }
 
 // Truth is the reviewers' answer to the label at index i. It is zero where the row is left out for that label.
@@ -39,35 +43,6 @@ type Answer func(v Verdict, i int) label.Value
 // Verdicts is what a judge said of a set of rows.
 type Verdicts []Verdict
 
-// Judge runs a prompt on rows, and gives the verdicts in the same order.
-func (r Runner) Judge(ctx context.Context, phase string, prompt *judge.Prompt, rows []corpus.Row, schedule Schedule) (Verdicts, error) {
-	tasks := func(yield func(Task[corpus.Row], error) bool) {
-		for _, row := range rows {
-			if !yield(NewTask(prompt, row, schedule), nil) {
-				return
-			}
-		}
-	}
-	verdicts := make(Verdicts, 0, len(rows))
-	err := Stream(ctx, r, phase, len(rows), tasks, func(t Task[corpus.Row]) error {
-		verdicts = append(verdicts, Verdict{t.Item, t.Passes})
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return verdicts, nil
-}
-
-// NewTask renders a labelled row for the prompt.
-func NewTask(prompt *judge.Prompt, row corpus.Row, schedule Schedule) Task[corpus.Row] {
-	task := Task[corpus.Row]{Item: row, Prompt: prompt, Schedule: schedule}
-	if payload, ok := prompt.Render(row.Content); ok {
-		task.Payload = payload
-	}
-	return task
-}
-
 // Shuffled returns the rows in the order of a hash. The first few are then a random sample,
 // and no tie-break depends on the order of a file.
 func Shuffled(rows []corpus.Row) []corpus.Row {
@@ -87,6 +62,31 @@ func (vs Verdicts) Where(keep func(Verdict) bool) Verdicts {
 // Labelled returns the verdicts on rows that have a truth for the label at index i.
 func (vs Verdicts) Labelled(i int) Verdicts {
 	return vs.Where(func(v Verdict) bool { return !v.Truth(i).IsZero() })
+}
+
+// Representative leaves out the rows that were picked for what they teach, and their groups.
+// They are no random sample, so no score may rest on them.
+func (vs Verdicts) Representative() Verdicts {
+	picked := map[string]bool{}
+	for _, v := range vs {
+		if v.Row.Suggested && v.Row.Group != "" {
+			picked[v.Row.Group] = true
+		}
+	}
+	return vs.Where(func(v Verdict) bool { return !v.Row.Suggested && !picked[v.Row.Group] })
+}
+
+// OfApp is the application's own labels on the same rows, as if they were a judge's.
+func (vs Verdicts) OfApp() Verdicts {
+	app := make(Verdicts, len(vs))
+	for n, v := range vs {
+		var pass judge.Pass
+		for _, truth := range v.Row.Truth {
+			pass.Labels = append(pass.Labels, truth.App)
+		}
+		app[n] = Verdict{Row: v.Row, Passes: []judge.Pass{pass}}
+	}
+	return app
 }
 
 // Rows lists the rows.
@@ -146,7 +146,7 @@ type Scores []stats.Summary
 func (vs Verdicts) Score(scorers []stats.Scorer) Scores {
 	scores := make(Scores, len(scorers))
 	for i, scorer := range scorers {
-		scores[i] = scorer.Summarize(vs.Observations(i))
+		scores[i] = scorer.SummarizePooled(vs.Observations(i), len(vs.Labelled(i).Where(func(v Verdict) bool { return v.StandIn })))
 	}
 	return scores
 }

@@ -2,7 +2,6 @@ package wordcount
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/judgefit/judgefit/internal/corpus"
@@ -40,18 +39,18 @@ func (Writer) Diagnose(_ context.Context, task writer.Task, _ judge.Criteria, mi
 
 // Revise implements writer.Writer.
 func (Writer) Revise(_ context.Context, task writer.Task, r writer.Revision) (writer.Change, error) {
-	examples, missed := r.Examples(), map[string]bool{}
-	for _, note := range r.Diagnosis.Buckets[r.Target].Rows {
-		missed[note.ID] = true
+	examples := slices.Clone(r.Right)
+	for _, mistake := range r.Failing {
+		examples = append(examples, mistake.Example)
 	}
 	rows := readPlain(examples)
-	c, class, inMissed := count(rows, classesOf(rows)), 0, map[string]bool{}
-	for i, e := range examples {
-		if missed[e.ID] {
-			class = slices.Index(c.classes, e.Truth)
-			for _, word := range rows[i].words {
-				inMissed[word] = true
-			}
+	c, inMissed := count(rows, classesOf(rows)), map[string]bool{}
+	// One count serves one class, so it goes to the class that is missed most.
+	failing := rows[len(r.Right):]
+	class := slices.Index(c.classes, classesOf(failing)[0])
+	for _, row := range failing {
+		for _, word := range row.words {
+			inMissed[word] = inMissed[word] || row.truth == c.classes[class]
 		}
 	}
 	used := map[string]bool{}
@@ -64,10 +63,10 @@ func (Writer) Revise(_ context.Context, task writer.Task, r writer.Revision) (wr
 	}
 	cues := slices.DeleteFunc(c.cues(class), func(c cue) bool { return !inMissed[c.word] || used[c.word] })
 	if len(cues) == 0 {
-		return writer.Change{}, fmt.Errorf("%w (no further word sets these rows apart)", writer.ErrUseless)
+		return writer.Change{}, nil
 	}
 	count := countOf(c.classes[class], cues[:min(len(cues), changeWords)])
-	change := writer.Change{Criteria: r.Criteria.Clone(), Evidence: r.Evidence, Action: "added a rule", Text: count.String()}
+	change := writer.Change{Criteria: r.Criteria.Clone(), Evidence: r.Evidence, Action: "added a rule", Texts: []string{count.String()}}
 	change.Criteria.Counts = append(change.Criteria.Counts, count)
 	return change, nil
 }

@@ -78,6 +78,9 @@ func (m Model) ask(ctx context.Context, q question, into reply) error {
 		if err == nil {
 			return nil
 		}
+		if answer.Stop == model.Refused || answer.Stop == model.Unreachable {
+			return fmt.Errorf("%w (%w)", ErrUseless, ErrRefused)
+		}
 		if sample > 0 {
 			return fmt.Errorf("%w (%w)", ErrUseless, err)
 		}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strconv"
 
 	"github.com/judgefit/judgefit/internal/judge"
 )
@@ -40,17 +39,16 @@ func (r *diagnosisReply) check() error {
 // names any cause, and those that it puts under none stay grouped by direction.
 func (m Model) Diagnose(ctx context.Context, task Task, criteria judge.Criteria, mistakes []Mistake) (Diagnosis, error) {
 	sample := slices.Concat(groupBy(mistakes[:min(len(mistakes), mostDescribed)], Mistake.Direction)...)
-	numbers := make([]string, len(sample))
+	numbers := rowNumbers(len(sample))
 	notes := make([]Note, len(sample))
 	for n, mistake := range sample {
-		numbers[n] = strconv.Itoa(n + 1)
 		notes[n] = Note{ID: mistake.ID, Direction: mistake.Direction()}
 	}
 	fields := []judge.Field{
 		listField("errors", "one for each row",
 			judge.Field{Key: "row", Type: "integer", Description: "its number"},
 			textField("description", "one sentence on what the judge missed"),
-			judge.Field{Key: "label_looks_wrong", Type: "boolean", Description: "whether the reviewer's reason argues for another label than the reviewer gave"}),
+			judge.Field{Key: "label_looks_wrong", Type: "boolean", Description: "whether the reviewers' answer looks like a slip"}),
 		listField("causes", "up to five",
 			textField("name", "three to eight words"),
 			textField("pattern", "one sentence: in what kind of item the judge does what, where the reviewers do what"),
@@ -58,11 +56,7 @@ func (m Model) Diagnose(ctx context.Context, task Task, criteria judge.Criteria,
 	}
 	var r diagnosisReply
 	err := m.ask(ctx, question{prompt: "diagnose", task: task, fields: fields, tokens: 1000 + 120*len(sample), room: describeRoom, material: func(room int) any {
-		shown := slices.Clone(sample)
-		for i := range shown {
-			shown[i].Example = shown[i].clipped(room / len(shown))
-		}
-		return map[string]any{"Criteria": criteria, "Rows": shown}
+		return map[string]any{"Criteria": criteria, "Rows": clipMistakes(sample, room/len(sample))}
 	}}, &r)
 	if err != nil && !errors.Is(err, ErrUseless) {
 		return Diagnosis{}, err
@@ -70,7 +64,7 @@ func (m Model) Diagnose(ctx context.Context, task Task, criteria judge.Criteria,
 	for _, e := range r.Errors {
 		if n := e.Row - 1; n >= 0 && n < len(notes) {
 			notes[n].Description = string(e.Description)
-			notes[n].Suspect = e.Suspect && sample[n].Reason != ""
+			notes[n].Suspect = e.Suspect
 		}
 	}
 	return Diagnosis{Label: task.Label.Name, Errors: len(mistakes), Buckets: r.buckets(notes, numbers)}, nil

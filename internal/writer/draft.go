@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 )
@@ -39,6 +38,7 @@ func (r *draftReply) check() error {
 // Draft implements Writer.
 func (m Model) Draft(ctx context.Context, task Task, examples []Example, flaw string) (judge.Criteria, error) {
 	criteria := task.Blank()
+	criteria.Classes = classesToDefine(task.Label, criteria.Classes, examples)
 	names := make([]string, len(criteria.Classes))
 	for i, class := range criteria.Classes {
 		names[i] = class.Name
@@ -48,13 +48,13 @@ func (m Model) Draft(ctx context.Context, task Task, examples []Example, flaw st
 		fields = append(fields, textField("question", "the question that the reviewers were answering, in one sentence"))
 	}
 	fields = append(fields,
-		listField("definitions", fmt.Sprintf("one for each answer or, with over %d, for the commonest", mostDefined),
-			choiceField("answer", "the answer", names), textField("meaning", "one or two sentences on when the reviewers give it")),
+		listField("definitions", fmt.Sprintf("one for each answer that needs one, and at most %d", mostDefined),
+			choiceField("answer", "the answer", names), textField("meaning", "one short sentence on when the reviewers give it")),
 		listField("rules", fmt.Sprintf("up to %d rules for hard cases", draftRules)))
 	mixed := mixClasses(examples, func(e Example) label.Value { return e.Truth })
 	var r draftReply
 	err := m.ask(ctx, question{prompt: "draft", task: task, fields: fields, tokens: 1200 + 120*min(len(names), mostDefined), room: draftRoom, material: func(room int) any {
-		return map[string]any{"Rows": fill(mixed, room), "Balance": balance(examples), "Flaw": flaw}
+		return map[string]any{"Rows": fill(mixed, room), "Balance": balance(examples), "Flaw": flaw, "Answers": names}
 	}}, &r)
 	if err != nil {
 		return criteria, err
@@ -67,12 +67,39 @@ func (m Model) Draft(ctx context.Context, task Task, examples []Example, flaw st
 			criteria.Classes[i].Meaning = string(definition.Meaning)
 		}
 	}
-	for _, rule := range r.Rules {
+	for _, rule := range r.Rules[:min(len(r.Rules), draftRules)] {
 		if rule != "" {
 			criteria.Rules = append(criteria.Rules, string(rule))
 		}
 	}
 	return criteria, nil
+}
+
+// classesToDefine moves a long scale's anchors to where the ratings lie, and gives a
+// multi-select a place to say when no option applies.
+func classesToDefine(schema label.Schema, classes []judge.Class, examples []Example) []judge.Class {
+	ratings := sortedTruths(examples)
+	scale := schema.Scale
+	switch {
+	case schema.Type == label.MultiSelect && slices.Contains(ratings, label.Set()):
+		return append(classes, judge.Class{Name: label.Set().String()})
+	case schema.Type != label.Numeric || len(ratings) == 0 || scale != nil && scale.Integer && scale.Max-scale.Min <= 6:
+		return classes
+	}
+	var anchors []judge.Class
+	for _, percentile := range []int{5, 25, 50, 75, 95} {
+		anchors = append(anchors, judge.Class{Name: ratings[len(ratings)*percentile/100].Short()})
+	}
+	return slices.Compact(anchors)
+}
+
+func sortedTruths(examples []Example) []label.Value {
+	truths := make([]label.Value, len(examples))
+	for n, e := range examples {
+		truths[n] = e.Truth
+	}
+	slices.SortFunc(truths, label.Compare)
+	return truths
 }
 
 func optionCounts(examples []Example) map[string]int {
@@ -93,78 +120,12 @@ func (t Task) Blank() judge.Criteria {
 	return judge.Blank(t.Label, t.Question)
 }
 
-// mixClasses deals items out class by class, rarest first, so that any first few
-// cover the classes. Numbers fall into five classes by rank.
-func mixClasses[T any](items []T, truth func(T) label.Value) []T {
-	var classes [][]T
-	if len(items) > 0 && truth(items[0]).Type() == label.Numeric {
-		sorted := slices.SortedStableFunc(slices.Values(items), func(a, b T) int { return label.Compare(truth(a), truth(b)) })
-		classes = slices.Collect(slices.Chunk(sorted, (len(sorted)+4)/5))
-		slices.Reverse(classes[len(classes)-1]) // the top of the scale, as the first chunk starts at its bottom
-	} else {
-		classes = groupBy(items, truth)
-		slices.Reverse(classes)
-	}
-	return deal(classes)
-}
-
-// groupBy splits items by key, largest group first, and otherwise in their order.
-func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
-	var groups [][]T
-	place := map[K]int{}
-	for _, item := range items {
-		i, seen := place[key(item)]
-		if !seen {
-			i, groups = len(groups), append(groups, nil)
-			place[key(item)] = i
-		}
-		groups[i] = append(groups[i], item)
-	}
-	slices.SortStableFunc(groups, func(a, b []T) int { return len(b) - len(a) })
-	return groups
-}
-
-// deal takes one item from each group in turn.
-func deal[T any](groups [][]T) []T {
-	var dealt []T
-	for round := 0; len(groups) > 0; round++ {
-		groups = slices.DeleteFunc(groups, func(group []T) bool { return len(group) <= round })
-		for _, group := range groups {
-			dealt = append(dealt, group[round])
-		}
-	}
-	return dealt
-}
-
-// fill takes the first examples that fit in room, each clipped so that a dozen do.
-func fill(examples []Example, room int) []Example {
-	var taken []Example
-	each := max(room/12, 400)
-	for _, e := range examples {
-		e = e.clipped(each)
-		room -= len(e.Payload) + len(e.Reason) + rowOverhead
-		if room < 0 && len(taken) >= 2 {
-			break
-		}
-		taken = append(taken, e)
-	}
-	return taken
-}
-
-// clipped returns e as a briefing shows it. The briefing has its own warning about
-// instructions, so the one on every payload's first line is not repeated for each row.
-func (e Example) clipped(limit int) Example {
-	e.Payload = clip(strings.TrimSpace(strings.TrimPrefix(e.Payload, evidence.Preamble)), limit)
-	e.Reason = clip(e.Reason, max(limit/2, 400))
-	return e
-}
-
 // balance says how often each answer is given, since the rows shown favour rare ones.
 func balance(examples []Example) string {
 	if len(examples) > 0 && examples[0].Truth.Type() == label.Numeric {
-		sorted := slices.SortedFunc(slices.Values(examples), func(a, b Example) int { return label.Compare(a.Truth, b.Truth) })
+		sorted := sortedTruths(examples)
 		n := len(sorted)
-		return fmt.Sprintf("a quarter are at most %s, half at most %s, and three quarters at most %s", sorted[n/4].Truth, sorted[n/2].Truth, sorted[n*3/4].Truth)
+		return fmt.Sprintf("a quarter are at most %s, half at most %s, and three quarters at most %s", sorted[n/4], sorted[n/2], sorted[n*3/4])
 	}
 	counts := optionCounts(examples)
 	var parts []string

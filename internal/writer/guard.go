@@ -15,6 +15,9 @@ import (
 // mostRuleChars bounds a label's rules. A longer list is a lookup table of train rows.
 const mostRuleChars = 6000
 
+// longestRule bounds a rule that a change brings in. A longer one is a list of exceptions.
+const longestRule = 400
+
 // Guard refuses wording that memorises rows or oversteps the rubric. It also keeps row
 // text out of the files that are safe to commit, and out of a published prompt.
 type Guard struct {
@@ -73,16 +76,25 @@ func (g *Guard) namesID(text string) bool {
 
 // Check returns why a change is refused, or "".
 func (g *Guard) Check(before judge.Criteria, c Change) string {
-	if c.OfEvidence {
+	if c.OfEvidence || len(c.Criteria.Counts) > len(before.Counts) {
 		return ""
 	}
 	if ruleChars(c.Criteria) > max(mostRuleChars, ruleChars(before)) {
 		return fmt.Sprintf("it takes the rules past %d characters; reword or remove a rule instead", mostRuleChars)
 	}
-	if len(c.Criteria.Rules) > len(before.Rules) && slices.ContainsFunc(before.Rules, func(rule string) bool { return Gist(rule) == Gist(c.Text) }) {
-		return "the rubric has that rule already"
+	added := len(c.Criteria.Rules) > len(before.Rules)
+	for i, fault := range g.Faults(c.Texts...) {
+		text := c.Texts[i]
+		switch {
+		case fault != "":
+			return fault
+		case added && slices.ContainsFunc(before.Rules, func(rule string) bool { return Gist(rule) == Gist(text) }):
+			return "the rubric has that rule already"
+		case slices.Contains(c.Criteria.Rules, text) && utf8.RuneCountInString(text) > longestRule:
+			return fmt.Sprintf("a rule is over %d characters; state the one general point", longestRule)
+		}
 	}
-	return g.Faults(c.Text)[0]
+	return ""
 }
 
 // Clean returns a draft without the parts that Faults or the length limit refuse, and

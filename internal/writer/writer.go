@@ -8,6 +8,7 @@ package writer
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/evidence"
@@ -25,12 +26,15 @@ type Writer interface {
 	Draft(ctx context.Context, task Task, examples []Example, flaw string) (judge.Criteria, error)
 	// Diagnose describes a version's errors on one label, and groups them.
 	Diagnose(ctx context.Context, task Task, criteria judge.Criteria, mistakes []Mistake) (Diagnosis, error)
-	// Revise proposes one change.
+	// Revise proposes one change, or none.
 	Revise(ctx context.Context, task Task, revision Revision) (Change, error)
 }
 
 // ErrUseless is wrapped in the error for a reply that could not be used.
 var ErrUseless = errors.New("the writer gave no usable reply")
+
+// ErrRefused is wrapped too when the model, or a filter before it, would not take the briefing.
+var ErrRefused = errors.New("the request was refused")
 
 // Task is what the writer is told about the label in every call.
 type Task struct {
@@ -95,41 +99,29 @@ type Note struct {
 	ID          string
 	Direction   string
 	Description string
-	// Suspect is set when the reviewer's own reason contradicts their label.
+	// Suspect is set when the label looks like a slip.
 	Suspect bool
-}
-
-// AtCeiling reports whether every remaining error has a label that looks wrong.
-func (d Diagnosis) AtCeiling() bool {
-	suspect := 0
-	for _, bucket := range d.Buckets {
-		for _, note := range bucket.Rows {
-			if note.Suspect {
-				suspect++
-			}
-		}
-	}
-	return suspect > 0 && suspect == d.Errors
 }
 
 // Revision is the brief for one change.
 type Revision struct {
 	Criteria judge.Criteria
+	// Hidden is set when the judge's rubric was written from the rows that the change will be
+	// tested on. Criteria then holds only this writer's own earlier rules, and it can only add.
+	Hidden   bool
 	Evidence evidence.Map
 	// Places are the pieces of evidence that a change may show or hide.
-	Places    []evidence.Place
-	Diagnosis Diagnosis
-	// Target is the index of the bucket to mend.
-	Target int
-	// Attempts has one line on each earlier attempt.
+	Places []evidence.Place
+	// Failing are the errors to mend, and Cause what they have in common, if that is known.
+	Failing []Mistake
+	Cause   string
+	// Right are all the rows that the writer may read, and the judge gets right.
+	Right []Example
+	// Attempts has one line on each earlier attempt, and Tried the criteria of each that was scored.
 	Attempts []string
-	// Tried has the criteria of each of them that was scored.
-	Tried []judge.Criteria
+	Tried    []judge.Criteria
 	// Refusal says why the guards refused the last reply to this same brief.
 	Refusal string
-	// Examples gives all the train rows, for a writer that counts words. A language
-	// model is not shown them, so that it mends a cause and does not learn rows.
-	Examples func() []Example
 }
 
 // Change is a version's criteria and map after one edit.
@@ -138,9 +130,13 @@ type Change struct {
 	Evidence evidence.Map
 	// OfEvidence is set when the map changed, and not the criteria.
 	OfEvidence bool
-	// Action names the edit, as in "added a rule", and Text is the wording that it brings in or takes out.
-	Action, Text string
+	// Action names the edit, as in "added a rule", and is empty when the writer would change nothing.
+	Action string
+	// Texts is the wording that it brings in or takes out.
+	Texts []string
+	// Slips are the ids of the failing rows whose label looks like a slip.
+	Slips []string
 }
 
 // String is the change in one line.
-func (c Change) String() string { return c.Action + ": " + c.Text }
+func (c Change) String() string { return c.Action + ": " + strings.Join(c.Texts, " ") }
