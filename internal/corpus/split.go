@@ -14,7 +14,7 @@ import (
 // The modes of a split.
 const (
 	TrainHoldout = "train_holdout"
-	AllRows      = "all_rows" // no holdout: every score is in-sample
+	AllRows      = "all_rows" // no holdout: the score is cross-validated
 )
 
 const (
@@ -82,7 +82,7 @@ func (c *Corpus) Split(stored *Assignment, partialCredit []bool) Split {
 		}
 	}
 	if obstacle := c.obstacle(split, trained); obstacle != "" {
-		split = Split{Mode: AllRows, Train: slices.Clone(c.Rows), Why: obstacle + ", so there is no holdout and every score is in-sample and optimistic"}
+		split = Split{Mode: AllRows, Train: slices.Clone(c.Rows), Why: obstacle + ", so there is no holdout and the score is cross-validated"}
 	} else {
 		split.Why = fmt.Sprintf("%d of %d rows are held out, by class, with related rows kept on one side", len(split.Holdout), len(c.Rows))
 		split.NotMeasured = c.notMeasured(sizes, held)

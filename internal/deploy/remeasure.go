@@ -8,7 +8,6 @@ import (
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
-	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/roles"
@@ -63,7 +62,7 @@ func (d *deployment) changed() (bool, error) {
 type measurement struct {
 	// run is a copy of the run, with that judge and score.
 	run      *run.Finished
-	verdicts measure.Verdicts
+	verdicts *run.Measurement
 }
 
 // remeasure measures the changed judge, and keeps the result in memory if it passes the gate.
@@ -76,12 +75,7 @@ func (d *deployment) remeasure(ctx context.Context) error {
 }
 
 func (d *deployment) measure(ctx context.Context) error {
-	c, folder := d.run.Config, d.run.Folder
 	prompt, err := judge.Compile(d.judge)
-	if err != nil {
-		return err
-	}
-	train, holdout, err := d.storedRows()
 	if err != nil {
 		return err
 	}
@@ -99,39 +93,22 @@ func (d *deployment) measure(ctx context.Context) error {
 	if prompt, err = judge.Compile(d.judge); err != nil {
 		return err
 	}
-	final := m.Endpoint.Final()
-	if !c.InSample() {
-		final.Reused, err = folder.OpenHoldout(c, run.Opening{Version: c.BestVersion, Judge: prompt.Hash(), Model: final.Model}, holdout)
-		if err != nil {
-			return err
-		}
-	}
-	runner := m.Runner
-	runner.Series = measure.Final
-	verdicts, err := runner.Judge(ctx, "Measuring the judge as it will ship", prompt, measure.Shuffled(finalRows(train, holdout)), measure.Exactly(c.Settings.Runs))
+	measured, err := d.run.Remeasure(ctx, m.Runner, prompt, m.Endpoint.Final())
 	if err != nil {
 		return err
 	}
-	scores := verdicts.Score(c.Scorers())
-	if !scores.Measured() {
-		return problem.New(problem.Gate, "the judge that would ship could not be measured: %s", verdicts.Blocker()).Try("%s", verdicts.Remedy())
-	}
-	next := *c
-	next.Labels = slices.Clone(c.Labels)
+	changed := d.run.With(measured)
+	next := changed.Config
+	next.Final.CostPerThousand = m.Calls.Estimate(1000, measured.TypicalCall())
 	// Any evaluator so far is of the superseded judge.
 	next.Evaluator, next.FidelityGap = nil, nil
-	if final.Model != c.Final.Model {
-		next.DataNote += " The judge was then measured with " + final.Model + ", which was sent row text too."
-		for i := range next.Labels {
-			next.Labels[i].Improvement = nil
-		}
+	if next.Final.Model != d.run.Config.Final.Model {
+		next.DataNote += " The judge was then measured with " + next.Final.Model + ", which was sent row text too."
 	}
-	changed := &run.Finished{Folder: folder, Config: &next}
-	changed.SetFinal(prompt, final, verdicts)
 	if err := run.Gate(next.Labels); err != nil {
 		return problem.New(problem.Gate, "in the form that would ship, %w", err).Try("the fitted judge is kept as it was; publish it with another model, scope or filter")
 	}
-	d.remeasured = &measurement{changed, verdicts}
+	d.remeasured = &measurement{changed, measured}
 	d.host.Events.Notice(d.describeScore())
 	return nil
 }
@@ -148,7 +125,8 @@ func (d *deployment) recordMeasurement() error {
 		return err
 	}
 	*d.run.Config = *changed.Config
-	return d.run.RecordFinal(changed.Prompt, changed.Config.Final, verdicts)
+	d.run.Prompt = changed.Prompt
+	return d.run.Record(verdicts)
 }
 
 func (d *deployment) openModel(ctx context.Context) (roles.Endpoint, error) {

@@ -90,7 +90,7 @@ func (f *fitter) halves() ([]*half, error) {
 	}
 	blank, err := f.plan.blank(f.result.Start.Prompt.Evidence)
 	halves := []*half{{rules: blank, read: map[labelledRow]bool{}}, {rules: blank, read: map[labelledRow]bool{}}}
-	partOf := deal(verdicts.Rows(), len(halves), func(a, b corpus.Row) int { return cmp.Or(errorsOf[b.ID]-errorsOf[a.ID], byTruth(a, b)) })
+	partOf := deal(verdicts.Rows(), len(halves), nil, func(a, b corpus.Row) int { return cmp.Or(errorsOf[b.ID]-errorsOf[a.ID], byTruth(a, b)) })
 	for n, v := range verdicts {
 		h := halves[partOf[n]]
 		h.verdicts = append(h.verdicts, v)

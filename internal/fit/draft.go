@@ -15,15 +15,20 @@ import (
 )
 
 // draft has the writer distil every label's criteria from the rows or, given flaws, those of
-// the labels that have one. A rubric of the user's own needs no first draft.
-func (f *fitter) draft(ctx context.Context, from *judge.Prompt, rows []corpus.Row, flaws []string) (prompt *judge.Prompt, warnings []string, err error) {
+// the labels that have one. A rubric of the user's own needs no first draft. current is the
+// judge to bring up to date, or nil.
+func (f *fitter) draft(ctx context.Context, from, current *judge.Prompt, rows []corpus.Row, flaws []string) (prompt *judge.Prompt, warnings []string, err error) {
 	d := from.Definition
 	d.Rubric.Criteria = slices.Clone(d.Rubric.Criteria)
 	guard := writer.NewGuard(rows, f.plan.tasks())
 	warnings = make([]string, len(f.plan.Targets))
 	var g errgroup.Group
 	for i, target := range f.plan.Targets {
-		flaw := ""
+		task, flaw := target.Task, ""
+		if current != nil {
+			task.Current = &current.Rubric.Criteria[i]
+			d.Rubric.Criteria[i] = *task.Current
+		}
 		if flaws != nil {
 			flaw = flaws[i]
 		}
@@ -31,12 +36,12 @@ func (f *fitter) draft(ctx context.Context, from *judge.Prompt, rows []corpus.Ro
 			continue
 		}
 		g.Go(func() error {
-			criteria, err := f.guardedDraft(ctx, guard, target.Task, examples(from, rows, i), flaw)
+			criteria, err := f.guardedDraft(ctx, guard, task, examples(from, rows, i), flaw)
 			if errors.Is(err, writer.ErrRefused) {
-				criteria, err = f.draftFromAccepted(ctx, guard, from, rows, i, flaw)
+				criteria, err = f.draftFromAccepted(ctx, guard, task, from, rows, i, flaw)
 			}
 			if errors.Is(err, writer.ErrUseless) {
-				warnings[i] = fmt.Sprintf("The first draft for %s was the question and the classes alone, because %v.", target.Task.Label.Name, err)
+				warnings[i] = fmt.Sprintf("Nothing was drafted for %s, because %v.", task.Label.Name, err)
 				return nil
 			}
 			d.Rubric.Criteria[i] = criteria
@@ -52,7 +57,7 @@ func (f *fitter) draft(ctx context.Context, from *judge.Prompt, rows []corpus.Ro
 
 // draftFromAccepted drafts again without the rows that a content filter refuses, which it
 // finds by having them judged one by one.
-func (f *fitter) draftFromAccepted(ctx context.Context, guard *writer.Guard, from *judge.Prompt, rows []corpus.Row, i int, flaw string) (judge.Criteria, error) {
+func (f *fitter) draftFromAccepted(ctx context.Context, guard *writer.Guard, task writer.Task, from *judge.Prompt, rows []corpus.Row, i int, flaw string) (judge.Criteria, error) {
 	verdicts, err := f.models.Judge.Judge(ctx, "", from, rows, nil)
 	if err != nil {
 		return judge.Criteria{}, err
@@ -60,7 +65,7 @@ func (f *fitter) draftFromAccepted(ctx context.Context, guard *writer.Guard, fro
 	accepted := verdicts.Where(func(v measure.Verdict) bool {
 		return v.Passes[0].Failure != judge.Refused && v.Passes[0].Failure != judge.Unreachable
 	})
-	return f.guardedDraft(ctx, guard, f.plan.Targets[i].Task, examples(from, accepted.Rows(), i), flaw)
+	return f.guardedDraft(ctx, guard, task, examples(from, accepted.Rows(), i), flaw)
 }
 
 // guardedDraft tells the writer once what the guards refused, and then drops it.

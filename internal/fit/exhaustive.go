@@ -75,7 +75,7 @@ func (l *loop) iterate(ctx context.Context, n int) (StopReason, error) {
 }
 
 func (f *fitter) scoreOnEveryRow(ctx context.Context, phase, name string, prompt *judge.Prompt) (*Version, error) {
-	verdicts, err := f.models.Judge.Judge(ctx, phase, prompt, f.rows, measure.Exactly(f.plan.Passes()))
+	verdicts, err := f.models.Judge.Judge(ctx, phase, prompt, f.rows, measure.Exactly(f.plan.Passes))
 	v := f.version(name, prompt, verdicts)
 	v.Diagnoses = make([]*writer.Diagnosis, len(f.plan.Targets))
 	return v, err

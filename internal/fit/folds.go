@@ -18,15 +18,19 @@ const Folds = 5
 
 // StandIns deals shuffled rows into folds, and has makeJudge make a judge from the rows outside
 // each fold, side by side. It returns a pending verdict on every row, by the judge that did not get it.
-func StandIns(rows []corpus.Row, makeJudge func(rest corpus.Train) (*judge.Prompt, error)) (measure.Verdicts, error) {
-	foldOf := deal(rows, Folds, byTruth)
+//
+// With an earlier judge, the rows of each of its stand-ins stay one fold, and makeJudge gets
+// that stand-in to start from. So no stand-in ever learns of its own rows.
+func StandIns(rows []corpus.Row, earlier *Earlier, makeJudge func(rest corpus.Train, from *judge.Prompt) (*judge.Prompt, error)) (measure.Verdicts, error) {
+	from, fixed := earlier.folds()
+	foldOf := deal(rows, len(from), fixed, byTruth)
 	if !slices.ContainsFunc(foldOf, func(fold int) bool { return fold != foldOf[0] }) {
 		return nil, problem.New(problem.Gate, "all %d rows to fit on belong to one conversation or group, so none is left to measure a judge on", len(rows)).
 			Try("label rows of other conversations, or name the right column with --group-column")
 	}
 	pending := make(measure.Verdicts, len(rows))
 	var g errgroup.Group
-	for fold := range Folds {
+	for fold := range from {
 		var rest corpus.Train
 		for n, row := range rows {
 			if foldOf[n] != fold {
@@ -37,7 +41,7 @@ func StandIns(rows []corpus.Row, makeJudge func(rest corpus.Train) (*judge.Promp
 			continue
 		}
 		g.Go(func() error {
-			prompt, err := makeJudge(rest)
+			prompt, err := makeJudge(rest, from[fold])
 			for n, row := range rows {
 				if foldOf[n] == fold {
 					pending[n] = measure.Verdict{Row: row, Prompt: prompt, StandIn: true}
@@ -51,10 +55,11 @@ func StandIns(rows []corpus.Row, makeJudge func(rest corpus.Train) (*judge.Promp
 
 func byTruth(a, b corpus.Row) int { return label.Compare(a.Truth[0].Value, b.Truth[0].Value) }
 
-// deal gives each row one of so many parts. Related rows go together. Groups are taken largest
+// deal gives each row one of so many parts. Related rows go together, to the part that fixed
+// gives by row id, if any. Groups are taken largest
 // first and then in the given order, each by the part that has the fewest rows, so rows that
 // the order puts side by side are spread evenly.
-func deal(rows []corpus.Row, parts int, order func(a, b corpus.Row) int) []int {
+func deal(rows []corpus.Row, parts int, fixed map[string]int, order func(a, b corpus.Row) int) []int {
 	var groups [][]int
 	index := map[string]int{}
 	for n, row := range rows {
@@ -67,9 +72,15 @@ func deal(rows []corpus.Row, parts int, order func(a, b corpus.Row) int) []int {
 	}
 	slices.SortStableFunc(groups, func(a, b []int) int { return cmp.Or(len(b)-len(a), order(rows[a[0]], rows[b[0]])) })
 	partOf, sizes := make([]int, len(rows)), make([]int, parts)
+	for _, part := range fixed {
+		sizes[part]++
+	}
 	for _, group := range groups {
-		part := slices.Index(sizes, slices.Min(sizes))
-		sizes[part] += len(group)
+		part, settled := fixed[rows[group[0]].ID]
+		if !settled {
+			part = slices.Index(sizes, slices.Min(sizes))
+			sizes[part] += len(group)
+		}
 		for _, n := range group {
 			partOf[n] = part
 		}
@@ -77,21 +88,32 @@ func deal(rows []corpus.Row, parts int, order func(a, b corpus.Row) int) []int {
 	return partOf
 }
 
-// Earlier is the judge of an earlier fit, which a refit starts from in place of a draft.
+// Earlier is the judge of an earlier fit, which a refit starts from.
 type Earlier struct {
 	Prompt *judge.Prompt
-	// StandIn gives the stand-in for a row that shaped the judge, and nil for any other row.
-	StandIn func(corpus.Row) *judge.Prompt
+	// Pending has a verdict to be made on each train row: by a stand-in if the row shaped the judge, else by the judge.
+	Pending measure.Verdicts
 	// Described is set when the stand-ins were fitted as the judge was, with any edits.
 	Described bool
+	// Revise has the writer bring the rubric up to date with the rows. Otherwise it stands as it is.
+	Revise bool
 }
 
-func (e *Earlier) standIns(rows []corpus.Row) measure.Verdicts {
-	pending := measure.Pending(e.Prompt, rows)
-	for n, row := range rows {
-		if standIn := e.StandIn(row); standIn != nil {
-			pending[n].Prompt, pending[n].StandIn = standIn, true
-		}
+// folds gives what each fold's judge starts from, and the fold of each row that has one already. e may be nil.
+func (e *Earlier) folds() (from []*judge.Prompt, fixed map[string]int) {
+	if e == nil {
+		return make([]*judge.Prompt, Folds), nil
 	}
-	return pending
+	fixed = map[string]int{}
+	for _, v := range e.Pending.Where(func(v measure.Verdict) bool { return v.StandIn }) {
+		if !slices.Contains(from, v.Prompt) {
+			from = append(from, v.Prompt)
+		}
+		fixed[v.Row.ID] = slices.Index(from, v.Prompt)
+	}
+	// A further fold has only new rows, which the judge itself has not read.
+	for len(from) < Folds {
+		from = append(from, e.Prompt)
+	}
+	return from, fixed
 }

@@ -22,7 +22,7 @@ type Forecast struct {
 func (p Plan) Forecast(train corpus.Train, holdout int) Forecast {
 	rows, labels, passes := len(train), len(p.Targets), max(p.Runs, 1)
 	start := Calls{Judge: rows*passes + min(rows, plainSample)}
-	if p.Earlier == nil && p.Rubric == "" {
+	if !p.keepsEarlier() && p.Rubric == "" {
 		start.Writer = (Folds + 1) * labels
 	}
 	if p.SearchesEvidence(train) {
@@ -32,10 +32,10 @@ func (p Plan) Forecast(train corpus.Train, holdout int) Forecast {
 	iterations := min(p.MaxIterations, 2*labels*(rows/2/writer.MostFailing+1))
 	edits := Calls{Judge: iterations * (min(rows, mostClimbed) + 1) / 2 * passes, Writer: 2 * iterations}
 	if p.Exhaustive {
-		start.Judge += rows * p.Passes()
-		edits = Calls{Judge: p.MaxIterations * p.Candidates * rows * p.Passes(), Writer: p.MaxIterations * (1 + p.Candidates)}
+		start.Judge += rows * p.Passes
+		edits = Calls{Judge: p.MaxIterations * p.Candidates * rows * p.Passes, Writer: p.MaxIterations * (1 + p.Candidates)}
 	}
-	f := Forecast{Final: holdout * p.Passes()}
+	f := Forecast{Final: holdout * p.Passes}
 	f.Least = start.Judge + start.Writer + f.Final
 	f.Expected = Calls{start.Judge + f.Final + measure.FlipProbe, start.Writer + labels}
 

@@ -1,6 +1,8 @@
 package fit
 
 import (
+	"slices"
+
 	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
@@ -31,19 +33,21 @@ type Plan struct {
 	NoPlain bool
 
 	MaxIterations int
-	// Runs is the odd number of passes that the user wants on each row, or 0.
-	Runs int
+	// Runs is the odd number of passes that the user wants on each row, or 0. Passes is how
+	// many the judge makes on the holdout, and on each row in the exhaustive loop.
+	Runs, Passes int
 	// Exhaustive takes the exhaustive loop in place of the climb, and Candidates is how many changes each of its iterations tries.
 	Exhaustive bool
 	Candidates int
 }
 
-// Passes is how many passes the judge makes on a row that it is scored on.
-func (p Plan) Passes() int {
-	if p.Runs == 0 && p.Exhaustive {
-		return 3
+// WithRubric returns the plan with that rubric as the user's own.
+func (p Plan) WithRubric(rubric string) Plan {
+	p.Rubric, p.Targets = rubric, slices.Clone(p.Targets)
+	for i := range p.Targets {
+		p.Targets[i].Task.Own = rubric
 	}
-	return max(p.Runs, 1)
+	return p
 }
 
 // schedule is for the stand-ins, which vote only if the user asks.

@@ -55,7 +55,7 @@ func (f *fitter) redraft(ctx context.Context, phase string, v *Version) (*Versio
 	if slices.Max(flaws) == "" {
 		return nil, nil
 	}
-	prompt, _, err := f.draft(ctx, v.Prompt, f.rows, flaws)
+	prompt, _, err := f.draft(ctx, v.Prompt, nil, f.rows, flaws)
 	if err != nil {
 		return nil, err
 	}

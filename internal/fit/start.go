@@ -19,14 +19,15 @@ import (
 // That judge is the earlier one, or else the draft, or the plain question where the draft is measurably worse.
 func (f *fitter) start(ctx context.Context, blank *judge.Prompt) error {
 	began := time.Now()
-	var prompt *judge.Prompt
-	var standIns, plain measure.Verdicts
-	var err error
-	if earlier := f.plan.Earlier; earlier != nil {
-		prompt, standIns = earlier.Prompt, earlier.standIns(f.rows)
-	} else if prompt, standIns, err = f.draftAll(ctx, blank); err != nil {
+	begin := f.draftAll
+	if f.plan.keepsEarlier() {
+		begin = f.keepEarlier
+	}
+	prompt, standIns, err := begin(ctx, blank)
+	if err != nil {
 		return err
 	}
+	var plain measure.Verdicts
 	if !f.plan.NoPlain {
 		if plain, err = f.plainOn(standIns); err != nil {
 			return err
@@ -78,12 +79,28 @@ func (f *fitter) start(ctx context.Context, blank *judge.Prompt) error {
 
 func (p Plan) startInWords() string {
 	switch {
-	case p.Earlier != nil:
+	case p.keepsEarlier():
 		return "the current judge"
+	case p.Earlier != nil:
+		return "the current judge, revised for the labels as they are now"
 	case p.Rubric != "":
 		return "your rubric"
 	}
 	return "the first draft"
+}
+
+func (p Plan) keepsEarlier() bool { return p.Earlier != nil && !p.Earlier.Revise }
+
+// keepEarlier gives the earlier judge and its stand-ins, in the form that this fit's model takes.
+func (f *fitter) keepEarlier(_ context.Context, blank *judge.Prompt) (*judge.Prompt, measure.Verdicts, error) {
+	was, now := f.plan.Earlier.Prompt.Definition, f.plan.Earlier.Prompt.Definition
+	now.Form, now.Rubric.Notes = blank.Form, blank.Rubric.Notes
+	prompt, err := judge.Compile(now)
+	if err != nil {
+		return nil, nil, err
+	}
+	standIns, err := f.plan.Earlier.Pending.Edited(was, now)
+	return prompt, standIns, err
 }
 
 // draftAll drafts the judge from all the rows, and at the same time a stand-in for each fold.
@@ -92,16 +109,20 @@ func (f *fitter) draftAll(ctx context.Context, blank *judge.Prompt) (prompt *jud
 	var warnings []string
 	var g errgroup.Group
 	g.Go(func() (err error) {
-		prompt, warnings, err = f.draft(ctx, blank, f.rows, nil)
+		var current *judge.Prompt
+		if f.plan.Earlier != nil {
+			current = f.plan.Earlier.Prompt
+		}
+		prompt, warnings, err = f.draft(ctx, blank, current, f.rows, nil)
 		return err
 	})
 	g.Go(func() (err error) {
-		standIns, err = StandIns(f.rows, func(rest corpus.Train) (*judge.Prompt, error) {
+		standIns, err = StandIns(f.rows, f.plan.Earlier, func(rest corpus.Train, current *judge.Prompt) (*judge.Prompt, error) {
 			found, err := FindEvidence(ctx, f.plan, f.models.Writer, rest)
 			if err != nil {
 				return nil, err
 			}
-			standIn, _, err := f.draft(ctx, found.Plain, rest, nil)
+			standIn, _, err := f.draft(ctx, found.Plain, current, rest, nil)
 			return standIn, err
 		})
 		return err

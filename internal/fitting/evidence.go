@@ -45,7 +45,7 @@ func (c *command) settleEvidence(ctx context.Context, j *job) error {
 
 // evidenceFinder announces the one paid step before the recap, and returns its writer. It is nil with no such step.
 func (c *command) evidenceFinder(j *job) (writer.Writer, error) {
-	if j.writer.Local() || !j.plan.SearchesEvidence(j.train) {
+	if j.writer.Local() || j.settled() || !j.plan.SearchesEvidence(j.train) {
 		return nil, nil
 	}
 	if c.req.PlanOnly {
@@ -96,7 +96,7 @@ func (j *job) dropUnrenderable() error {
 	case len(j.split.Train) == 0:
 		return problem.New(problem.Gate, "the evidence map finds nothing in any train row").Try("it reads: %s", reads)
 	case len(j.split.Holdout) == 0 && j.split.Mode != corpus.AllRows:
-		j.split.Mode, j.split.Why = corpus.AllRows, "The evidence map finds nothing in any holdout row, so every score is in-sample and optimistic."
+		j.split.Mode, j.split.Why = corpus.AllRows, "The evidence map finds nothing in any holdout row, so the score is cross-validated."
 	}
 	return j.corpus.Gate()
 }

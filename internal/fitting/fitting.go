@@ -44,7 +44,6 @@ type command struct {
 // disabled evaluator. Run again, it resumes. The result is never nil.
 func Run(ctx context.Context, h *host.Host, req Request) (*Result, error) {
 	req.Dir = cmp.Or(req.Dir, run.DefaultDir)
-	h.Backend, h.ProjectID = req.Backend, req.ProjectID
 	c := &command{host: h, req: req, intake: intake.Outcome{Settings: req.Settings}}
 	defer c.close()
 	result, err := c.run(ctx)
@@ -119,11 +118,11 @@ func (c *command) openFolder() (run.Folder, error) {
 }
 
 // prepare settles everything that can be known before the recap.
-func (c *command) prepare(ctx context.Context) (err error) {
+func (c *command) prepare(ctx context.Context) error {
 	if err := c.req.Check(); err != nil {
 		return err
 	}
-	if c.intake, err = intake.Settle(ctx, c.host, c.req.Settings, c.openFolder); err != nil {
+	if err := c.settle(ctx); err != nil {
 		if ctx.Err() != nil {
 			return err
 		}

@@ -8,7 +8,9 @@ import (
 	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/roles"
 	"github.com/judgefit/judgefit/internal/settings"
+	"github.com/judgefit/judgefit/internal/writer"
 )
 
 // typicalPayload is a train row of middling length. Nothing is learnt from the holdout, not even its size in tokens.
@@ -22,8 +24,8 @@ func (j *job) typicalPayload() string {
 	return payloads[len(payloads)/2]
 }
 
-// rubricGrowth stands for the text that fitting adds to each label's criteria.
-const rubricGrowth = 1800
+// rubricGrowth stands for the text that a draft adds to each label's criteria. The writer is asked for under 200 words.
+const rubricGrowth = 1200
 
 // typicalCall is about what a judge's call will be, once the rubric is written.
 func (j *job) typicalCall() model.Request {
@@ -32,41 +34,36 @@ func (j *job) typicalCall() model.Request {
 	return request
 }
 
-func (j *job) forecast() fit.Calls { return j.plan.Forecast(len(j.split.Train), len(j.finalRows())) }
+func (j *job) forecast() fit.Forecast { return j.plan.Forecast(j.split.Train, len(j.split.Holdout)) }
 
 // reserve keeps the final measurement's calls back from the limits, with a tenth more
 // for second tries.
 func (j *job) reserve(s settings.Settings) error {
-	calls := j.forecast()
-	final := calls.Final + calls.Final/10
-	least := calls.Draft + len(j.labels) + final
-	if !j.judge.Local() && s.MaxCalls > 0 && !s.PerLabel && s.MaxCalls < least {
-		return problem.New(problem.Usage, "--max-calls %d cannot cover the draft and the final measurement", s.MaxCalls).
-			Try("allow at least %d calls; fewer --runs need fewer", least)
+	if j.settled() {
+		return nil
 	}
-	return j.judge.Calls.Reserve(final, j.typicalCall())
+	calls := j.forecast()
+	spare := calls.Final / 10
+	if !j.judge.Local() && j.plan.Earlier == nil && s.MaxCalls > 0 && !s.PerLabel && s.MaxCalls < calls.Least+spare {
+		return problem.New(problem.Usage, "--max-calls %d cannot cover the draft and its measurement", s.MaxCalls).
+			Try("allow at least %d calls", calls.Least+spare)
+	}
+	return j.judge.Calls.Reserve(calls.Final+spare, j.typicalCall())
 }
 
-// spend prices judge calls, and that many writer calls an iteration, within the limits.
-func (j *job) spend(s settings.Settings, judgeCalls, writerCalls int) ask.Spend {
+// spend prices calls, within the limits.
+func (j *job) spend(s settings.Settings, calls fit.Calls) ask.Spend {
+	if total := calls.Judge + calls.Writer; s.MaxCalls > 0 && total > s.MaxCalls {
+		calls.Writer = calls.Writer * s.MaxCalls / total
+		calls.Judge = s.MaxCalls - calls.Writer
+	}
 	call := j.typicalCall()
-	// A writer's call carries about eight rows, and its reply is a few times a judge's.
-	briefing := model.Request{System: call.System, User: strings.Repeat(call.User, 8), MaxTokens: 3 * call.MaxTokens}
-	writerCalls = writerCalls*s.MaxIterations*s.Candidates + len(j.labels)*min(len(j.split.Train)/8+1, 30)
-	if total := judgeCalls + writerCalls; s.MaxCalls > 0 && total > s.MaxCalls {
-		writerCalls = writerCalls * s.MaxCalls / total
-		judgeCalls = s.MaxCalls - writerCalls
-	}
-	spend := ask.Spend{
-		Calls:       judgeCalls + writerCalls,
-		InputTokens: judgeCalls*model.Tokens(call.System+call.User) + writerCalls*model.Tokens(briefing.System+briefing.User),
-	}
-	judging, writing := j.judge.Calls.Estimate(judgeCalls, call), j.writer.Calls.Estimate(writerCalls, briefing)
-	if judging != nil && writing != nil {
-		spend.Cost = new(*judging + *writing)
-		if s.MaxCost > 0 {
-			*spend.Cost = min(*spend.Cost, s.MaxCost)
-		}
+	spend := roles.Quote(
+		roles.Work{Model: j.judge, Calls: calls.Judge, Like: call},
+		roles.Work{Model: j.writer, Calls: calls.Writer, Like: writer.TypicalDraft(call.User, len(j.split.Train))},
+	)
+	if spend.Cost != nil && s.MaxCost > 0 {
+		*spend.Cost = min(*spend.Cost, s.MaxCost)
 	}
 	return spend
 }

@@ -26,8 +26,12 @@ type job struct {
 	corpus *corpus.Corpus
 	labels []run.Label
 	plan   fit.Plan
-	// id is a hash of what makes this run this run.
-	id string
+	// id names the run, and inputs is a hash of its rows and settings.
+	id, inputs string
+	// current is the folder's finished run, and previous the one that this job follows. They
+	// differ when the job repeats the current run. Either may be nil.
+	current, previous *run.Finished
+	repeats           bool
 
 	folder        run.Folder
 	budget        *roles.Budget
@@ -52,8 +56,7 @@ func (c *command) open(ctx context.Context, j *job, judgeModel, writerModel role
 	if err := judgeModel.CanJudge(j.corpus.Labels); err != nil {
 		return err
 	}
-	earlier, err := j.folder.Config()
-	if err != nil {
+	if j.current, err = j.folder.Current(); err != nil {
 		return err
 	}
 	if j.budget, err = roles.OpenBudget(j.folder, share(c.intake.Settings.Models, len(c.intake.Judges)), c.host.Events); err != nil {
@@ -77,18 +80,21 @@ func (c *command) open(ctx context.Context, j *job, judgeModel, writerModel role
 	if j.plan, err = c.intake.Plan(intake.Judge{Corpus: j.corpus, Labels: j.labels}); err != nil {
 		return err
 	}
-	j.id = j.identity()
-	if err := j.budget.Meter.Resume(j.id, j.budget.Replies); err != nil {
+	j.plan.NoPlain = j.judge.Local()
+	if err := c.placeInHistory(j); err != nil {
 		return err
 	}
-	if earlier != nil && earlier.Final != nil && judgeModel.Measured(earlier.Final) {
-		j.judge.Calls.Assume(earlier.Calls)
+	if err := j.budget.Meter.Resume(j.inputs, j.budget.Replies); err != nil {
+		return err
+	}
+	if j.current != nil && judgeModel.Measured(j.current.Config.Final) {
+		j.judge.Calls.Assume(j.current.Config.Calls)
 	}
 	j.judge.Calls.Assume(j.budget.Meter.Run())
 	if !c.publishes(j) {
 		return nil
 	}
-	c.intake.Settings, err = c.publisher.CheckName(ctx, c.settings(), deploy.Planned{Labels: j.labels, Folder: j.folder}, j.id)
+	c.intake.Settings, err = c.publisher.CheckName(ctx, c.settings(), deploy.Planned{Labels: j.labels, Folder: j.folder}, j.ownID())
 	return err
 }
 
@@ -132,14 +138,6 @@ func (j *job) identity() string {
 	return hex.EncodeToString(h.Sum(nil)[:8])
 }
 
-// finalRows are the rows of the final measurement.
-func (j *job) finalRows() []corpus.Row {
-	if len(j.split.Holdout) > 0 {
-		return j.split.Holdout
-	}
-	return j.split.Train
-}
-
 // newConfig is the record of a run that has not begun.
 func (c *command) newConfig(j *job) *run.Config {
 	ds, fetched := c.intake.Source.Dataset, c.intake.Source.Fetched
@@ -148,12 +146,15 @@ func (c *command) newConfig(j *job) *run.Config {
 		sentTo = fmt.Sprintf("Row text was sent to %s, and to no other model.", strings.Join(slices.Compact([]string{j.judge.Endpoint.Name, j.writer.Endpoint.Name}), " and "))
 	}
 	config := &run.Config{
-		Format: run.Format, ID: j.id, Status: run.Running, Started: time.Now().UTC(), Settings: c.settings(), Labels: slices.Clone(j.labels),
+		Format: run.Format, ID: j.id, Inputs: j.inputs, Refitted: j.plan.Earlier != nil, Status: run.Running, Started: time.Now().UTC(), Settings: c.settings(), Labels: slices.Clone(j.labels),
 		DataNote:  fmt.Sprintf("Rows and labels are from %s. %s", ds.Name, sentTo),
 		Source:    run.Source{Name: ds.Name, Format: ds.Format, QueueID: ds.QueueID, ProjectID: ds.ProjectID, Columns: ds.Columns, Skipped: ds.Skipped, ContentRoutes: fetched.Routes, MLApps: fetched.MLApps},
 		SplitMode: j.split.Mode, SplitWhy: j.split.Why,
 		Rows:     run.Counts{Train: len(j.split.Train), Holdout: len(j.split.Holdout), Excluded: j.corpus.Excluded},
 		Warnings: slices.Concat(ds.Warnings, j.warnings),
+	}
+	if j.previous != nil {
+		config.Previous = j.previous.Config.ID
 	}
 	if client := c.host.Connected(); client != nil {
 		config.BackendUsed, config.BackendFallback = client.Backend(), client.FellBack()

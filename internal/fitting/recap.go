@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/ask"
+	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/trace"
 )
@@ -31,6 +32,7 @@ func (c *command) recap(j *job) *ask.Recap {
 	r.Add("Framing", string(s.Framing))
 	r.Add("Notes", strings.Join(s.Notes, "\n"))
 	r.Add("Rubric", s.RubricFile)
+	r.Add("Starts from", j.startInWords())
 	if config.Rows.Holdout == 0 {
 		r.Add("Split", "none. "+phrase.Sentence(config.SplitWhy))
 	} else {
@@ -46,15 +48,39 @@ func (c *command) recap(j *job) *ask.Recap {
 		r.Add("Judge", strings.TrimSpace(s.Model+" "+j.judge.Endpoint.BaseURL))
 		r.Add("Writer", j.writer.Endpoint.Name)
 		calls := j.forecast()
-		r.Expected, r.Highest = j.spend(s, calls.Expected, 2), j.spend(s, calls.Highest, 6)
+		r.Expected, r.Highest = j.spend(s, calls.Expected), j.spend(s, calls.Highest)
 	}
-	r.Add("Loop", fmt.Sprintf("up to %s of %s, %s a vote",
-		phrase.Count(s.MaxIterations, "iteration"), phrase.Count(s.Candidates, "change"), phrase.Count(s.Runs, "pass")))
+	r.Add("Loop", loopInWords(j.plan))
 	if c.publishes(j) {
 		c.publisher.Recap(r, s, j.labels)
 	}
 	r.Add("Run folder", j.folder.Path(""))
 	return r
+}
+
+func loopInWords(p fit.Plan) string {
+	switch {
+	case p.MaxIterations == 0:
+		return "none: the judge is only measured"
+	case p.Exhaustive:
+		return fmt.Sprintf("up to %s of %s, %s a vote", phrase.Count(p.MaxIterations, "iteration"), phrase.Count(p.Candidates, "change"), phrase.Count(p.Passes, "pass"))
+	}
+	return fmt.Sprintf("up to %s, while there are errors enough to prove one", phrase.Count(p.MaxIterations, "edit"))
+}
+
+// startInWords says what a refit starts from. It is empty for a folder's first fit.
+func (j *job) startInWords() string {
+	switch {
+	case j.settled():
+		return "the finished run " + j.current.ShortID() + ", which has these rows and settings, so nothing is fitted again; --fresh drafts anew"
+	case j.previous == nil:
+		return ""
+	case j.plan.Earlier == nil:
+		return "a new draft, which is compared with the current judge, " + j.previous.ShortID()
+	case j.plan.Earlier.Revise:
+		return "the current judge, " + j.previous.ShortID() + ", which the writer brings up to date"
+	}
+	return "the current judge, " + j.previous.ShortID() + ", as it is; its stored replies are free"
 }
 
 func describeColumns(columns []trace.Column) string {

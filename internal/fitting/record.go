@@ -4,9 +4,7 @@ import (
 	"slices"
 
 	"github.com/judgefit/judgefit/internal/fit"
-	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/run"
-	"github.com/judgefit/judgefit/internal/wordcount"
 	"github.com/judgefit/judgefit/internal/writer"
 )
 
@@ -14,8 +12,8 @@ import (
 func iteration(plan fit.Plan, a *fit.Attempt) run.Iteration {
 	it := run.Iteration{
 		Number: a.Number, Version: a.Name, Label: plan.Targets[a.Label].Task.Label.Name, Change: a.Change, Bucket: a.Bucket,
-		Bound: a.Bound, RowsScored: a.RowsScored(),
-		Decision: string(a.Decision), Basis: string(a.Basis), Why: a.Why, LikelyLuck: a.LikelyLuck, Start: a.Start, End: a.End,
+		RowsScored: a.RowsScored,
+		Decision:   string(a.Decision), Basis: string(a.Basis), Why: a.Why, LikelyLuck: a.LikelyLuck, Start: a.Start, End: a.End,
 	}
 	if a.Parent != nil {
 		it.Parent, it.ParentHash = a.Parent.Name, a.Parent.Prompt.Hash()
@@ -33,6 +31,7 @@ func iteration(plan fit.Plan, a *fit.Attempt) run.Iteration {
 	if !scores.Measured() {
 		return it
 	}
+	it.RowsScored = len(a.Version.Verdicts)
 	it.Headline, it.FlipRate = scores[a.Label].Headline, scores[a.Label].FlipRate
 	if a.Comparisons != nil {
 		c := a.Comparisons[a.Label]
@@ -68,64 +67,70 @@ func (j *job) recordResult(result *fit.Result) {
 	c, best := j.config, result.Best
 	c.BestVersion, c.BestHeadline, c.StopReason = best.Name, best.Scores[0].Headline, run.StopReason(result.StopReason)
 	c.BestIteration = result.Attempts[slices.IndexFunc(result.Attempts, func(a *fit.Attempt) bool { return a.Version == best })].Number
+	c.ShipsPlain = result.ShipsPlain
 	c.Warnings = append(c.Warnings, result.Warnings...)
 	for i := range c.Labels {
 		l := &c.Labels[i]
-		l.MinDelta, l.Train, l.TrainErrors = result.MinDelta[i], &best.Scores[i], best.Diagnoses[i].Errors
-		for _, bucket := range best.Diagnoses[i].Buckets {
-			l.FailureModes = append(l.FailureModes, run.FailureMode{Name: bucket.Name, Pattern: bucket.Pattern, Rows: len(bucket.Rows)})
-			for _, note := range bucket.Rows {
-				if note.Suspect {
-					l.Suspect = append(l.Suspect, note.ID)
-				}
-			}
-		}
-		if wordcount.Handles(l.Schema) && !j.judge.Local() {
-			l.WordCount = new(l.Scorer.Summarize(wordcount.Baseline(best.Prompt, j.split.Train, j.split.Holdout, i).Observations(i)))
+		l.MinDelta, l.TrainErrors, l.Suspect = result.MinDelta[i], result.Remaining[i].Errors, result.Slips[i]
+		if j.plan.Exhaustive {
+			l.Train = &best.Scores[i]
 		}
 	}
 }
 
-// save writes the whole run, and config.json last.
-func (j *job) save(result *fit.Result, final *run.Final, best, draft measure.Verdicts) (*run.Finished, error) {
-	c := j.config
-	if err := j.folder.SaveRows(c, result.Best.Prompt, j.split.Train, j.split.Holdout); err != nil {
-		return nil, err
-	}
-	for _, a := range result.Attempts {
-		if err := j.saveVersion(a.Version); err != nil {
-			return nil, err
-		}
-	}
-	if draft != nil {
-		scores := draft.Score(c.Scorers())
-		if err := j.folder.SaveVerdicts(c, run.FinalV0Name, draft, scores); err != nil {
-			return nil, err
-		}
-		for i, l := range c.Labels {
-			moved := measure.Compare(l.Scorer, i, draft, best, measure.Verdict.First)
-			if scores.Measured() {
-				c.Labels[i].Improvement = &run.Improvement{First: scores[i].Deployable, Gained: len(moved.Gained), Lost: len(moved.Lost), McNemarP: moved.P}
+// failureModes lists the buckets of each diagnosis in turn. Those of one name are one mode.
+func failureModes(diagnoses ...writer.Diagnosis) (modes []run.FailureMode) {
+	for _, d := range diagnoses {
+		for _, bucket := range d.Buckets {
+			if n := slices.IndexFunc(modes, func(m run.FailureMode) bool { return m.Name == bucket.Name }); n >= 0 {
+				modes[n].Rows += len(bucket.Rows)
+			} else {
+				modes = append(modes, run.FailureMode{Name: bucket.Name, Pattern: bucket.Pattern, Rows: len(bucket.Rows)})
 			}
 		}
 	}
-	finished := &run.Finished{Folder: j.folder, Config: c}
-	if err := finished.RecordFinal(result.Best.Prompt, final, best); err != nil {
-		return nil, err
+	return modes
+}
+
+// save writes the whole run into its folder, and config.json last.
+func (j *job) save(r *run.Finished, o *outcome) error {
+	c := r.Config
+	if err := r.Folder.SaveRows(c, r.Prompt, j.split.Train, j.split.Holdout); err != nil {
+		return err
+	}
+	for _, a := range o.fitted.Attempts {
+		if err := saveVersion(r, a.Version); err != nil {
+			return err
+		}
+	}
+	var remaining []run.Diagnosis
+	for _, d := range o.fitted.Remaining {
+		remaining = append(remaining, diagnosis(d))
+	}
+	if err := r.Folder.SaveDiagnoses(c.BestVersion, remaining); err != nil {
+		return err
+	}
+	if o.start != nil {
+		if err := r.Folder.SaveVerdicts(c, run.FinalV0Name, o.start, o.start.Score(c.Scorers())); err != nil {
+			return err
+		}
+	}
+	if err := r.Record(o.measured); err != nil {
+		return err
 	}
 	c.Status, c.Calls = run.Fitted, j.budget.Meter.Run()
-	return finished, finished.Save()
+	return r.Save()
 }
 
 // saveVersion writes a version's prompt, and its predictions and errors as far as it has them. v may be nil.
-func (j *job) saveVersion(v *fit.Version) error {
+func saveVersion(r *run.Finished, v *fit.Version) error {
 	if v == nil {
 		return nil
 	}
-	if err := j.folder.SavePrompt(v.Name, v.Prompt); err != nil || v.Verdicts == nil {
+	if err := r.Folder.SavePrompt(v.Name, v.Prompt); err != nil || v.Verdicts == nil {
 		return err
 	}
-	if err := j.folder.SaveVerdicts(j.config, v.Name, v.Verdicts, v.Scores); err != nil {
+	if err := r.Folder.SaveVerdicts(r.Config, v.Name, v.Verdicts, v.Scores); err != nil {
 		return err
 	}
 	var read []run.Diagnosis
@@ -137,5 +142,5 @@ func (j *job) saveVersion(v *fit.Version) error {
 	if read == nil {
 		return nil
 	}
-	return j.folder.SaveDiagnoses(v.Name, read)
+	return r.Folder.SaveDiagnoses(v.Name, read)
 }

@@ -13,14 +13,24 @@ import (
 type Result struct {
 	Status     run.Status     `json:"status"`
 	Reason     string         `json:"reason"`
+	RunID      string         `json:"run_id,omitempty"`
 	Best       string         `json:"best,omitempty"`
 	StopReason run.StopReason `json:"stop_reason,omitempty"`
 	SplitMode  string         `json:"split_mode,omitempty"`
 	// Score is the final measurement of the first label, and Scores that of each label of a joint judge.
-	Score      *stats.Summary            `json:"score,omitempty"`
-	Scores     map[string]*stats.Summary `json:"scores,omitempty"`
-	JointMatch *float64                  `json:"joint_match,omitempty"`
-	Rows       *run.Counts               `json:"rows,omitempty"`
+	Score  *stats.Summary            `json:"score,omitempty"`
+	Scores map[string]*stats.Summary `json:"scores,omitempty"`
+	// ScoreBasis says which rows they rest on. Unseen pools all labelled rows, and Leading names the one of the two to quote.
+	ScoreBasis string                    `json:"score_basis,omitempty"`
+	Unseen     *stats.Summary            `json:"unseen_score,omitempty"`
+	Unseens    map[string]*stats.Summary `json:"unseen_scores,omitempty"`
+	Leading    string                    `json:"leading,omitempty"`
+	// These compare the judge with a baseline, on the first label.
+	AgainstPlain    *stats.Paired `json:"against_plain,omitempty"`
+	AgainstApp      *stats.Paired `json:"against_app,omitempty"`
+	AgainstPrevious *stats.Paired `json:"against_previous,omitempty"`
+	JointMatch      *float64      `json:"joint_match,omitempty"`
+	Rows            *run.Counts   `json:"rows,omitempty"`
 	// Calls is what this process spent.
 	Calls     model.Totals   `json:"calls"`
 	Evaluator *run.Evaluator `json:"evaluator,omitempty"`
@@ -48,11 +58,17 @@ func Summarize(c *run.Config, dir string) *Result {
 	if !c.Finished() {
 		return r
 	}
-	r.Config, r.Score, r.JointMatch = c, c.Labels[0].Score, c.Final.JointMatch
+	first := c.Labels[0]
+	r.Config, r.RunID, r.JointMatch = c, c.ID, c.Final.JointMatch
+	r.Score, r.ScoreBasis, r.Unseen, r.Leading = first.Score, c.ScoreBasis, first.Unseen, "score"
+	r.AgainstPlain, r.AgainstApp, r.AgainstPrevious = first.AgainstPlain, first.AgainstApp, first.AgainstPrevious
+	if first.UnseenLeads {
+		r.Leading = "unseen_score"
+	}
 	if len(c.Labels) > 1 {
-		r.Scores = map[string]*stats.Summary{}
+		r.Scores, r.Unseens = map[string]*stats.Summary{}, map[string]*stats.Summary{}
 		for _, l := range c.Labels {
-			r.Scores[l.Schema.Name] = l.Score
+			r.Scores[l.Schema.Name], r.Unseens[l.Schema.Name] = l.Score, l.Unseen
 		}
 	}
 	return r

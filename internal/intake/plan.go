@@ -21,7 +21,7 @@ func (o Outcome) Plan(j Judge) (plan fit.Plan, err error) {
 	s := o.Settings
 	plan = fit.Plan{
 		Framing: s.Framing, Notes: s.Notes, Scope: s.Scope, Filter: s.Filter, Deployable: o.Publishing(),
-		MaxIterations: s.MaxIterations, Runs: s.Runs, Candidates: s.Candidates, Exhaustive: s.Exhaustive,
+		MaxIterations: s.MaxIterations, Runs: s.Runs, Passes: s.Passes(), Candidates: s.Candidates, Exhaustive: s.Exhaustive,
 	}
 	if plan.Rubric, err = readRubric(s.RubricFile); err != nil {
 		return plan, err

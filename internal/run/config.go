@@ -27,10 +27,14 @@ const DefaultDir = settings.DefaultDir
 // Config is config.json.
 type Config struct {
 	Format int `json:"format"`
-	// ID is a hash of what makes this run this run.
+	// ID names the run, and Inputs is a hash of the rows and settings that it was fitted from.
 	ID     string `json:"run_id"`
-	Status Status `json:"status"`
-	Reason string `json:"reason,omitempty"`
+	Inputs string `json:"inputs,omitempty"`
+	// Previous is the id of the run that was current before, and Refitted is set if this one started from its judge.
+	Previous string `json:"previous_run,omitempty"`
+	Refitted bool   `json:"started_from_previous,omitempty"`
+	Status   Status `json:"status"`
+	Reason   string `json:"reason,omitempty"`
 	// DataNote says where the rows came from, and where they were sent.
 	DataNote string    `json:"data_note"`
 	Started  time.Time `json:"started"`
@@ -48,12 +52,19 @@ type Config struct {
 	Iterations    []Iteration `json:"iteration_results"`
 	BestVersion   string      `json:"best_version,omitempty"`
 	BestIteration int         `json:"best_iteration"`
-	// BestHeadline is the best version's train vote score on the first label.
+	// BestHeadline is the score by which the best version was picked, on the first label.
 	BestHeadline *float64   `json:"best_headline"`
 	StopReason   StopReason `json:"stop_reason,omitempty"`
 	// Judge is the winner, and Final its measurement. Both are nil until the fit is done.
 	Judge *judge.Definition `json:"judge,omitempty"`
 	Final *Final            `json:"final,omitempty"`
+	// ScoreBasis says which rows each label's Score rests on.
+	ScoreBasis string `json:"score_basis,omitempty"`
+	// UnseenDescribesJudge is set when each label's Unseen is about the judge. Otherwise the train
+	// rows have picked an edit, and it is about the draft.
+	UnseenDescribesJudge bool `json:"unseen_describes_judge"`
+	// ShipsPlain is set when the draft was measurably worse than the plain question, which took its place.
+	ShipsPlain bool `json:"ships_plain_question,omitempty"`
 
 	// Calls is what the run has spent over all of its attempts.
 	Calls    model.Totals `json:"calls"`
@@ -66,7 +77,17 @@ type Config struct {
 	Evaluator       *Evaluator `json:"published_evaluator"`
 	// Publications lists every name that the run was published under.
 	Publications []Publication `json:"publications,omitempty"`
+
+	// unsealed is set for a config that was read from a format with no seal.
+	unsealed bool
 }
+
+// The bases of a score.
+const (
+	OnHoldout      = "holdout"
+	CrossValidated = "cross_validation"
+	OnTrainRows    = "in_sample" // only in format 1
+)
 
 // Source describes what was read.
 type Source struct {
@@ -103,22 +124,41 @@ type Label struct {
 	Passing  []label.Value `json:"passing_values,omitempty"`
 	MinDelta float64       `json:"min_delta"`
 
-	// Train is the winner's score in the loop, which overstates its quality.
+	// Train is the winner's score in the exhaustive loop, which overstates its quality.
 	Train *stats.Summary `json:"train_score,omitempty"`
-	// Score is the final measurement.
+	// Score is the holdout's or, with none, the cross-validated one.
 	Score *stats.Summary `json:"score,omitempty"`
+	// Unseen pools all labelled rows, each judged by a judge that had not read it. UnseenLeads is set when it is the figure to quote.
+	Unseen      *stats.Summary `json:"unseen_score,omitempty"`
+	UnseenLeads bool           `json:"unseen_score_leads,omitempty"`
 	// PassFail is, for a corrector, the final score on whether the app's own label was right.
 	PassFail *stats.Summary `json:"pass_fail_score,omitempty"`
 	// WordCount is the built-in judge's score on the holdout, or cross-validated with none.
 	WordCount *stats.Summary `json:"word_count_score,omitempty"`
 	// Improvement compares the winner with v0 in the final measurement. It is nil when v0 won.
 	Improvement *Improvement `json:"against_v0,omitempty"`
+	// These set the judge, as After, against a baseline on rows that neither had read. Where the
+	// plain question ships, After in AgainstPlain is the draft that it replaced.
+	AgainstDraft     *stats.Paired `json:"against_draft,omitempty"`
+	AgainstPlain     *stats.Paired `json:"against_plain,omitempty"`
+	AgainstApp       *stats.Paired `json:"against_app,omitempty"`
+	AgainstPrevious  *stats.Paired `json:"against_previous,omitempty"`
+	AgainstWordCount *stats.Paired `json:"against_word_count,omitempty"`
 
-	// TrainErrors counts the winner's errors on train, and FailureModes groups them, or a sample of them.
+	// TrainErrors counts the errors on train rows that were read for the report. FailureModes groups
+	// them, or a sample of them, and then the holdout's by direction.
 	TrainErrors  int           `json:"train_errors"`
 	FailureModes []FailureMode `json:"failure_modes,omitempty"`
-	// Suspect lists the train rows whose reviewer's reason contradicts their label.
+	// Suspect lists the train rows whose label looks like a slip.
 	Suspect []string `json:"labels_that_look_wrong,omitempty"`
+}
+
+// Leading is the score to quote first, and the one that gates go by.
+func (l Label) Leading() *stats.Summary {
+	if l.UnseenLeads && l.Unseen != nil {
+		return l.Unseen
+	}
+	return l.Score
 }
 
 // FailureMode is one way in which the winner still goes wrong.
@@ -128,8 +168,10 @@ type FailureMode struct {
 	Rows    int    `json:"rows"`
 }
 
-// Final describes the final measurement, which is on the holdout or, with none, on all rows.
+// Final describes the final measurement, which is on the holdout or, with none, cross-validated.
 type Final struct {
+	// Seal is a hash of the judge and the model that were measured.
+	Seal string `json:"judge_hash,omitempty"`
 	// Model is the model that was measured, and Temperature what it was sent, if any.
 	Model       string   `json:"model"`
 	Temperature *float64 `json:"temperature"`
@@ -138,6 +180,10 @@ type Final struct {
 	BaseURL string `json:"base_url,omitempty"`
 	// Reused counts the earlier openings of this holdout, for other judges.
 	Reused int `json:"holdout_reused"`
+	// CostPerThousand is the US dollars for judging 1,000 such rows, from measured usage, or nil with no price.
+	CostPerThousand *float64 `json:"cost_per_1000,omitempty"`
+	// RowsRepeated is how many rows the flip rate rests on, where only a few got a second pass.
+	RowsRepeated int `json:"rows_repeated,omitempty"`
 	// JointMatch is the share of single passes that get every label of a joint judge right.
 	JointMatch *float64 `json:"joint_match,omitempty"`
 	// Unanswered counts rows with no usable pass, and ConfidenceIssues passes with no
@@ -186,7 +232,7 @@ func (c *Config) RecordEvaluator(e Evaluator) {
 func (c *Config) Finished() bool { return c.Judge != nil && c.Final != nil }
 
 // InSample reports whether the final score comes from the rows that the judge was fitted on.
-func (c *Config) InSample() bool { return c.Rows.Holdout == 0 }
+func (c *Config) InSample() bool { return c.ScoreBasis == OnTrainRows }
 
 // Builtin reports whether the judge is the word counter, and not a language model.
 func (c *Config) Builtin() bool { return c.Settings.Model == settings.BuiltinModel }

@@ -1,62 +1,221 @@
 package run
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/measure"
+	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/stats"
 )
 
-// RecordFinal makes the prompt the run's judge, and the verdicts its final measurement, of
-// which final has the model. It writes their predictions, and leaves config.json to Save.
-func (r *Finished) RecordFinal(prompt *judge.Prompt, final *Final, verdicts measure.Verdicts) error {
-	r.SetFinal(prompt, final, verdicts)
-	return r.Folder.SaveVerdicts(r.Config, FinalName, verdicts, verdicts.Score(r.Config.Scorers()))
+// Measurement is a judge, and the verdicts that say how good it is. None comes from a judge that had read its row.
+type Measurement struct {
+	Prompt *judge.Prompt
+	// Final has the model. The rest of it is worked out from the verdicts.
+	Final *Final
+	// Holdout is the judge's own verdicts, and is empty with no holdout.
+	Holdout measure.Verdicts
+	// Unseen has a verdict on every labelled row: a stand-in's on a train row, and on a holdout
+	// row that of the judge which they stand in for. That is this judge if Described is set, and else its draft.
+	Unseen    measure.Verdicts
+	Described bool
+	// Repeated is a few of the verdicts with a second pass, where the others have one.
+	Repeated measure.Verdicts
 }
 
-// SetFinal is RecordFinal in memory only.
-func (r *Finished) SetFinal(prompt *judge.Prompt, final *Final, verdicts measure.Verdicts) {
-	c := r.Config
-	scores := verdicts.Score(c.Scorers())
-	final.Unanswered, final.ConfidenceIssues = verdicts.Failures(), map[string]int{}
-	if len(c.Labels) > 1 {
-		final.JointMatch = verdicts.JointMatch()
+// Scored are the verdicts of the run's score: the holdout's, or with none the cross-validated ones.
+func (m *Measurement) Scored() measure.Verdicts {
+	if len(m.Holdout) > 0 {
+		return m.Holdout
 	}
-	for _, v := range verdicts {
+	return m.Unseen.Representative()
+}
+
+// OfJudge are all the verdicts that speak for the judge.
+func (m *Measurement) OfJudge() measure.Verdicts {
+	if m.Described {
+		return m.Unseen.Representative()
+	}
+	return m.Holdout
+}
+
+// TypicalCall is the judge's request for a scored row of about the mean length.
+func (m *Measurement) TypicalCall() model.Request {
+	scored, tokens := m.Scored(), 0
+	for _, v := range scored {
+		payload, _ := m.Prompt.Render(v.Row.Content)
+		tokens += model.Tokens(payload)
+	}
+	return m.Prompt.Request(strings.Repeat("word", tokens/len(scored)))
+}
+
+// JudgeHoldout logs an opening of the holdout, if there is one, and gives its rows fresh passes.
+func (m *Measurement) JudgeHoldout(ctx context.Context, runner measure.Runner, f Folder, c *Config, holdout corpus.Holdout) (err error) {
+	if len(holdout) == 0 {
+		return nil
+	}
+	m.Final.Reused, err = f.OpenHoldout(c, Opening{Version: c.BestVersion, Judge: m.Prompt.Hash(), Model: m.Final.Model}, holdout)
+	if err != nil {
+		return err
+	}
+	runner.Series = measure.Final
+	m.Holdout, err = runner.Judge(ctx, "Measuring the judge on the holdout", m.Prompt, measure.Shuffled(holdout), measure.Exactly(c.Settings.Passes()))
+	return err
+}
+
+// Finish refuses a measurement with too many unanswered rows, and estimates how often the judge flips.
+func (m *Measurement) Finish(ctx context.Context, runner measure.Runner, c *Config) (err error) {
+	scored := m.Scored()
+	if len(scored) == 0 {
+		return problem.New(problem.Gate, "every labelled row was picked for what it teaches, so none can measure the judge").Try("label some rows that are drawn at random, with judgefit label")
+	}
+	if !scored.Score(c.Scorers()).Measured() {
+		return problem.New(problem.Failed, "the judge could not be measured: %s", scored.Blocker()).Try("%s", scored.Remedy())
+	}
+	if c.Settings.Runs > 0 || len(scored[0].Passes) > 1 {
+		return nil
+	}
+	if len(m.Holdout) > 0 {
+		runner.Series = measure.Final
+	}
+	m.Repeated, err = runner.Flips(ctx, scored)
+	if errors.Is(err, model.ErrBudget) {
+		m.Repeated = nil
+		return nil
+	}
+	return err
+}
+
+// Remeasure measures a changed judge, or the same judge on another model, on the run's own rows.
+// Each stand-in gets the same change. It writes nothing but the holdout log; see With and Record.
+func (r *Finished) Remeasure(ctx context.Context, runner measure.Runner, prompt *judge.Prompt, final *Final) (*Measurement, error) {
+	stored, err := r.Folder.Load(r.Config)
+	if err != nil {
+		return nil, err
+	}
+	train, holdout := stored.Sides()
+	standIns, err := r.StandIns(train)
+	m := &Measurement{Prompt: prompt, Final: final, Described: r.Config.UnseenDescribesJudge && standIns != nil}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(train) == 0:
+		return nil, problem.New(problem.Failed, "the changed judge has to be measured, and %s has no rows", r.Folder.Path("")).Try("run the fit again here; its rows are kept out of git")
+	case len(holdout) == 0 && !m.Described:
+		return nil, problem.New(problem.Gate, "every row of this run has shaped its judge, so none can measure a changed one").Try("run the fit again, which cross-validates it")
+	}
+	if err := m.JudgeHoldout(ctx, runner, r.Folder, r.Config, holdout); err != nil {
+		return nil, err
+	}
+	if m.Described {
+		pending, err := standIns.Edited(r.Prompt.Definition, prompt.Definition)
+		if err != nil {
+			return nil, err
+		}
+		m.Unseen, err = runner.Complete(ctx, "Cross-validating", pending, measure.Exactly(max(r.Config.Settings.Runs, 1)))
+		if err != nil {
+			return nil, err
+		}
+		m.Unseen = append(m.Unseen, m.Holdout...)
+	}
+	return m, m.Finish(ctx, runner, r.Config)
+}
+
+// With returns a copy of the run that has the measurement's judge and scores, in memory. It drops
+// the comparisons with other judges, which were about another measurement.
+func (r *Finished) With(m *Measurement) *Finished {
+	c, final, scored := *r.Config, *m.Final, m.Scored()
+	c.Judge, c.Final, c.Labels = &m.Prompt.Definition, &final, slices.Clone(c.Labels)
+	c.UnseenDescribesJudge, c.ScoreBasis = m.Described, OnHoldout
+	if len(m.Holdout) == 0 {
+		c.ScoreBasis = CrossValidated
+	}
+	final.describe(scored, len(c.Labels))
+	scores, unseen, repeated := scored.Score(c.Scorers()), m.Unseen.Representative().Score(c.Scorers()), m.Repeated.Score(c.Scorers())
+	for i := range c.Labels {
+		l := &c.Labels[i]
+		l.Score, l.Unseen = &scores[i], nil
+		l.Improvement, l.AgainstDraft, l.AgainstPlain, l.AgainstPrevious, l.AgainstWordCount = nil, nil, nil, nil, nil
+		if m.Repeated != nil {
+			l.Score.FlipRate, final.RowsRepeated = repeated[i].FlipRate, len(m.Repeated)
+		}
+		if unseen[i].Measured {
+			l.Unseen = &unseen[i]
+			l.Unseen.FlipRate = l.Score.FlipRate
+		}
+		// On thousands of labels, the luck of the stand-ins' fits leaves the holdout's interval the narrower.
+		l.UnseenLeads = m.Described && l.Unseen != nil && width(l.Unseen) <= width(l.Score)
+		if m.Prompt.Framing == label.Corrector {
+			l.PassFail = new(m.OfJudge().PassFail(i))
+			l.AgainstApp = measure.Compare(l.Scorer, i, m.OfJudge().OfApp(), m.OfJudge(), measure.Verdict.First).Paired()
+		}
+	}
+	return &Finished{Folder: r.Folder, Config: &c, Prompt: m.Prompt}
+}
+
+// width is that of a score's interval. An undefined score has all of its scale.
+func width(s *stats.Summary) float64 {
+	if s.DeployableCI == nil {
+		return 2 * s.Unit
+	}
+	return s.DeployableCI[1] - s.DeployableCI[0]
+}
+
+func (f *Final) describe(scored measure.Verdicts, labels int) {
+	f.Unanswered, f.ConfidenceIssues = scored.Failures(), map[string]int{}
+	if labels > 1 {
+		f.JointMatch = scored.JointMatch()
+	}
+	for _, v := range scored {
 		for _, pass := range v.Passes {
 			if pass.ConfidenceIssue != "" {
-				final.ConfidenceIssues[pass.ConfidenceIssue]++
+				f.ConfidenceIssues[pass.ConfidenceIssue]++
 			}
 			if pass.Failure == "" {
-				final.Temperature = pass.Temperature
+				f.Temperature = pass.Temperature
 			}
 		}
 	}
-	for i := range c.Labels {
-		c.Labels[i].Score = &scores[i]
-		if prompt.Framing == label.Corrector {
-			c.Labels[i].PassFail = new(verdicts.PassFail(i))
-		}
-	}
-	r.Prompt, c.Judge, c.Final = prompt, &prompt.Definition, final
 }
 
-// Gate refuses a judge that a constant answer would match.
+// Record writes the predictions and stand-ins of the measurement that r was made With, and leaves config.json to Save.
+func (r *Finished) Record(m *Measurement) error {
+	c := r.Config
+	scores, unseen := make(measure.Scores, len(c.Labels)), m.Unseen.Representative().Score(c.Scorers())
+	for i, l := range c.Labels {
+		scores[i] = *l.Score
+	}
+	if err := r.Folder.SaveVerdicts(c, FinalName, m.Scored(), scores); err != nil || m.Unseen == nil {
+		return err
+	}
+	if err := r.Folder.SaveVerdicts(c, UnseenName, m.Unseen, unseen); err != nil {
+		return err
+	}
+	return r.Folder.saveStandIns(m.Unseen)
+}
+
+// Gate refuses a judge that a constant answer would match, and a corrector that does worse than the labels it corrects.
 func Gate(labels []Label) error {
 	var causes []string
 	for _, l := range labels {
-		s := l.Score
-		if s.BeatsConstant {
-			continue
+		s := l.Leading()
+		if !s.BeatsConstant {
+			cause := "on " + l.Schema.Name + " the judge does not beat a constant answer"
+			if s.Deployable != nil && s.Constant != nil {
+				cause += fmt.Sprintf(" (%s %.2f, against %.2f for always answering %s)", s.Metric.Title(), *s.Deployable, *s.Constant, s.ConstantAnswer.Short())
+			}
+			causes = append(causes, cause)
+		} else if app := l.AgainstApp; app != nil && app.Gain() < 0 {
+			causes = append(causes, fmt.Sprintf("on %s the judge does worse than the application's own label (%s %.2f, against %.2f)", l.Schema.Name, s.Metric.Title(), app.After, app.Before))
 		}
-		cause := "on " + l.Schema.Name + " the judge does not beat a constant answer"
-		if s.Deployable != nil && s.Constant != nil {
-			cause += fmt.Sprintf(" (%s %.2f, against %.2f for always answering %s)", s.Metric.Title(), *s.Deployable, *s.Constant, s.ConstantAnswer.Short())
-		}
-		causes = append(causes, cause)
 	}
 	if causes == nil {
 		return nil

@@ -50,6 +50,18 @@ func Load(dir string) (*Finished, error) {
 
 // Current returns the folder's finished fit, or nil if it has none.
 func (f Folder) Current() (*Finished, error) {
+	r, err := f.finished()
+	if r == nil {
+		return nil, err
+	}
+	if err := r.checkSeal(); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// finished is Current, without the check that the judge is the measured one.
+func (f Folder) finished() (*Finished, error) {
 	c, err := f.Config()
 	if err != nil || c == nil || !c.Finished() {
 		return nil, err

@@ -27,6 +27,7 @@ const (
 	MarkdownFile  = "report.md"
 	PageFile      = "report.html"
 	EvaluatorFile = "evaluator_config.json"
+	standInsFile  = "stand_ins.json"
 )
 
 // The files that all runs of a folder share.
@@ -40,10 +41,11 @@ const (
 	ReplacedDir = "replaced"
 )
 
-// The names of the final measurement's predictions and scores, for the winner and for v0.
+// The names of the final measurement's predictions and scores, for the winner and for v0, and those of all rows pooled.
 const (
 	FinalName   = "final"
 	FinalV0Name = "final-v0"
+	UnseenName  = "unseen"
 )
 
 // Folder reads and writes the files of a run.
@@ -81,12 +83,7 @@ func (f Folder) Config() (*Config, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	c := &Config{}
-	err = json.Unmarshal(data, c)
-	if err == nil {
-		c.migrate()
-		err = c.check()
-	}
+	c, err := parseConfig(data)
 	if err != nil {
 		return nil, problem.New(problem.Failed, "%s is damaged: %w", f.Path(ConfigFile), err).
 			Try("restore it, or delete it and run the same fit again; the stored replies are kept, so nothing is paid for twice")
@@ -101,6 +98,8 @@ func (c *Config) check() error {
 		return errors.New("it lacks its format, run_id or labels")
 	case !c.Finished():
 		return nil
+	case c.ScoreBasis == "":
+		return errors.New("it lacks its score_basis")
 	case len(c.Judge.Labels) != len(c.Labels) || slices.ContainsFunc(c.Labels, func(l Label) bool { return l.Score == nil }):
 		return errors.New("its judge, labels and scores do not match")
 	case !slices.ContainsFunc(c.Iterations, func(it Iteration) bool { return it.Version == c.BestVersion }):
@@ -110,8 +109,43 @@ func (c *Config) check() error {
 	return err
 }
 
-// Save writes config.json.
-func (f Folder) Save(c *Config) error { return f.WriteJSON(ConfigFile, c) }
+// Save writes config.json, and seals its judge. That judge must be the one that its scores are about.
+func (f Folder) Save(c *Config) error {
+	if c.Finished() {
+		prompt, err := judge.Compile(*c.Judge)
+		if err != nil {
+			return err
+		}
+		c.Final.Seal = seal(prompt, c.Final)
+	}
+	return f.WriteJSON(ConfigFile, c)
+}
+
+// OpenLog opens a log that all runs of the folder share.
+func (f Folder) OpenLog(name string) (*store.Log, error) { return f.Home().Store.OpenLog(name) }
+
+// Peek reads the config of the finished run in dir, or of the first label's in a --per-label
+// folder, without holding the folder. It is nil if there is none that can be read.
+func Peek(dir string) *Config {
+	perLabel, _ := fs.Glob(os.DirFS(dir), "*/"+ConfigFile)
+	for _, name := range append([]string{ConfigFile}, perLabel...) {
+		data, _ := os.ReadFile(filepath.Join(dir, name)) // whoever holds the folder will say what is wrong
+		c, err := parseConfig(data)
+		if err == nil && c.Finished() && (name == ConfigFile || c.Settings.PerLabel) {
+			return c
+		}
+	}
+	return nil
+}
+
+func parseConfig(data []byte) (*Config, error) {
+	c := &Config{}
+	if err := json.Unmarshal(data, c); err != nil {
+		return nil, err
+	}
+	c.migrate()
+	return c, c.check()
+}
 
 // SaveSuperseded keeps a copy of a finished config whose judge is about to be changed.
 func (f Folder) SaveSuperseded(c *Config) error {
@@ -120,7 +154,7 @@ func (f Folder) SaveSuperseded(c *Config) error {
 
 // OfLabel returns the subfolder of one label of a --per-label fit. all holds every label of the source.
 func (f Folder) OfLabel(name string, all []label.Schema) Folder {
-	keys := judge.Keys{"runs": true, "corpus": true, "prompts": true, "predictions": true, "errors": true, ReplacedDir: true}
+	keys := judge.Keys{runsDir: true, "corpus": true, "prompts": true, "predictions": true, "errors": true, ReplacedDir: true}
 	for _, schema := range all {
 		if schema.Name == name {
 			break
@@ -130,20 +164,14 @@ func (f Folder) OfLabel(name string, all []label.Schema) Folder {
 	return Folder{f.Sub(keys.New(name))}
 }
 
-// Retire moves a run's own files under runs/.
-func (f Folder) Retire(c *Config) error {
-	return f.Archive(c.Started.Format("2006-01-02-150405")+"-"+c.ID[:min(len(c.ID), 8)],
-		EvidenceFile, "corpus", "prompts", "predictions", "errors", ScoresFile, MarkdownFile, PageFile, EvaluatorFile, ConfigFile)
-}
-
 // Split reads the stored split, which is empty in a new folder.
 func (f Folder) Split() (*corpus.Assignment, error) {
 	a := &corpus.Assignment{}
-	return a, f.readMemory(splitFile, a)
+	return a, f.Home().readMemory(splitFile, a)
 }
 
 // SaveSplit stores the split.
-func (f Folder) SaveSplit(a *corpus.Assignment) error { return f.WriteJSON(splitFile, a) }
+func (f Folder) SaveSplit(a *corpus.Assignment) error { return f.Home().WriteJSON(splitFile, a) }
 
 type checks struct {
 	Finished int `json:"finished"`
@@ -152,12 +180,12 @@ type checks struct {
 // Checks counts the checks that have run to their end here.
 func (f Folder) Checks() (int, error) {
 	var c checks
-	err := f.readIfPresent(checksFile, &c)
+	err := f.Home().readIfPresent(checksFile, &c)
 	return c.Finished, err
 }
 
 // SaveChecks stores that count.
-func (f Folder) SaveChecks(n int) error { return f.WriteJSON(checksFile, checks{n}) }
+func (f Folder) SaveChecks(n int) error { return f.Home().WriteJSON(checksFile, checks{n}) }
 
 // readMemory reads a file that no rerun can make again, so its hint does not offer to do without it.
 func (f Folder) readMemory(name string, v any) error {

@@ -2,8 +2,8 @@ package run
 
 import "time"
 
-// Iteration is the record of one attempt. Its numbers are train scores, which steer
-// the loop and overstate quality. It quotes no row.
+// Iteration is the record of one attempt. Its numbers steer the fit, and are no estimate of
+// quality. They are from rows that its writer had not read, but in the exhaustive loop. It quotes no row.
 type Iteration struct {
 	Number  int    `json:"iteration"`
 	Version string `json:"version"`
@@ -29,7 +29,7 @@ type Iteration struct {
 	FlipRate *float64 `json:"flip_rate"`
 	// Labels shows the change on every label of a joint judge.
 	Labels []LabelChange `json:"labels,omitempty"`
-	// Bound is the best score still possible when scoring stopped early, after RowsScored rows.
+	// Bound is, in format 1, the best score still possible when scoring stopped early.
 	Bound      *float64 `json:"bound,omitempty"`
 	RowsScored int      `json:"rows_scored"`
 
@@ -56,7 +56,7 @@ const (
 	Baseline  = "baseline" // the draft that the loop starts from
 	Kept      = "kept"
 	NoChange  = "no_change" // not measured
-	Curtailed = "curtailed" // provably worse before every row was scored
+	Curtailed = "curtailed" // in format 1, provably worse before every row was scored
 )
 
 // Improvement compares one pass of the winner with one of the draft, row by row. It is
@@ -99,6 +99,8 @@ type StopReason string
 func (s StopReason) Explain() string {
 	return map[StopReason]string{
 		"max_iterations":   "it reached the limit on iterations",
+		"too_few_errors":   "too few errors were left for an edit to prove itself",
+		"no_edit_proved":   "no further edit proved itself on rows that its writer had not read",
 		"three_worse":      "three changes in a row scored below the best",
 		"all_correct":      "every train row was right",
 		"label_ceiling":    "on every remaining error the reviewer's reason contradicts the label",

@@ -28,9 +28,11 @@ type RowLine struct {
 	Reason     PerLabel[string]      `json:"human_reasoning,omitempty"`
 	LabelledBy PerLabel[[]string]    `json:"labelled_by,omitempty"`
 	// Split is TrainSide or HoldoutSide; absent means train.
-	Split    string                `json:"split,omitempty"`
-	Group    string                `json:"group,omitempty"`
-	AppLabel PerLabel[label.Value] `json:"app_label,omitempty"`
+	Split string `json:"split,omitempty"`
+	Group string `json:"group,omitempty"`
+	// Suggested marks a row that was picked for what it teaches.
+	Suggested bool                  `json:"suggested,omitempty"`
+	AppLabel  PerLabel[label.Value] `json:"app_label,omitempty"`
 	// Content lets a changed evidence map render the same row again.
 	Content trace.Content `json:"content"`
 }
@@ -97,7 +99,7 @@ func (p *PerLabel[T]) UnmarshalJSON(data []byte) error {
 
 func rowLine(labels []Label, row corpus.Row, prompt *judge.Prompt, side string) RowLine {
 	line := RowLine{
-		ID: row.ID, ContentID: row.ContentID, Split: side, Group: row.Group, Content: row.Content,
+		ID: row.ID, ContentID: row.ContentID, Split: side, Group: row.Group, Suggested: row.Suggested, Content: row.Content,
 		Label:      perLabel(labels, func(i int) label.Value { return row.Truth[i].Value }),
 		Reason:     perLabel(labels, func(i int) string { return row.Truth[i].Reason }),
 		LabelledBy: perLabel(labels, func(i int) []string { return append([]string{}, row.Truth[i].Raters...) }),
@@ -111,7 +113,7 @@ func rowLine(labels []Label, row corpus.Row, prompt *judge.Prompt, side string) 
 
 func (line RowLine) row(labels []Label) Row {
 	row := Row{
-		Row:     corpus.Row{ID: line.ID, ContentID: line.ContentID, Group: line.Group, Content: line.Content},
+		Row:     corpus.Row{ID: line.ID, ContentID: line.ContentID, Group: line.Group, Suggested: line.Suggested, Content: line.Content},
 		Payload: line.Payload, Holdout: line.Split == HoldoutSide,
 	}
 	for _, l := range labels {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
@@ -26,7 +27,7 @@ type Row struct {
 	corpus.Row
 	Payload string
 	Holdout bool
-	// Passes are those of the final measurement where it covers the row, else the loop's. They lack Raw.
+	// Passes are from a judge that had not read the row, but on the train rows of format 1. They lack Raw.
 	Passes []judge.Pass
 }
 
@@ -48,7 +49,7 @@ func (f Folder) Load(c *Config) (*Run, error) {
 		return r, nil
 	}
 	passes := map[string][]judge.Pass{}
-	for _, name := range []string{c.BestVersion, FinalName} {
+	for _, name := range c.predictions() {
 		err := store.ReadLines(f.Store, predictionsFile(name), func(line PassLine) {
 			if line.Run == 0 {
 				passes[line.ID] = nil
@@ -64,6 +65,18 @@ func (f Folder) Load(c *Config) (*Run, error) {
 		row.Passes = passes[line.ID]
 		r.Rows = append(r.Rows, row)
 	})
+}
+
+// predictions names the files that hold each row's passes. A later one overrides an earlier.
+func (c *Config) predictions() []string {
+	switch {
+	case !slices.ContainsFunc(c.Labels, func(l Label) bool { return l.Unseen != nil }):
+		return []string{c.BestVersion, FinalName}
+	case c.UnseenDescribesJudge || c.Settings.Exhaustive:
+		return []string{UnseenName, FinalName}
+	}
+	// The last edit was tested on half of the rows.
+	return []string{UnseenName, c.BestVersion, FinalName}
 }
 
 // HasRows reports whether the rows are here, which they are not in a folder checked out of git.

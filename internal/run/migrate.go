@@ -14,7 +14,11 @@ func (c *Config) migrate() {
 	if c.Format != 1 {
 		return
 	}
-	c.Format = Format
+	c.Format, c.Inputs, c.unsealed = Format, c.ID, true
+	c.ScoreBasis = OnHoldout
+	if c.Rows.Holdout == 0 {
+		c.ScoreBasis = OnTrainRows
+	}
 	if c.Evaluator != nil && c.Finished() {
 		c.RecordEvaluator(*c.Evaluator)
 		c.Publications[0].Time = time.Time{} // it was not recorded

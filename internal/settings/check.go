@@ -14,8 +14,8 @@ import (
 // Check refuses values outside their ranges, before anything is read.
 func (s Settings) Check() error {
 	switch {
-	case s.MaxIterations < 1 || s.MaxIterations > 20:
-		return problem.New(problem.Usage, "--max-iterations is %d", s.MaxIterations).Try("give a number from 1 to 20")
+	case s.MaxIterations < 0 || s.MaxIterations > 20:
+		return problem.New(problem.Usage, "--max-iterations is %d", s.MaxIterations).Try("give a number from 0 to 20")
 	case s.Candidates < 1 || s.Candidates > 5:
 		return problem.New(problem.Usage, "--candidates is %d", s.Candidates).Try("give a number from 1 to 5")
 	case s.Joint && s.PerLabel:
@@ -32,9 +32,9 @@ func (s Settings) CheckFraming() error {
 	return nil
 }
 
-// CheckRuns refuses a number of passes that cannot vote.
+// CheckRuns refuses a number of passes that cannot vote. 0 is no answer.
 func CheckRuns(runs int) error {
-	if runs < 1 || runs > 7 || runs%2 == 0 {
+	if runs < 0 || runs > 7 || runs > 0 && runs%2 == 0 {
 		return problem.New(problem.Usage, "--runs is %d", runs).Try("a vote needs an odd number of passes: 1, 3, 5 or 7")
 	}
 	return nil

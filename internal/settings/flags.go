@@ -11,7 +11,7 @@ import (
 
 // Defaults returns the defaults of a fit.
 func Defaults() Settings {
-	return Settings{MaxIterations: 10, Runs: 3, Candidates: 1}
+	return Settings{MaxIterations: 10, Candidates: 1}
 }
 
 // BindFit defines every flag of fit.
@@ -30,13 +30,14 @@ func BindFit(fs *pflag.FlagSet, s *Settings) {
 	BindScoring(fs, s)
 	fs.Float64Var(&s.PrecisionFloor, "precision-floor", s.PrecisionFloor, "the precision on the costly class that a kept change may not breach")
 
-	fs.IntVar(&s.MaxIterations, "max-iterations", s.MaxIterations, "the most changes to try, 1 to 20")
-	fs.IntVar(&s.Runs, "runs", s.Runs, "passes in each row's vote: 1, 3, 5 or 7")
-	fs.IntVar(&s.Candidates, "candidates", s.Candidates, "changes to try in each iteration, 1 to 5; the best is kept")
+	fs.IntVar(&s.MaxIterations, "max-iterations", s.MaxIterations, "the most changes to try, up to 20; 0 only measures the draft or your rubric")
+	fs.Var(passes{&s.Runs}, "runs", "passes on every row, which then vote: 1, 3, 5 or 7 (default: one, and a second on a few rows)")
+	fs.IntVar(&s.Candidates, "candidates", s.Candidates, "with --exhaustive, changes to try in each iteration, 1 to 5; the best is kept")
 	fs.StringVar(&s.RubricFile, "rubric", s.RubricFile, "start from the rubric in this text `FILE`")
 	fs.StringVar(&s.EvidenceFile, "evidence", s.EvidenceFile, "start from the evidence map in this `FILE`")
 	fs.BoolVar(&s.AcceptWeakEvidence, "accept-weak-evidence", s.AcceptWeakEvidence, "go on when the reviewers used something that the traces lack")
-	fs.BoolVar(&s.Exhaustive, "exhaustive", s.Exhaustive, "make every pass on every row, at about three times the calls")
+	fs.BoolVar(&s.Exhaustive, "exhaustive", s.Exhaustive, "score each change on every train row, three times, at many times the calls")
+	fs.BoolVar(&s.Fresh, "fresh", s.Fresh, "draft anew, and do not start from the folder's current judge")
 
 	BindModels(fs, &s.Models)
 	fs.StringVar(&s.WriterModel, "writer-model", s.WriterModel, "the model that drafts and revises the judge (default: the judge's)")

@@ -47,12 +47,21 @@ type Settings struct {
 	RubricFile    string `json:"rubric_file,omitempty"`
 	EvidenceFile  string `json:"evidence_file,omitempty"`
 	Exhaustive    bool   `json:"exhaustive,omitempty"`
+	Fresh         bool   `json:"fresh,omitempty"`
 	// AcceptWeakEvidence goes on when the reviewers used something that the traces lack.
 	AcceptWeakEvidence bool `json:"accept_weak_evidence,omitempty"`
 
 	WriterModel string `json:"writer_model,omitempty"`
 	Models
 	Datadog
+}
+
+// Passes is how many passes a judge makes on each row that it is scored on.
+func (s Settings) Passes() int {
+	if s.Runs == 0 && s.Exhaustive {
+		return 3
+	}
+	return max(s.Runs, 1)
 }
 
 // Models says which model judges, and how much may be spent.

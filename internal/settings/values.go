@@ -120,3 +120,19 @@ func (d disputeRule) Set(text string) error {
 func (d disputeRule) String() string { return string(*d.to) }
 
 func (d disputeRule) Type() string { return "string" }
+
+// passes is a count that is not 0, so that 0 can stand for no answer.
+type passes struct{ to *int }
+
+func (p passes) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil || n == 0 {
+		return fmt.Errorf("a vote needs an odd number of passes: 1, 3, 5 or 7")
+	}
+	*p.to = n
+	return nil
+}
+
+func (p passes) String() string { return strconv.Itoa(*p.to) }
+
+func (p passes) Type() string { return "int" }

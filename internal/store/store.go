@@ -39,6 +39,7 @@ const (
 !split.json
 !holdout_log.json
 !suggested.json
+!stand_ins.json
 !**/prompts/*.md
 `
 )

@@ -11,8 +11,8 @@ import (
 const baselineWords = 120
 
 // Baseline is the word counter's verdicts on the label at index i, for what the prompt shows
-// of each row: on the holdout, learnt from train, or with no holdout cross-validated on train.
-func Baseline(prompt *judge.Prompt, train corpus.Train, holdout corpus.Holdout, i int) measure.Verdicts {
+// of each row: cross-validated on the train rows, and learnt from them on the holdout.
+func Baseline(prompt *judge.Prompt, train corpus.Train, holdout corpus.Holdout, i int) (onTrain, onHoldout measure.Verdicts) {
 	readRows := func(all []corpus.Row) (verdicts measure.Verdicts, rows []row, groups []string) {
 		for _, r := range all {
 			if truth := r.Truth[i].Value; !truth.IsZero() {
@@ -24,19 +24,16 @@ func Baseline(prompt *judge.Prompt, train corpus.Train, holdout corpus.Holdout, 
 		}
 		return verdicts, rows, groups
 	}
-	verdicts, rows, groups := readRows(train)
-	if len(holdout) == 0 {
-		for n, answer := range crossValidate(rows, groups) {
-			verdicts[n].Passes[0].Labels[i] = answer
-		}
-		return verdicts
+	onTrain, rows, groups := readRows(train)
+	for n, answer := range crossValidate(rows, groups) {
+		onTrain[n].Passes[0].Labels[i], onTrain[n].StandIn = answer, true
 	}
 	answer := learner(rows)
-	verdicts, rows, _ = readRows(holdout)
+	onHoldout, rows, _ = readRows(holdout)
 	for n, r := range rows {
-		verdicts[n].Passes[0].Labels[i] = answer(r.words)
+		onHoldout[n].Passes[0].Labels[i] = answer(r.words)
 	}
-	return verdicts
+	return onTrain, onHoldout
 }
 
 func learner(rows []row) func(found []string) label.Value {

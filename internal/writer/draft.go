@@ -10,6 +10,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/model"
 )
 
 const (
@@ -17,6 +18,7 @@ const (
 	// what the loop would, for the price of a few judge calls.
 	draftRoom   = 120_000
 	draftRules  = 5
+	draftTokens = 1200
 	mostDefined = 60
 	// rowOverhead is about what a row's fences and label add.
 	rowOverhead = 60
@@ -53,7 +55,7 @@ func (m Model) Draft(ctx context.Context, task Task, examples []Example, flaw st
 		listField("rules", fmt.Sprintf("up to %d rules for hard cases", draftRules)))
 	mixed := mixClasses(examples, func(e Example) label.Value { return e.Truth })
 	var r draftReply
-	err := m.ask(ctx, question{prompt: "draft", task: task, fields: fields, tokens: 1200 + 120*min(len(names), mostDefined), room: draftRoom, material: func(room int) any {
+	err := m.ask(ctx, question{prompt: "draft", task: task, fields: fields, tokens: draftTokens + 120*min(len(names), mostDefined), room: draftRoom, material: func(room int) any {
 		return map[string]any{"Rows": fill(mixed, room), "Balance": balance(examples), "Flaw": flaw, "Answers": names}
 	}}, &r)
 	if err != nil {
@@ -73,6 +75,14 @@ func (m Model) Draft(ctx context.Context, task Task, examples []Example, flaw st
 		}
 	}
 	return criteria, nil
+}
+
+// TypicalDraft is a request of about the size of a draft's, from that many rows like the payload.
+func TypicalDraft(payload string, rows int) model.Request {
+	const instructions = 3000
+	shown := fill(slices.Repeat([]Example{{Payload: payload}}, min(rows, draftRoom/rowOverhead)), draftRoom)
+	each := shown[0].Payload + strings.Repeat(" ", rowOverhead)
+	return model.Request{System: strings.Repeat(" ", instructions), User: strings.Repeat(each, len(shown)), MaxTokens: draftTokens}
 }
 
 // classesToDefine moves a long scale's anchors to where the ratings lie, and gives a

@@ -49,6 +49,8 @@ type Task struct {
 	Metric string
 	// Own is the user's own rubric, which the judge sees beside the criteria.
 	Own string
+	// Current is the rubric that a draft is to bring up to date, or nil.
+	Current *judge.Criteria
 }
 
 // Example is a train row as the judge sees it, with the reviewers' answer.
