@@ -37,8 +37,8 @@ func Learned(plan Plan) (cells []Cell, err error) {
 			trial := func() ([]stats.Observation, float64) {
 				labelled := t.write(rng, rows)
 				train, holdout := labelled[:trainRows(rows)], labelled[trainRows(rows):]
-				shipped := wordcount.Baseline(prompt, train, slices.Concat(holdout, future), 0)
-				pooled := slices.Concat(wordcount.Baseline(prompt, train, nil, 0), shipped[:len(holdout)])
+				crossValidated, shipped := wordcount.Baseline(prompt, train, slices.Concat(holdout, future), 0)
+				pooled := slices.Concat(crossValidated, shipped[:len(holdout)])
 				// No score claims to cover a class that no label shows.
 				known := pooled.Column(0, measure.Verdict.Truth)
 				later := shipped[len(holdout):].Where(func(v measure.Verdict) bool { return slices.Contains(known, v.Truth(0)) })

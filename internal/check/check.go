@@ -108,7 +108,7 @@ func Run(ctx context.Context, h *host.Host, r *run.Finished, req Request) (*Resu
 	}
 	defer session.Close()
 	result.Judge = session.Version()
-	k := &checker{session: session, config: r.Config, prompt: r.Prompt, req: req, result: result, runs: cmp.Or(req.Common.Flags.Runs, r.Config.Settings.Runs)}
+	k := &checker{session: session, config: r.Config, prompt: r.Prompt, req: req, result: result, runs: cmp.Or(req.Common.Flags.Runs, r.Config.Settings.Passes())}
 	err = k.run(ctx)
 	result.Calls = session.Budget.Spent()
 	return result, session.Explain(err)

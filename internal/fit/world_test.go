@@ -25,9 +25,11 @@ import (
 // mute 5", where a later word on a row overrides an earlier one.
 type world struct {
 	rows, width int
-	// drafts and changes are the writer's replies, in order.
+	// drafts are the writer's first draft and its second, and changes its edits, in order.
 	drafts, changes []string
 	suspect         bool
+	// memorises has the writer add a rule for exactly the rows that it is given.
+	memorises bool
 	// budget, if set, is the judge calls that are left.
 	budget int
 	// noise, if set, turns a pass's answer.
@@ -35,7 +37,7 @@ type world struct {
 
 	mu      sync.Mutex
 	calls   int
-	drafted map[string]int
+	redrafts int
 	briefs  []writer.Revision
 }
 
@@ -70,16 +72,34 @@ func (w *world) Judge(_ context.Context, p *judge.Prompt, payload string, pass i
 	return result, nil
 }
 
-func (w *world) Draft(_ context.Context, task writer.Task, _ []writer.Example, _ string) (judge.Criteria, error) {
+func (w *world) Draft(_ context.Context, task writer.Task, examples []writer.Example, flaw string) (judge.Criteria, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	c := task.Blank()
-	c.Rules = []string{w.drafts[min(w.drafted[task.Label.Name], len(w.drafts)-1)]}
-	w.drafted[task.Label.Name]++
-	if task.Label.Name == "second" {
-		c.Rules = nil // they would come last, and override every change to the first label
+	if task.Current != nil {
+		c = task.Current.Clone()
+	}
+	draft := w.drafts[0]
+	if flaw != "" {
+		draft = w.drafts[len(w.drafts)-1]
+		w.redrafts++
+	}
+	if task.Label.Name != "second" { // its rules would come last, and override every change to the first label
+		c.Rules = append(c.Rules, draft)
+	}
+	if w.memorises {
+		c.Rules = append(c.Rules, memorised(examples))
 	}
 	return c, nil
+}
+
+// memorised is a rule that makes the judge right on just these rows.
+func memorised(examples []writer.Example) string {
+	rule := "fix"
+	for _, e := range examples {
+		rule += " " + e.ID
+	}
+	return rule
 }
 
 func (w *world) Diagnose(_ context.Context, task writer.Task, _ judge.Criteria, mistakes []writer.Mistake) (writer.Diagnosis, error) {
@@ -96,11 +116,21 @@ func (w *world) Revise(_ context.Context, _ writer.Task, r writer.Revision) (wri
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.briefs = append(w.briefs, r)
-	if len(w.briefs) > len(w.changes) {
-		return writer.Change{}, writer.ErrUseless
+	var text string
+	switch {
+	case len(w.briefs) <= len(w.changes):
+		text = w.changes[len(w.briefs)-1]
+	case w.memorises:
+		read := slices.Clone(r.Right)
+		for _, mistake := range r.Failing {
+			read = append(read, mistake.Example)
+		}
+		text = memorised(read)
+	default:
+		return writer.Change{}, nil
 	}
-	c := writer.Change{Criteria: r.Criteria.Clone(), Evidence: r.Evidence, Action: "added a rule", Text: w.changes[len(w.briefs)-1]}
-	c.Criteria.Rules = append(c.Criteria.Rules, c.Text)
+	c := writer.Change{Criteria: r.Criteria.Clone(), Evidence: r.Evidence, Action: "added a rule", Texts: []string{text}}
+	c.Criteria.Rules = append(c.Criteria.Rules, text)
 	return c, nil
 }
 
@@ -112,13 +142,12 @@ func (w *world) plan(names ...string) (*Plan, corpus.Train) {
 	if names == nil {
 		names = []string{"ok"}
 	}
-	w.drafted = map[string]int{}
-	l := &Plan{Framing: label.Grader, MaxIterations: 10, Runs: 3, Candidates: 1}
+	l := &Plan{Framing: label.Grader, MaxIterations: 10, Passes: 1, Candidates: 1}
 	train := make(corpus.Train, max(w.rows, 40))
 	for n := range train {
 		train[n] = corpus.Row{
 			ID: fmt.Sprint(n), Content: trace.Content{Type: trace.Flat, Input: fmt.Sprint("item", n), Output: "a b c d e f g h"},
-			Truth: slices.Repeat([]corpus.Truth{{Value: label.Bool(n%4 != 0)}}, len(names)),
+			Truth: slices.Repeat([]corpus.Truth{{Value: label.Bool(n%4 != 0), Reason: "so"}}, len(names)),
 		}
 	}
 	for _, name := range names {
@@ -126,6 +155,12 @@ func (w *world) plan(names ...string) (*Plan, corpus.Train) {
 		l.Targets = append(l.Targets, Target{writer.Task{Label: schema}, stats.Scorer{Metric: stats.BalancedAccuracy, Minority: label.Bool(false)}})
 	}
 	return l, train
+}
+
+func (w *world) exhaustivePlan(names ...string) (*Plan, corpus.Train) {
+	plan, train := w.plan(names...)
+	plan.Exhaustive, plan.Passes, plan.NoPlain = true, 3, true
+	return plan, train
 }
 
 func (w *world) models() Models {
@@ -146,9 +181,7 @@ func path(o *Result) string {
 	var steps []string
 	for _, it := range o.Attempts {
 		steps = append(steps, string(it.Decision))
-		if it.Basis == Curtailed {
-			steps[len(steps)-1] = string(Worse)
-		} else if it.Basis != "" {
+		if it.Basis != "" {
 			steps[len(steps)-1] = string(it.Basis)
 		}
 	}

@@ -70,7 +70,7 @@ func TestEightWordsOfAnyRowAreCaught(t *testing.T) {
 func TestCheckBoundsTheRules(t *testing.T) {
 	before := judge.Criteria{Rules: []string{"Be fair.", strings.Repeat("é", mostRuleChars-20)}}
 	add := func(rule string) Change {
-		return Change{Criteria: judge.Criteria{Rules: append(slices.Clone(before.Rules), rule)}, Text: rule}
+		return Change{Criteria: judge.Criteria{Rules: append(slices.Clone(before.Rules), rule)}, Texts: []string{rule}}
 	}
 	for rule, want := range map[string]string{"Be kind.": "", "be FAIR": "already", "Be kind, and then some.": "6000"} {
 		if got := testGuard().Check(before, add(rule)); !strings.Contains(got, want) || (got == "") != (want == "") {

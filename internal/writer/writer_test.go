@@ -69,7 +69,7 @@ func TestDraftFitsTheContextAndKeepsRareRows(t *testing.T) {
 
 func TestUselessRepliesGetOneMoreTry(t *testing.T) {
 	caller := &scripted{reply: `{"edit": "reword rule 9", "text": "x"}`}
-	_, err := Model{caller}.Revise(t.Context(), task, Revision{Diagnosis: Diagnosis{Buckets: []Bucket{{Name: "b"}}}})
+	_, err := Model{caller}.Revise(t.Context(), task, Revision{})
 	if !errors.Is(err, ErrUseless) || len(caller.sent) != 2 {
 		t.Errorf("got %v after %d calls", err, len(caller.sent))
 	}
@@ -80,9 +80,10 @@ func TestReviseMakesOneEdit(t *testing.T) {
 	places := evidence.Places(content, label.Grader)
 	r := Revision{
 		Criteria: judge.Criteria{Classes: []judge.Class{{Name: "true"}}, Rules: []string{"one", "two"}}, Places: places,
-		Evidence: evidence.Default(content, label.Grader).Without(places[1]), Diagnosis: Diagnosis{Buckets: []Bucket{{Name: "b"}}},
+		Evidence: evidence.Default(content, label.Grader).Without(places[1]),
 	}
 	for edit, want := range map[string]string{
+		"no change": "[{true }] [one two] 2",
 		"add a rule":               "[{true }] [one two fresh] 2",
 		"Reword rule 2":            "[{true }] [one fresh] 2",
 		"remove rule 1":            "[{true }] [two] 2",
@@ -141,5 +142,53 @@ func TestFindEvidenceProbesRareRowsAndKeepsBothEnds(t *testing.T) {
 	}
 	if user := caller.sent[0].User; strings.Count(user, "<item>") != mostProbes || !strings.Contains(user, "question 18?") || !strings.Contains(user, "question 19?") {
 		t.Errorf("the probes were:\n%s", user)
+	}
+}
+
+func TestReviseShowsFailingAndNearRows(t *testing.T) {
+	r := Revision{
+		Hidden:  true,
+		Failing: []Mistake{{Example: Example{ID: "a", Payload: "refund for a late parcel", Truth: label.Bool(false)}, Answer: label.Bool(true)}},
+		Right:   []Example{{Payload: "a password reset", Truth: label.Bool(true)}, {Payload: "refund for a broken parcel", Truth: label.Bool(true)}},
+	}
+	caller := &scripted{reply: `{"edit": "add a rule", "text": "One.", "more_rules": ["Two.", "Three.", "Four."], "slips": ["1"]}`}
+	change, err := Model{caller}.Revise(t.Context(), task, r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := fmt.Sprint(change.Criteria.Rules, change.Slips); got != "[One. Two. Three.] [a]" {
+		t.Errorf("the rules and slips are %s", got)
+	}
+	for text, want := range map[string]bool{"late parcel": true, "broken parcel": true, "password": false, "no change": true, "reword": false} {
+		if strings.Contains(caller.sent[0].User, text) != want {
+			t.Errorf("whether the briefing has %q should be %t", text, want)
+		}
+	}
+}
+
+func TestADraftDefinesWhatTheRowsShow(t *testing.T) {
+	var ratings []Example
+	for n := range 40 {
+		ratings = append(ratings, Example{Truth: label.Number(float64(40 + n))})
+	}
+	for want, c := range map[string]struct {
+		schema   label.Schema
+		examples []Example
+	}{
+		"42 50 60 70 78": {label.Schema{Type: label.Numeric, Scale: &label.Scale{Max: 100, Integer: true}}, ratings},
+		"1 2 3":          {label.Schema{Type: label.Numeric, Scale: &label.Scale{Min: 1, Max: 3, Integer: true}}, []Example{{Truth: label.Number(2)}}},
+		"late (none)":    {label.Schema{Type: label.MultiSelect, Options: []string{"late"}}, []Example{{Truth: label.Set()}}},
+	} {
+		draft, err := Model{&scripted{reply: `{"rules": []}`}}.Draft(t.Context(), Task{Label: c.schema}, c.examples, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		var names []string
+		for _, class := range draft.Classes {
+			names = append(names, class.Name)
+		}
+		if got := strings.Join(names, " "); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }

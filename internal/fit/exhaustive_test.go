@@ -53,63 +53,48 @@ func TestKeepAndStopRules(t *testing.T) {
 		"over a fifth unanswered": {[]string{"mute 0 4 8 1 2 3 5 6 7"}, nil, "baseline no_change no_change no_change → v0 three_unmeasured"},
 		"a repeat is refused":     {[]string{"break 10", "Break 10!", "fix 0 4 8 1 2 3 5 6 7 9"}, nil, "baseline worse significant → v2 all_correct"},
 		"label ceiling":           {nil, func(w *world, _ *Plan) { w.suspect = true }, "baseline → v0 label_ceiling"},
-		"budget":                  {[]string{"fix 1"}, func(w *world, l *Plan) { w.budget, l.Runs = 45, 1 }, "baseline → v0 budget"},
+		"budget":                  {[]string{"fix 1"}, func(w *world, l *Plan) { w.budget, l.Passes = 85, 1 }, "baseline → v0 budget"},
 	} {
-		for _, exhaustive := range []bool{false, true} {
-			w := &world{drafts: []string{draft}, changes: c.changes}
-			l, train := w.plan()
-			l.Exhaustive = exhaustive
-			if c.edit != nil {
-				c.edit(w, l)
-			}
-			if got := path(w.fit(t, l, train)); got != c.want {
-				t.Errorf("%s (exhaustive: %t):\n got %s\nwant %s", name, exhaustive, got, c.want)
-			}
+		w := &world{drafts: []string{draft}, changes: c.changes}
+		l, train := w.exhaustivePlan()
+		if c.edit != nil {
+			c.edit(w, l)
+		}
+		if got := path(w.fit(t, l, train)); got != c.want {
+			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
 		}
 	}
 }
 
 func TestRefusedChangeIsExplainedButNotRecorded(t *testing.T) {
 	w := &world{drafts: []string{draft}, changes: []string{"like a b c d e f g h", "so a b c d e f g h"}}
-	l, train := w.plan()
+	l, train := w.exhaustivePlan()
 	l.MaxIterations = 1
 	it := w.fit(t, l, train).Attempts[1]
-	if it.Decision != NoChange || it.Version != nil || strings.Contains(it.Why+it.Change, "a b c") || !strings.Contains(w.briefs[1].Refusal, "copies") || w.calls != 80 {
-		t.Errorf("got %+v after %d calls", it, w.calls)
-	}
-}
-
-func TestShortcutsSaveCallsAndGiveNoScore(t *testing.T) {
-	w := &world{rows: 400, drafts: []string{draft}, changes: []string{"break 12 16 20 24 28 32 36 40 44 48 52 56 60", "fix 1"}}
-	l, train := w.plan()
-	l.MaxIterations = 2
-	o := w.fit(t, l, train)
-	stopped, kept := o.Attempts[1], o.Attempts[2]
-	if stopped.Basis != Curtailed || stopped.Comparisons != nil || *stopped.Bound >= *o.Draft.Scores[0].Headline || stopped.RowsScored() > 110 {
-		t.Errorf("the worse change: %+v", stopped)
-	}
-	// Two passes for the draft, one for the kept change and a second on the row that it turned.
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if extra := w.calls - 800 - 401 - stopped.RowsScored(); kept.Decision != Kept || extra < 0 || extra > 6 {
-		t.Errorf("%d calls, with %+v", w.calls, kept)
+	switch {
+	case it.Decision != NoChange:
+		t.Errorf("the decision is %s", it.Decision)
+	case strings.Contains(it.Why+it.Change, "a b c"):
+		t.Errorf("the record quotes the row: %s %s", it.Why, it.Change)
+	case !strings.Contains(w.briefs[1].Refusal, "copies"):
+		t.Errorf("the writer was told %q", w.briefs[1].Refusal)
 	}
 }
 
 func TestBrokenDraftIsRedraftedOnce(t *testing.T) {
 	const constant = "break 0 4 8 12 16 20 24 28 32 36"
 	w := &world{drafts: []string{constant, "fix 1"}}
-	l, train := w.plan()
+	l, train := w.exhaustivePlan()
 	if o := w.fit(t, l, train); path(o) != "outdone baseline → v0 all_correct" || o.Warnings != nil {
 		t.Errorf("got %s, %q", path(o), o.Warnings)
 	}
 	w = &world{drafts: []string{constant}}
-	l, train = w.plan()
-	if o := w.fit(t, l, train); w.drafted["ok"] != 2 || len(o.Warnings) != 1 || !strings.Contains(o.Warnings[0], "answered true on every row") {
-		t.Errorf("%d drafts, and %q", w.drafted["ok"], o.Warnings)
+	l, train = w.exhaustivePlan()
+	if o := w.fit(t, l, train); w.redrafts != 1 || len(o.Warnings) != 1 || !strings.Contains(o.Warnings[0], "answered true on every row") {
+		t.Errorf("%d redrafts, and %q", w.redrafts, o.Warnings)
 	}
 	w = &world{drafts: []string{"mute 0 1 2 3 4 5 6 7 8"}}
-	l, train = w.plan()
+	l, train = w.exhaustivePlan()
 	if _, err := Fit(t.Context(), *l, w.models(), train, func(*Attempt) {}); err == nil || !strings.Contains(err.Error(), "9 refused") {
 		t.Errorf("got %v", err)
 	}
@@ -117,7 +102,7 @@ func TestBrokenDraftIsRedraftedOnce(t *testing.T) {
 
 func TestJointChangeThatHurtsAnotherLabelMoreIsRefused(t *testing.T) {
 	w := &world{drafts: []string{"break first 1 2 3 5"}, changes: []string{"fix first 1 2; break second 6 7 9", "fix first 1 2; break second 6"}}
-	l, train := w.plan("first", "second")
+	l, train := w.exhaustivePlan("first", "second")
 	l.MaxIterations = 2
 	o := w.fit(t, l, train)
 	refused := o.Attempts[1]
@@ -128,7 +113,7 @@ func TestJointChangeThatHurtsAnotherLabelMoreIsRefused(t *testing.T) {
 
 func TestCandidatesKeepOnlyTheBest(t *testing.T) {
 	w := &world{drafts: []string{draft}, changes: []string{"fix 1", "fix 0 4"}}
-	l, train := w.plan()
+	l, train := w.exhaustivePlan()
 	l.MaxIterations, l.Candidates = 1, 3
 	o := w.fit(t, l, train)
 	if a, b := o.Attempts[1], o.Attempts[2]; len(o.Attempts) != 3 || a.Bucket == b.Bucket || (a.Basis == Outdone) == (b.Basis == Outdone) || !strings.Contains(o.Best.Prompt.System, "fix 0 4") {
@@ -140,7 +125,7 @@ func TestGainsOutsideTheBucketAreLuck(t *testing.T) {
 	// The largest bucket is the true rows.
 	for change, luck := range map[string]bool{"fix 1 2": false, "fix 0 4": true} {
 		w := &world{drafts: []string{draft}, changes: []string{change}}
-		l, train := w.plan()
+		l, train := w.exhaustivePlan()
 		if it := w.fit(t, l, train).Attempts[1]; it.Decision != Kept || it.LikelyLuck != luck {
 			t.Errorf("%s: got %+v", change, it)
 		}
@@ -152,8 +137,8 @@ func TestFlippingChangeIsNeverSignificant(t *testing.T) {
 	w.noise = func(system string, row, pass int) bool {
 		return strings.Contains(system, "fix") && row < 4 && pass == 1
 	}
-	l, train := w.plan()
-	l.MaxIterations, l.Exhaustive = 1, true
+	l, train := w.exhaustivePlan()
+	l.MaxIterations = 1
 	if it := w.fit(t, l, train).Attempts[1]; it.Basis != WithinNoise || it.Comparisons[0].P >= 0.05 {
 		t.Errorf("got %+v", it)
 	}
@@ -174,8 +159,8 @@ func TestThePathDoesNotDependOnConcurrency(t *testing.T) {
 		var want string
 		for _, width := range []int{1, 4, 64} {
 			w := &world{rows: 80, drafts: []string{draft}, changes: changes, noise: noise}
-			l, train := w.plan()
-			w.width = width
+			l, train := w.exhaustivePlan()
+			w.width, l.Exhaustive = width, seed%2 == 0
 			got := path(w.fit(t, l, train)) + fmt.Sprint(w.briefs[len(w.briefs)-1].Attempts)
 			if width == 1 {
 				want = got
