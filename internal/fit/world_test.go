@@ -35,10 +35,10 @@ type world struct {
 	// noise, if set, turns a pass's answer.
 	noise func(system string, row, pass int) bool
 
-	mu      sync.Mutex
-	calls   int
+	mu       sync.Mutex
+	calls    int
 	redrafts int
-	briefs  []writer.Revision
+	briefs   []writer.Revision
 }
 
 var rowNumber = regexp.MustCompile(`item(\d+)`)

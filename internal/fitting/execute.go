@@ -35,7 +35,7 @@ func (c *command) execute(ctx context.Context, j *job) error {
 	switch {
 	case !finished.IsCurrent():
 		err = problem.New(problem.Gate, "the new judge is measurably worse than the current one, which stays").
-			Try("its report is in %s; to take it all the same, run %s", j.folder.Path(""), settings.Command(j.folder.Home().Path(""), "use", finished.ShortID()))
+			Try("its report is in %s; to take it all the same, run %s", j.folder.Path(""), settings.Command(j.folder.Home().Path(""), "use", finished.Config.ShortID()))
 	case c.intake.Publishing():
 		c.intake.Settings, err = c.publisher.Publish(ctx, c.settings(), finished, j.budget, c.req.Dir, c.req.Yes)
 		j.config.Calls = j.budget.Meter.Run()
@@ -73,7 +73,7 @@ func (c *command) finish(ctx context.Context, j *job) (*run.Finished, error) {
 	case slices.ContainsFunc(finished.Config.Labels, worseThanPrevious):
 		finished.Folder = j.aside(finished.Config)
 	default:
-		c.host.Events.Notice("The earlier run, " + j.current.ShortID() + ", is moved under " + j.folder.Path("runs") + ".")
+		c.host.Events.Notice("The earlier run, " + j.current.Config.ShortID() + ", is moved under " + j.folder.Path("runs") + ".")
 		if err := j.folder.Retire(j.current.Config); err != nil {
 			return nil, err
 		}

@@ -72,15 +72,15 @@ func loopInWords(p fit.Plan) string {
 func (j *job) startInWords() string {
 	switch {
 	case j.settled():
-		return "the finished run " + j.current.ShortID() + ", which has these rows and settings, so nothing is fitted again; --fresh drafts anew"
+		return "the finished run " + j.current.Config.ShortID() + ", which has these rows and settings, so nothing is fitted again; --fresh drafts anew"
 	case j.previous == nil:
 		return ""
 	case j.plan.Earlier == nil:
-		return "a new draft, which is compared with the current judge, " + j.previous.ShortID()
+		return "a new draft, which is compared with the current judge, " + j.previous.Config.ShortID()
 	case j.plan.Earlier.Revise:
-		return "the current judge, " + j.previous.ShortID() + ", which the writer brings up to date"
+		return "the current judge, " + j.previous.Config.ShortID() + ", which the writer brings up to date"
 	}
-	return "the current judge, " + j.previous.ShortID() + ", as it is; its stored replies are free"
+	return "the current judge, " + j.previous.Config.ShortID() + ", as it is; its stored replies are free"
 }
 
 func describeColumns(columns []trace.Column) string {

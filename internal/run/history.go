@@ -38,7 +38,7 @@ func (f Folder) Home() Folder {
 }
 
 func archiveName(c *Config) string {
-	return c.Started.Format("2006-01-02-150405") + "-" + c.ID[:min(len(c.ID), 8)]
+	return c.Started.Format("2006-01-02-150405") + "-" + c.ShortID()
 }
 
 // Retire moves a run's own files under runs/.
@@ -79,7 +79,7 @@ func (f Folder) Judge(id string) (*Finished, error) {
 	var found []*Finished
 	var ids []string
 	for _, r := range all {
-		ids = append(ids, r.ShortID())
+		ids = append(ids, r.Config.ShortID())
 		if id != "" && (strings.HasPrefix(r.Config.ID, id) || filepath.Base(r.Folder.Path("")) == id) {
 			found = append(found, r)
 		}
@@ -96,7 +96,7 @@ func (f Folder) Judge(id string) (*Finished, error) {
 }
 
 // ShortID is enough of the run's id to name it.
-func (r *Finished) ShortID() string { return r.Config.ID[:min(len(r.Config.ID), 8)] }
+func (c *Config) ShortID() string { return c.ID[:min(len(c.ID), 8)] }
 
 // IsCurrent reports whether the run is the one that commands use by default.
 func (r *Finished) IsCurrent() bool { return r.Folder.Path("") == r.Folder.Home().Path("") }

@@ -102,7 +102,7 @@ func (s StopReason) Explain() string {
 		"too_few_errors":   "too few errors were left for an edit to prove itself",
 		"no_edit_proved":   "no further edit proved itself on rows that its writer had not read",
 		"three_worse":      "three changes in a row scored below the best",
-		"all_correct":      "every train row was right",
+		"all_correct":      "no error was left on the rows that the judge was last tested on",
 		"label_ceiling":    "on every remaining error the reviewer's reason contradicts the label",
 		"three_unmeasured": "three changes in a row could not be measured",
 		"budget":           "the budget had only the final measurement's calls left",

@@ -161,8 +161,9 @@ func (p *picker) pick(ctx context.Context, pool []*pooled) ([]rank.Pick, error) 
 // classCounts gives the labelled rows of each class, on both sides of the split.
 func classCounts(c *run.Config) (labels []rank.Label) {
 	for _, l := range c.Labels {
-		known, sides := rank.Label{Counts: map[label.Value]int{}, PerOption: l.Scorer.CountsOptions()}, []*stats.Summary{l.Score}
-		if !c.InSample() && l.Train != nil {
+		known := rank.Label{Counts: map[label.Value]int{}, PerOption: l.Scorer.CountsOptions()}
+		sides := []*stats.Summary{cmp.Or(l.Unseen, l.Score)}
+		if l.Unseen == nil && l.Train != nil && !c.InSample() {
 			sides = append(sides, l.Train)
 		}
 		for _, side := range sides {

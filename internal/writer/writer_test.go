@@ -83,7 +83,7 @@ func TestReviseMakesOneEdit(t *testing.T) {
 		Evidence: evidence.Default(content, label.Grader).Without(places[1]),
 	}
 	for edit, want := range map[string]string{
-		"no change": "[{true }] [one two] 2",
+		"no change":                "[{true }] [one two] 2",
 		"add a rule":               "[{true }] [one two fresh] 2",
 		"Reword rule 2":            "[{true }] [one fresh] 2",
 		"remove rule 1":            "[{true }] [two] 2",
