@@ -18,7 +18,7 @@ func entry(rows, wrong, unanswered int) (e Entry) {
 		if n >= wrong && n < wrong+unanswered {
 			pass = judge.Pass{Failure: judge.Unparseable}
 		}
-		e.Verdicts = append(e.Verdicts, Verdict{corpus.Row{ID: strconv.Itoa(n), Truth: []corpus.Truth{{Value: label.Bool(truth)}}}, []judge.Pass{pass}})
+		e.Verdicts = append(e.Verdicts, Verdict{Row: corpus.Row{ID: strconv.Itoa(n), Truth: []corpus.Truth{{Value: label.Bool(truth)}}}, Passes: []judge.Pass{pass}})
 	}
 	return e
 }
