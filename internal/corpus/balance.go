@@ -101,7 +101,7 @@ func (t target) balance(ds *trace.Dataset, outcomes []outcome) Balance {
 		case o.disputed && o.settled:
 			b.Settled++
 		case o.disputed && o.cause == "":
-			b.ByMajority++
+			b.ByMajority += rows
 		case !o.disputed && o.lookedAgain:
 			b.Rechecked++
 		}

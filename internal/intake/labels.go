@@ -67,7 +67,7 @@ func (in *intake) gateProblem(balances ...corpus.Balance) error {
 		}
 		causes = append(causes, fmt.Sprintf("%s cannot be fitted: %s (%s)", b.Name, b.Gate, b))
 	}
-	return problem.New(problem.Gate, "%s", strings.Join(causes, "; ")).Try("%s, with: %s", advice, in.labelCommand())
+	return problem.New(problem.Gate, "%s", strings.Join(causes, "; ")).Try("%s: %s opens a page for that", advice, in.labelCommand())
 }
 
 func (in *intake) askLabels(ctx context.Context) ([]string, error) {
@@ -114,7 +114,7 @@ func (in *intake) noLabel() error {
 		columns = append(columns, column.Name)
 	}
 	return problem.New(problem.Usage, "no column of %s looks like a label", ds.Name).
-		Try("if one is, name it with --label; the columns are %s. To label the rows now, run: %s", strings.Join(columns, ", "), in.labelCommand())
+		Try("if one is, name it with --label; the columns are %s. Or run %s to label the rows now", strings.Join(columns, ", "), in.labelCommand())
 }
 
 // setScales gives the chosen numeric labels, and the source's, the scales that the user states.

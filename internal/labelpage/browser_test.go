@@ -66,6 +66,7 @@ func TestAQueuesRowsAreLinks(t *testing.T) {
 	b.Do(chromedp.Navigate(serve(t, opts)))
 	b.Await(`document.querySelectorAll("#listed a").length > 0`)
 	b.Want(`[...document.querySelectorAll("#listed a")].map(a => a.pathname).sort()`, "/r10,/r11,/r9")
+	b.Want(`document.querySelector("#about a").href`, "https://datadog.example/queues")
 	b.Want(`document.getElementById("answer").hidden`, "true")
 
 	page := openTab(t, opts, newRows)

@@ -21,6 +21,7 @@ import (
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/rank"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
@@ -150,10 +151,7 @@ func newSitting(opts Options) (*sitting, error) {
 		}
 	}
 	for i, row := range rows {
-		s.identity[i] = corpus.Identity(row.Content, label.Grader)
-		if opts.Queue != nil {
-			s.identity[i] = corpus.Identity(trace.Content{Input: row.ID}, label.Grader) // its content is not fetched
-		}
+		s.identity[i] = rank.Place(row, opts.Queue != nil)
 		if s.identity[i] != "" {
 			s.order = append(s.order, i)
 		}

@@ -244,8 +244,17 @@ func (s *sitting) card(sh *sheet, l list, row int) *card {
 }
 
 func (s *sitting) listRows(sh *sheet, l list, waiting []int) []listed {
+	// The rows that suggest has picked from a queue come first.
+	var first, rest []int
+	for _, i := range waiting {
+		if l == newRows && sh.states[i].teaching {
+			first = append(first, i)
+		} else {
+			rest = append(rest, i)
+		}
+	}
 	var all []listed
-	for _, i := range waiting[:min(len(waiting), mostListed)] {
+	for _, i := range append(first, rest...)[:min(len(waiting), mostListed)] {
 		item := listed{Row: i, ID: s.rows[i].ID, Excerpt: excerpt(s.rows[i].Content)}
 		if l == disputes {
 			item.Ratings = ratingsOf(sh.states[i])

@@ -7,9 +7,11 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/stats"
+	"github.com/judgefit/judgefit/internal/trace"
 )
 
 // Reason is why a row was picked. A person reads it just before labelling the row, so
@@ -29,6 +31,15 @@ const (
 // TeachEvery is the mix of rows to label: one in so many is picked because it teaches, and
 // the others are random, since only those can be measured on.
 const TeachEvery = 3
+
+// Place is a row's place in the one random order of its source, as a hash in hex. It is empty
+// for a row that says nothing. A queue's rows go by id, since their content is slow to fetch.
+func Place(row trace.Row, inQueue bool) string {
+	if inQueue {
+		return corpus.Identity(trace.Content{Input: row.ID}, label.Grader)
+	}
+	return corpus.Identity(row.Content, label.Grader)
+}
 
 const (
 	// lowConfidence is where the two upper bands of a report's calibration begin.

@@ -10,7 +10,6 @@ import (
 	"github.com/judgefit/judgefit/internal/backlog"
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judging"
-	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/outfile"
 	"github.com/judgefit/judgefit/internal/rank"
 	"github.com/judgefit/judgefit/internal/settings"
@@ -98,7 +97,7 @@ func (s *selection) sample(ctx context.Context, size int, text func(trace.Row) s
 			s.result.Skipped["related_to_the_holdout"]++
 			continue
 		}
-		place := corpus.Identity(row.Content, label.Grader)
+		place := rank.Place(record.Row, s.backlog.Queue)
 		if !sides.Trained(row) {
 			random.add(record, place)
 		}
@@ -135,7 +134,7 @@ func (s *selection) deliver(f form, pool []*pooled, picks []rank.Pick) error {
 	for _, pick := range picks {
 		record := pool[pick.Index].record
 		records, pickedIDs = append(records, record), append(pickedIDs, record.Row.ID)
-		picked[corpus.Identity(record.Row.Content, label.Grader)] = true
+		picked[rank.Place(record.Row, r.Queue)] = true
 		r.Rows = append(r.Rows, Suggestion{ID: record.Row.ID, ContentID: record.Row.ContentID, Because: pick.Reason})
 	}
 	for _, row := range s.random {

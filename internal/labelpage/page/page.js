@@ -79,7 +79,7 @@ function ratings(all) {
 
 function listedRow(item) {
   const answers = item.ratings && el("small", {}, item.ratings.map(rating => `${reviewerOf(rating)}: ${answerOf(rating)}`).join(" · "));
-  const text = el("span", { dir: "auto" }, visible(item.excerpt || item.id));
+  const text = el("span", { dir: "auto" }, visible(item.excerpt || `Interaction ${item.id}`));
   if (item.url) return el("li", {}, el("a", { href: item.url, target: "_blank", rel: "noreferrer" }, text, answers));
   return el("li", {}, el("button", { type: "button", ariaCurrent: item.row === view.card?.row, onclick: () => step("show", { row: item.row }) }, text, answers));
 }
@@ -88,7 +88,7 @@ const fitCommand = lead => [el("p", {}, lead), el("pre", { className: "command" 
 
 function showRow() {
   const { card, schema, list, listed } = view;
-  byId("about").replaceChildren(lists[list].about ?? "");
+  byId("about").replaceChildren(card ? lists[list].about ?? "" : "");
   if (overview.queueURL) {
     byId("about").replaceChildren("Label these rows in ", el("a", { href: overview.queueURL, target: "_blank", rel: "noreferrer" }, "your Datadog queue"),
       ", from the top down. Each link opens the row's trace. Run the command again to see your progress.");
@@ -106,7 +106,6 @@ function showRow() {
     byId("reason").value = card.reason;
     offer(schema, give);
   } else {
-    byId("about").replaceChildren();
     byId("row").replaceChildren(el("div", { className: "done" }, el("h1", {}, lists[list].done), fitCommand("To fit a judge to these labels, run:")));
     byId("choices").replaceChildren();
   }
