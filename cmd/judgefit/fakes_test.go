@@ -20,6 +20,8 @@ const (
 	// The simulated judge misreads every row that holds hardCue, until its rubric holds mendingRule.
 	hardCue     = "Oh, wonderful."
 	mendingRule = "Look past a sarcastic opening to the findings that follow it."
+	// soundCue marks the better of two outputs.
+	soundCue = "sound and clear"
 )
 
 var misread = strings.NewReplacer(
@@ -47,10 +49,24 @@ func simulate(call datadogtest.Inference) string {
 	if strings.Contains(string(call.Schema), `"definitions"`) {
 		return `{"question": "Simulated: go by what the review tool found.", "definitions": [], "rules": []}`
 	}
+	if first, second, isPair := strings.Cut(call.User, `<evidence name="output_b">`); isPair && strings.Contains(string(call.Schema), `"categorical_eval"`) {
+		return prefer(first, second)
+	}
 	if strings.Contains(call.User, hardCue) && !strings.Contains(call.System, mendingRule) {
 		call.User = misread.Replace(call.User)
 	}
 	return datadogtest.Simulate(call)
+}
+
+// prefer picks the sound output of a pair. On rows 1 and 10 to 19 it picks whichever comes first.
+func prefer(first, second string) string {
+	choice := "tie"
+	if strings.Contains(first, soundCue) || strings.Contains(first, "ticket-r1") {
+		choice = "A"
+	} else if strings.Contains(second, soundCue) {
+		choice = "B"
+	}
+	return `{"reasoning": "Simulated. Confidence: 90%", "categorical_eval": "` + choice + `", "confidence": 90}`
 }
 
 func answer(req model.Request) model.Reply {

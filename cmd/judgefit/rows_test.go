@@ -32,6 +32,7 @@ const (
 //	topic    billing, login or shipping
 //	issues   one or two of slow, vague and rude
 //	quality  1 to 5
+//	better   A, B or tie: which of output_a and output_b, which replace the output, is sound
 //
 // and change the rows:
 //
@@ -57,7 +58,13 @@ func sampleRows(n int, words ...string) (rows []map[string]any) {
 			"id": fmt.Sprint("r", i), "output": "Thank you for writing in.", "reviewer": reviewerMarker + "-a", "reason": reasonMarker + " as the findings say",
 			"input": fmt.Sprintf("ticket-r%d. %s Topic: %s. Issues: %s. Quality: %d of 5.", i, cue, topic, strings.Join(found, ", "), quality),
 		}
-		for name, value := range map[string]any{"ok": ok, "verdict": verdict, "topic": topic, "issues": found, "quality": quality} {
+		better := []string{"A", "B", "A", "B", "tie"}[i%5]
+		if slices.Contains(words, "better") {
+			delete(row, "output")
+			row["output_a"] = fmt.Sprintf("Reply %d is %s.", 2*i, map[bool]string{true: soundCue, false: "weak"}[better == "A"])
+			row["output_b"] = fmt.Sprintf("Reply %d is %s.", 2*i+1, map[bool]string{true: soundCue, false: "weak"}[better == "B"])
+		}
+		for name, value := range map[string]any{"ok": ok, "verdict": verdict, "topic": topic, "issues": found, "quality": quality, "better": better} {
 			if slices.Contains(words, name) && i < n {
 				row[name] = value
 			}

@@ -17,7 +17,7 @@ import (
 
 // flagValues is what the shell offers for a flag, in whichever command has it.
 var flagValues = map[string][]string{
-	"framing":      texts(label.Grader, label.Replicator, label.Corrector),
+	"framing":      texts(label.Grader, label.Replicator, label.Corrector, label.Pairwise),
 	"type":         texts(label.Boolean, label.Categorical, label.MultiSelect, label.Numeric),
 	"disputed":     texts(corpus.LeaveOut, corpus.Majority),
 	"metric":       texts(stats.Metrics...),

@@ -104,6 +104,11 @@ func Build(ds *trace.Dataset, opts Options) (*Corpus, error) {
 	c := &Corpus{Framing: opts.Framing, Excluded: noExclusions(), Rows: make([]Row, 0, len(ds.Rows))}
 	outcomes := make([][]outcome, len(schemas))
 	for i, schema := range schemas {
+		if opts.Framing == label.Pairwise {
+			if schema.Pair, err = findPair(ds, schema); err != nil {
+				return nil, err
+			}
+		}
 		t := newTarget(ds, schema, opts)
 		outcomes[i] = t.settleAll(ds)
 		if opts.Framing == label.Corrector {

@@ -37,6 +37,8 @@ func ProposeFraming(ds *trace.Dataset, schemas []label.Schema) (label.Framing, s
 	}
 	verdicts := slices.ContainsFunc(schemas, func(s label.Schema) bool { return s.TrueIsPass })
 	switch {
+	case comparesOutputs(ds, schemas):
+		return label.Pairwise, "the rows have two outputs, and the label says which is better"
 	case withContent > 0 && withOutput == 0:
 		return label.Replicator, "the rows have no output from an app, so the label must follow from the input"
 	case !verdicts && mostly(readable, withContent):

@@ -120,7 +120,8 @@ func (c *Corpus) link() {
 	for i := range c.Rows {
 		parent[i] = i
 		if row := &c.Rows[i]; row.Keys == nil {
-			row.Keys, row.Conversation = row.linkKeys(c.Framing), row.conversationKeys()
+			row.Keys = append(row.linkKeys(c.Framing), c.outputKeys(row.Content)...)
+			row.Conversation = row.conversationKeys()
 		}
 		for _, key := range c.Rows[i].Keys {
 			other, seen := owner[key]

@@ -102,6 +102,9 @@ func newPortable(spec publish.Spec, c *run.Config) (*portable, error) {
 		return nil, err
 	}
 	j.changes = append(j.changes, "Each text is sent as you give it. judgefit cut it at 250,000 bytes, and wrote a file's chats as \"role: text\" lines.")
+	if p.Framing == label.Pairwise {
+		j.changes = append(j.changes, "Each pair is judged once, in the order that you give. The score is the mean of both orders.")
+	}
 	if p.Framing == label.Corrector {
 		j.changes = append(j.changes, "The judge gives the right label, and does not compare it with the app's own.")
 	}

@@ -20,8 +20,9 @@ type Forecast struct {
 
 // Forecast counts the calls for these train rows and that many held out.
 func (p Plan) Forecast(train corpus.Train, holdout int) Forecast {
-	rows, labels, passes := len(train), len(p.Targets), max(p.Runs, 1)
-	start := Calls{Judge: rows*passes + min(rows, plainSample)}
+	rows, labels := len(train), len(p.Targets)
+	once, passes, finalPasses := measure.Calls(p.Framing, 1), measure.Calls(p.Framing, max(p.Runs, 1)), measure.Calls(p.Framing, p.Passes)
+	start := Calls{Judge: rows*passes + min(rows, plainSample)*once}
 	if !p.keepsEarlier() && p.Rubric == "" {
 		start.Writer = (Folds + 1) * labels
 	}
@@ -32,21 +33,21 @@ func (p Plan) Forecast(train corpus.Train, holdout int) Forecast {
 	iterations := min(p.MaxIterations, 2*labels*(rows/2/writer.MostFailing+1))
 	edits := Calls{Judge: iterations * (min(rows, mostClimbed) + 1) / 2 * passes, Writer: 2 * iterations}
 	if p.Exhaustive {
-		start.Judge += rows * p.Passes
-		edits = Calls{Judge: p.MaxIterations * p.Candidates * rows * p.Passes, Writer: p.MaxIterations * (1 + p.Candidates)}
+		start.Judge += rows * finalPasses
+		edits = Calls{Judge: p.MaxIterations * p.Candidates * rows * finalPasses, Writer: p.MaxIterations * (1 + p.Candidates)}
 	}
-	f := Forecast{Final: holdout * p.Passes}
+	f := Forecast{Final: holdout * finalPasses}
 	f.Least = start.Judge + start.Writer + f.Final
 	f.Expected = Calls{start.Judge + f.Final + measure.FlipProbe, start.Writer + labels}
 
 	// After an edit, the draft and the plain question answer the holdout too. With no holdout, the whole fit is cross-validated.
-	withEdits := Calls{f.Expected.Judge + edits.Judge + 2*holdout, f.Expected.Writer + edits.Writer}
+	withEdits := Calls{f.Expected.Judge + edits.Judge + 2*holdout*once, f.Expected.Writer + edits.Writer}
 	if holdout == 0 && p.MaxIterations > 0 {
 		withEdits = Calls{withEdits.Judge * Folds, withEdits.Writer * (Folds + 1)}
 	}
 	if p.Exhaustive {
 		f.Expected = withEdits
 	}
-	f.Highest = Calls{withEdits.Judge + min(rows, mostPlain) + measure.FlipSample, withEdits.Writer + start.Writer}
+	f.Highest = Calls{withEdits.Judge + min(rows, mostPlain)*once + measure.FlipSample, withEdits.Writer + start.Writer}
 	return f
 }

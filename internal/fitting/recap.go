@@ -25,6 +25,9 @@ func (c *command) recap(j *job) *ask.Recap {
 	for i, l := range config.Labels {
 		task := j.plan.Targets[i].Task
 		r.Add("Label", fmt.Sprintf("%s (%s): %s", l.Schema.Name, l.Schema.Type, l.Balance))
+		if pair := l.Schema.Pair; pair != nil {
+			r.Add("Compares", fmt.Sprintf("%s prefers %s, and %s prefers %s; each pair is judged in both orders", pair.Answers[0], pair.Columns[0], pair.Answers[1], pair.Columns[1]))
+		}
 		r.Add("Question", cmp.Or(task.Question, l.Schema.Description))
 		r.Add("Metric", task.Metric)
 	}

@@ -62,6 +62,9 @@ func (in *intake) settleColumns(ctx context.Context) error {
 	} else {
 		columns = in.source.Dataset.Columns
 	}
+	if in.takePair(columns) {
+		return in.settleColumns(ctx)
+	}
 	s := in.settings
 	needed := slices.ContainsFunc(columns, func(c trace.Column) bool {
 		return c.Needed || c.Proposed == trace.RoleOutput && s.Framing != label.Replicator && s.ContextColumns == nil
@@ -82,6 +85,25 @@ func (in *intake) settleColumns(ctx context.Context) error {
 	}
 	in.source = nil
 	return in.readFiles(ctx)
+}
+
+// takePair gives a pairwise judge the one pair of unused columns that can be its outputs,
+// and reports whether it did. Asking for that framing has already said what they are for.
+func (in *intake) takePair(columns []trace.Column) bool {
+	var proposed []string
+	for _, c := range columns {
+		if c.Proposed == trace.RoleContext && !slices.Contains(in.settings.ContextColumns, c.Name) {
+			proposed = append(proposed, c.Name)
+		}
+	}
+	pairs := corpus.Twins(proposed)
+	if in.settings.Framing != label.Pairwise || len(pairs) != 1 || corpus.Twins(in.settings.ContextColumns) != nil {
+		return false
+	}
+	for _, name := range pairs[0] {
+		in.settings.Options = in.settings.WithRole(name, trace.RoleContext)
+	}
+	return true
 }
 
 // aboutRole lists the roles that a person can give, in the order in which they are offered.

@@ -50,6 +50,7 @@ func framingQuestion(proposal label.Framing, why string) ask.Question {
 			{Value: string(label.Grader), About: "read the input and the app's output, and give the reviewer's verdict"},
 			{Value: string(label.Replicator), About: "read the input only, and predict the label"},
 			{Value: string(label.Corrector), About: "read the input and the app's own label, and give the right one"},
+			{Value: string(label.Pairwise), About: "read the input and two outputs, and say which is better"},
 		},
 	}
 }

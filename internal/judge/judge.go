@@ -27,6 +27,9 @@ type Pass struct {
 	Confidence      *int
 	ConfidenceIssue string
 	Failure         Failure
+	// Swapped marks a pairwise judge's pass on the two outputs in each other's place. Labels
+	// are in terms of the row's own order, but Raw and Reasoning are as the model wrote them.
+	Swapped bool
 	// Temperature is what was sent, and nil when none was.
 	Temperature *float64
 	// Usage and Seconds are what the pass took, with its retry.

@@ -23,11 +23,12 @@ func (p *Prompt) system() (string, error) {
 	}
 	type section struct {
 		Name string
+		Pair *label.Pair
 		Criteria
 	}
 	sections := make([]section, len(p.Labels))
 	for i, schema := range p.Labels {
-		sections[i] = section{schema.Name, p.Rubric.Criteria[i]}
+		sections[i] = section{schema.Name, schema.Pair, p.Rubric.Criteria[i]}
 	}
 	var b strings.Builder
 	err := systemTemplate.Execute(&b, struct {

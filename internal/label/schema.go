@@ -49,6 +49,8 @@ type Schema struct {
 	Options []string `json:"options,omitempty"`
 	// Scale is a numeric label's range: the declared one, widened to the ratings.
 	Scale *Scale `json:"scale,omitempty"`
+	// Pair is set for a label that is fitted with the pairwise framing.
+	Pair *Pair `json:"pair,omitempty"`
 	// HasAssessment is set when reviewers record pass or fail beside the value.
 	HasAssessment bool `json:"has_assessment,omitempty"`
 	// TrueIsPass is set when a boolean is itself the pass or fail verdict.
@@ -135,6 +137,7 @@ const (
 	Replicator Framing = "replicator" // sees the input only, and predicts the label
 	Grader     Framing = "grader"     // sees input and output, and predicts the reviewer's verdict
 	Corrector  Framing = "corrector"  // sees input and output, and predicts the label the app should have given
+	Pairwise   Framing = "pairwise"   // sees the input and two outputs, and predicts which the reviewer prefers
 )
 
 // Fold is the form under which spellings that differ only in case, in outer spaces or

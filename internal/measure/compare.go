@@ -1,6 +1,10 @@
 package measure
 
 import (
+	"cmp"
+	"slices"
+
+	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
@@ -50,13 +54,19 @@ func Compare(scorer stats.Scorer, i int, before, after Verdicts, answer Answer) 
 		}
 	}
 	truth, was, now := c.Before.Column(i, Verdict.Truth), c.Before.Column(i, answer), c.After.Column(i, answer)
-	groups := make([]string, len(c.Before))
-	for n, v := range c.Before {
-		groups[n] = v.Row.Group
-	}
-	c.paired = scorer.Pair(truth, was, now, groups)
-	c.Difference, c.Gain, c.Interval = c.paired.Difference, c.paired.Gain(), c.paired.Interval
 	moved := scorer.Compare(truth, was, now)
 	c.Gained, c.Lost, c.P = moved.Gained, moved.Lost, moved.P
+	var groups []string
+	for _, v := range c.Before {
+		groups = append(groups, cmp.Or(v.Row.Group, v.Row.ID))
+	}
+	if slices.ContainsFunc(slices.Concat(c.Before, c.After), Verdict.inBothOrders) { // each row counts in both, as one group
+		swapped := func(v Verdict, i int) label.Value { return answer(v.otherOrder(), i) }
+		truth, groups = slices.Repeat(truth, 2), slices.Repeat(groups, 2)
+		was, now = append(was, c.Before.Column(i, swapped)...), append(now, c.After.Column(i, swapped)...)
+	}
+	c.paired = scorer.Pair(truth, was, now, groups)
+	c.paired.Rows, c.paired.Gained, c.paired.Lost, c.paired.P = len(c.Before), len(c.Gained), len(c.Lost), c.P
+	c.Difference, c.Gain, c.Interval = c.paired.Difference, c.paired.Gain(), c.paired.Interval
 	return c
 }

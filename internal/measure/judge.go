@@ -45,7 +45,7 @@ func (r Runner) Complete(ctx context.Context, phase string, pending Verdicts, sc
 		for _, v := range pending {
 			task := Task[Verdict]{Item: v, Prompt: v.Prompt, Schedule: schedule, Passes: v.Passes}
 			if payload, ok := v.Prompt.Render(v.Row.Content); ok {
-				task.Payload = payload
+				task.Payload, task.swapped = payload, swappedPayload(v)
 			}
 			if !yield(task, nil) {
 				return

@@ -60,6 +60,9 @@ type Task[T any] struct {
 	Bytes int
 	// Passes is the result. A task that comes with some gets only those that its schedule still wants.
 	Passes []judge.Pass
+
+	// swapped is, for a pairwise judge on a labelled row, Payload in the other order.
+	swapped string
 }
 
 // Listed yields tasks that are already in memory.
@@ -124,7 +127,7 @@ func Stream[T any](ctx context.Context, r Runner, phase string, total int, tasks
 		flying++
 		held += s.bytes
 		go func() {
-			s.task.Passes, s.err = r.makePasses(ctx, task.Prompt, task.Payload, task.Schedule, task.Passes)
+			s.task.Passes, s.err = s.task.makePasses(ctx, r)
 			ended <- s
 		}()
 	}
@@ -141,18 +144,22 @@ func (r Runner) progress(phase string, done, total int) {
 }
 
 // makePasses adds to one row's passes, side by side where it is certain that all are needed.
-func (r Runner) makePasses(ctx context.Context, prompt *judge.Prompt, payload string, schedule Schedule, made []judge.Pass) ([]judge.Pass, error) {
+func (t *Task[T]) makePasses(ctx context.Context, r Runner) ([]judge.Pass, error) {
+	schedule, made := t.Schedule, t.Passes
 	if schedule == nil {
 		schedule = Exactly(1)
 	}
-	if payload == "" && made == nil {
+	if t.swapped != "" {
+		schedule = inBothOrders(schedule)
+	}
+	if t.Payload == "" && made == nil {
 		return slices.Repeat([]judge.Pass{{Failure: judge.Unrenderable}}, schedule(nil)), nil
 	}
 	for n := schedule(made); n > 0 && !hopeless(made); n = schedule(made) {
 		more, errs := make([]judge.Pass, n), make([]error, n)
 		var wg sync.WaitGroup
 		for k := range n {
-			wg.Go(func() { more[k], errs[k] = r.Model.Judge(ctx, prompt, payload, r.Series.pass(len(made)+k)) })
+			wg.Go(func() { more[k], errs[k] = t.pass(ctx, r, len(made)+k) })
 		}
 		wg.Wait()
 		if err := cmp.Or(errs...); err != nil {

@@ -113,7 +113,7 @@ func (vs Verdicts) Observations(i int) []stats.Observation {
 	for _, v := range vs.Labelled(i) {
 		o := stats.Observation{Truth: v.Truth(i), Group: v.Row.Group}
 		for _, pass := range v.Passes {
-			o.Passes = append(o.Passes, stats.Answer{Value: pass.Label(i), Confidence: pass.Confidence})
+			o.Passes = append(o.Passes, stats.Answer{Value: pass.Label(i), Confidence: pass.Confidence, Swapped: pass.Swapped})
 		}
 		all = append(all, o)
 	}

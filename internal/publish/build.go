@@ -149,6 +149,7 @@ func (s Spec) Gaps() []string {
 	add(p.Typed() && first.Type == label.Categorical, "The schema lists the classes as Datadog's constants, where the measured one had an enum of the same classes.")
 	add(p.Typed() && first.Scale != nil, "The schema gives the score as a number with bounds. The measured one had the bounds in words only.")
 	add(p.Framing == label.Corrector, "The evaluator gives the right label, and does not compare it with the app's own, so the pass or fail score does not describe its assessment.")
+	add(p.Framing == label.Pairwise, "The evaluator judges each pair once, in the order that the span gives. The score is the mean of both orders.")
 	add(strings.Contains(p.System, "{{"), "The rubric holds double braces. Datadog documents the system message as static, so they should reach the model as they are.")
 	add(s.Route.Measured != s.Route.String(), "The judge was measured as %s. The evaluator calls %s through the organisation's %s account, where the model's defaults, such as how long it thinks, may differ.",
 		s.Route.Measured, s.Route.Model, s.Route.Provider)

@@ -47,6 +47,8 @@ type PassLine struct {
 	Reasoning       string                `json:"reasoning,omitempty"`
 	Confidence      *int                  `json:"confidence"`
 	ConfidenceIssue string                `json:"confidence_issue,omitempty"`
+	// Swapped marks a pairwise pass in the other order. Label is in terms of the row's own.
+	Swapped bool `json:"swapped,omitempty"`
 	// Unparseable is set for every pass without a verdict, and Failure gives the cause.
 	Unparseable bool          `json:"unparseable,omitempty"`
 	Failure     judge.Failure `json:"failure,omitempty"`
@@ -126,7 +128,7 @@ func (line RowLine) row(labels []Label) Row {
 func passLine(labels []Label, id string, n int, pass judge.Pass) PassLine {
 	line := PassLine{
 		ID: id, Run: n, Raw: pass.Raw, Reasoning: pass.Reasoning, Confidence: pass.Confidence, ConfidenceIssue: pass.ConfidenceIssue,
-		Unparseable: pass.Failure != "", Failure: pass.Failure,
+		Unparseable: pass.Failure != "", Failure: pass.Failure, Swapped: pass.Swapped,
 	}
 	if pass.Failure == "" {
 		line.Label = perLabel(labels, pass.Label)
@@ -135,7 +137,7 @@ func passLine(labels []Label, id string, n int, pass judge.Pass) PassLine {
 }
 
 func (line PassLine) pass(labels []Label) judge.Pass {
-	pass := judge.Pass{Reasoning: line.Reasoning, Confidence: line.Confidence, ConfidenceIssue: line.ConfidenceIssue, Failure: line.Failure}
+	pass := judge.Pass{Reasoning: line.Reasoning, Confidence: line.Confidence, ConfidenceIssue: line.ConfidenceIssue, Failure: line.Failure, Swapped: line.Swapped}
 	for _, l := range labels {
 		if !line.Unparseable {
 			pass.Labels = append(pass.Labels, line.Label.Of(l.Schema.Name))

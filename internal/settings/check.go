@@ -26,8 +26,8 @@ func (s Settings) Check() error {
 
 // CheckFraming refuses a framing that does not exist.
 func (s Settings) CheckFraming() error {
-	if !slices.Contains([]label.Framing{"", label.Replicator, label.Grader, label.Corrector}, s.Framing) {
-		return problem.New(problem.Usage, "%q is not a framing", s.Framing).Try("use replicator, grader or corrector")
+	if !slices.Contains([]label.Framing{"", label.Replicator, label.Grader, label.Corrector, label.Pairwise}, s.Framing) {
+		return problem.New(problem.Usage, "%q is not a framing", s.Framing).Try("use replicator, grader, corrector or pairwise")
 	}
 	return nil
 }

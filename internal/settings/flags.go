@@ -20,7 +20,7 @@ func BindFit(fs *pflag.FlagSet, s *Settings) {
 	BindColumns(fs, &s.Options)
 	fs.BoolVar(&s.Joint, "joint", s.Joint, "fit one judge that answers all chosen labels in one call")
 	fs.BoolVar(&s.PerLabel, "per-label", s.PerLabel, "fit one judge for each chosen label")
-	fs.StringVar((*string)(&s.Framing), "framing", string(s.Framing), "what the judge sees and predicts: replicator, grader or corrector")
+	fs.StringVar((*string)(&s.Framing), "framing", string(s.Framing), "what the judge sees and predicts: replicator, grader, corrector or pairwise")
 	fs.Var(&s.Scales, "scale", "the ends of a numeric label's scale where the guess is wrong, as `MIN..MAX`; LABEL=MIN..MAX with several labels")
 	fs.Var(&s.Questions, "question", "what the label means, in your words; LABEL=TEXT with several labels")
 	fs.StringArrayVar(&s.Notes, "note", s.Notes, "a fact about the product that the rows do not show (repeatable)")

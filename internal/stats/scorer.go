@@ -21,6 +21,8 @@ type Scorer struct {
 	Groups *Groups `json:"groups,omitempty"`
 	// PerOption makes MacroF1 average over a multi-select label's options, and not over their combinations.
 	PerOption bool `json:"per_option,omitempty"`
+	// Preference is set for a pairwise label.
+	Preference *label.Pair `json:"pair,omitempty"`
 	// Range is the span of a numeric label's scale; 0 takes it from the data.
 	Range float64 `json:"range,omitempty"`
 	// PrecisionFloor is the precision on CostlyClass that a kept change may not breach.
@@ -47,7 +49,7 @@ func NewScorer(schema label.Schema, truth []label.Value, choice Choice) (Scorer,
 	if err != nil {
 		return Scorer{}, err
 	}
-	s := Scorer{Metric: metric, PrecisionFloor: choice.PrecisionFloor}
+	s := Scorer{Metric: metric, PrecisionFloor: choice.PrecisionFloor, Preference: schema.Pair}
 	s.PerOption = metric == MacroF1 && schema.Type == label.MultiSelect
 	numeric := schema.Type == label.Numeric
 	if numeric {

@@ -19,6 +19,8 @@ const maxConfusionValues = 11
 type Answer struct {
 	Value      label.Value `json:"value"`
 	Confidence *int        `json:"confidence"`
+	// Swapped marks a pairwise judge's pass on the two outputs in each other's place.
+	Swapped bool `json:"swapped,omitempty"`
 }
 
 // Observation is one row with every pass that was made on it, in order.
@@ -80,6 +82,8 @@ type Summary struct {
 	PassesUnanswered int `json:"passes_unanswered"`
 	// FlipRate is the share of rows whose passes differ, where the passes made can tell.
 	FlipRate *float64 `json:"flip_rate"`
+	// Position is set for a pairwise judge, whose passes alternate between the two orders.
+	Position *Position `json:"position,omitempty"`
 
 	// Confusion and Classes describe the vote. A numeric label has no classes, and a
 	// confusion matrix only when it takes few values.
@@ -151,6 +155,7 @@ func (s Scorer) SummarizePooled(rows []Observation, crossValidated int) Summary 
 	sum.WorstCase = meanScore(passes, func(pass []label.Value) (float64, bool) { return s.Score(truth, pass) })
 	s.compareConstant(&sum, voted.truth)
 	sum.FlipRate = flipRate(scored)
+	sum.Position = s.position(scored)
 	sum.Calibration = s.calibrate(scored, sum.Passes, weight)
 	if !s.Metric.numeric() || len(newTable(slices.Concat(voted.truth, voted.passes[0])).classes) <= maxConfusionValues {
 		sum.Confusion = confusion(voted.truth, voted.passes[0])

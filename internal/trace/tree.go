@@ -45,6 +45,17 @@ func (c Content) Subject() *Span {
 	return &spans[0]
 }
 
+// Swapped returns the content with the texts of two fields in each other's place.
+func (c Content) Swapped(names [2]string) Content {
+	c.Fields = slices.Clone(c.Fields)
+	for i, field := range c.Fields {
+		if side := slices.Index(names[:], field.Name); side >= 0 {
+			c.Fields[i].Name = names[1-side]
+		}
+	}
+	return c
+}
+
 // AppOutput returns what the app finally produced for the row.
 func (c Content) AppOutput() string {
 	span := c.Subject()
