@@ -103,9 +103,10 @@ func printVerdict(p *printer, c *run.Config) {
 	p.heading("The judge for " + strings.Join(names, ", "))
 	verdict := report.Verdict(c)
 	p.text(accent, "  "+verdict[0])
-	for _, sentence := range verdict[1:] {
+	for _, sentence := range verdict[1 : len(verdict)-1] {
 		p.item(plain, "  · ", sentence)
 	}
+	p.item(accent, "  → ", verdict[len(verdict)-1])
 	if modes := report.FailureModes(c); len(modes) > 0 {
 		p.heading("Where it still goes wrong")
 		for _, mode := range modes {

@@ -69,6 +69,9 @@ func (c Contender) Work(rows []corpus.Row, passes int) roles.Work {
 			tokens += model.Tokens(payload)
 		}
 	}
+	if c.fitted != nil {
+		passes = measure.Calls(c.fitted.Framing, passes)
+	}
 	return roles.Work{Model: c.Model, Calls: calls * passes, Like: c.prompt().Request(strings.Repeat("word", tokens/max(calls, 1)))}
 }
 
@@ -84,21 +87,23 @@ func (c Contender) Measure(ctx context.Context, rows []corpus.Row, series measur
 func (c Contender) judge(ctx context.Context, phase string, rows []corpus.Row, series measure.Series, passes int) (measure.Verdicts, error) {
 	runner := c.Model.Runner
 	runner.Series = series
-	if c.written != nil {
-		runner.Model = c.written.On(c.Model.Caller)
+	if c.fitted != nil {
+		verdicts, err := runner.Judge(ctx, phase, c.fitted, rows, measure.Exactly(passes))
+		if errors.Is(err, judge.ErrFieldRefused) {
+			err = judging.Explain(err, c.Model)
+		}
+		return verdicts, err
 	}
+	runner.Model = c.written.On(c.Model.Caller)
 	tasks := make([]measure.Task[corpus.Row], len(rows))
 	for n, row := range rows {
-		tasks[n] = measure.Task[corpus.Row]{Item: row, Prompt: c.fitted, Payload: c.payload(row), Schedule: measure.Exactly(passes)}
+		tasks[n] = measure.Task[corpus.Row]{Item: row, Payload: c.payload(row), Schedule: measure.Exactly(passes)}
 	}
 	var verdicts measure.Verdicts
 	err := measure.Stream(ctx, runner, phase, len(tasks), measure.Listed(tasks), func(t measure.Task[corpus.Row]) error {
 		verdicts = append(verdicts, measure.Verdict{Row: t.Item, Passes: t.Passes})
 		return nil
 	})
-	if errors.Is(err, judge.ErrFieldRefused) {
-		return nil, judging.Explain(err, c.Model)
-	}
 	return verdicts, err
 }
 

@@ -93,6 +93,18 @@ func (m Map) pathInSpan(s Selector) string {
 	return spanPath(s.Fields[0])
 }
 
+// Readable returns a template, or text that quotes one, with each column's name in place
+// of its stand-in path. It is for people to read, and no longer renders.
+func (m Map) Readable(text string) string {
+	var pairs []string
+	for i, s := range m.Selectors {
+		if name, ok := m.column(s); ok && s.Placeholder == "" {
+			pairs = append(pairs, "{{"+m.placeholder(i, s)+"}}", "{{"+name+"}}")
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}
+
 // placeholder returns the template path of the i-th section.
 func (m Map) placeholder(i int, s Selector) string {
 	if _, ok := m.column(s); ok {

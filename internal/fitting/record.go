@@ -104,7 +104,8 @@ func (j *job) save(r *run.Finished, o *outcome) error {
 		}
 	}
 	var remaining []run.Diagnosis
-	for _, d := range o.fitted.Remaining {
+	for i, d := range o.fitted.Remaining {
+		d.Buckets = slices.Concat(d.Buckets, j.plan.ByDirection(o.measured.Holdout, i).Buckets) // so that each failure mode has its rows
 		remaining = append(remaining, diagnosis(d))
 	}
 	if err := r.Folder.SaveDiagnoses(c.BestVersion, remaining); err != nil {

@@ -89,7 +89,7 @@ func (c *chart) grid(a axis, top, bottom float64) func(float64) float64 {
 
 // scoreChart sets the score and its interval against the baselines.
 func (l fitted) scoreChart() chart {
-	s := l.Score
+	s := l.lead
 	if s.Deployable == nil {
 		return chart{}
 	}
@@ -99,14 +99,11 @@ func (l fitted) scoreChart() chart {
 		ci          *[2]float64
 	}
 	entries := []entry{{"This judge", "main", s.Deployable, s.DeployableCI}}
-	if l.voted() {
-		entries = append(entries, entry{fmt.Sprintf("Vote of %d", s.Passes), "other", s.Headline, s.HeadlineCI})
-	}
-	if l.Improvement != nil {
-		entries = append(entries, entry{"First draft", "other", l.Improvement.First, nil})
-	}
-	if l.WordCount != nil {
-		entries = append(entries, entry{"Word counter", "other", l.WordCount.Deployable, l.WordCount.DeployableCI})
+	for _, b := range l.baselines() {
+		// A score on other rows would mislead beside this one.
+		if b.paired == nil || b.paired.Rows == s.RowsScored+s.RowsUnanswered {
+			entries = append(entries, entry{b.short, "other", b.score, nil})
+		}
 	}
 	constant := s.Constant
 	if s.Metric == stats.Spearman {
@@ -131,7 +128,7 @@ func (l fitted) scoreChart() chart {
 	a, bottom := newAxis(span...), float64(pitch*len(entries))
 	c := chart{
 		Class: "score", Title: "The score against its baselines", Height: int(bottom) + 22,
-		Caption: fmt.Sprintf("Bars are 95%% intervals, and %s is better. The dashed line is the mark to beat.", better),
+		Caption: fmt.Sprintf("The bar is the 95%% interval, and %s is better.", better),
 	}
 	for v, name := range a.ticks {
 		c.line("grid", a.x(v), 0, a.x(v), bottom)
@@ -149,77 +146,6 @@ func (l fitted) scoreChart() chart {
 		c.text("end name "+e.class, 0, y+4, -14, e.name)
 		c.text("name "+e.class, 100, y+4, 14, phrase.Score(e.score))
 	}
-	return c
-}
-
-// trainScore is an attempt's train score on the label or, with bound set, the best it could have reached.
-func (l fitted) trainScore(it run.Iteration) (score *float64, bound bool) {
-	for _, other := range it.Labels {
-		if other.Label == l.Schema.Name {
-			return other.Headline, false
-		}
-	}
-	switch {
-	case isJoint(l.run) && it.Label != l.Schema.Name:
-		return nil, false
-	case it.Basis == run.Curtailed:
-		return it.Bound, true
-	}
-	return it.Headline, false
-}
-
-// climbChart shows each attempt, and the best so far as a stair.
-func (l fitted) climbChart() chart {
-	attempts := l.run.Iterations
-	var scores []float64
-	for _, it := range attempts {
-		if score, _ := l.trainScore(it); score != nil {
-			scores = append(scores, *score)
-		}
-	}
-	if len(scores) < 2 {
-		return chart{}
-	}
-	const top, bottom, named = 12, 180, 11
-	c := chart{
-		Class: "plot", Title: "The train score of each version", Height: bottom + 28,
-		Caption: fmt.Sprintf("Train %s. The line follows the kept versions, and a ring is a discarded one.", l.Scorer.Metric.Title()),
-	}
-	// An axis that spans only the scores would make noise look like a climb.
-	if least := l.Scorer.Unit() / 10; slices.Max(scores)-slices.Min(scores) < least {
-		low := max(0, slices.Max(scores)-least)
-		scores = append(scores, low, low+least)
-	}
-	y, every := c.grid(newAxis(scores...), top, bottom), (len(attempts)+named-1)/named
-	x := func(i int) float64 { return 100 * (float64(i) + 0.5) / float64(len(attempts)) }
-	var best *float64
-	var dots chart // drawn last, over the stair
-	for i, it := range attempts {
-		if i%every == 0 {
-			c.text("middle", x(i), bottom+22, 0, it.Version)
-		}
-		if best != nil {
-			c.line("stair", x(i-1), y(*best), x(i), y(*best))
-		}
-		score, bound := l.trainScore(it)
-		switch {
-		case score == nil:
-		case bound:
-			dots.dot("ring bound", x(i), y(*score), 5, fmt.Sprintf("%s: at best %s", it.Version, phrase.Score(score)))
-		case it.Decision == run.Kept || it.Decision == run.Baseline:
-			if best != nil {
-				c.line("stair", x(i), y(*best), x(i), y(*score))
-			}
-			best = score
-			dots.dot("main", x(i), y(*score), 5.5, it.Version+": "+phrase.Score(score))
-		default:
-			dots.dot("ring", x(i), y(*score), 5, it.Version+": "+phrase.Score(score))
-		}
-	}
-	if slices.ContainsFunc(dots.Marks, func(m mark) bool { return m.Class == "ring bound" }) {
-		c.Caption += " A dashed ring stopped early, and stands at the best it could still have reached."
-	}
-	c.Marks = append(c.Marks, dots.Marks...)
 	return c
 }
 
@@ -241,17 +167,18 @@ func calibrationChart(bands []stats.Band) chart {
 	return c
 }
 
-// numberPairs counts the final measurement's rows by the reviewers' number and the judge's.
+// numberPairs counts the leading score's rows by the reviewers' number and the judge's.
 func (l fitted) numberPairs(r *run.Run) []stats.Cell {
-	if len(l.Score.Confusion) > 0 {
-		return l.Score.Confusion
+	if len(l.lead.Confusion) > 0 {
+		return l.lead.Confusion
 	}
 	var cells []stats.Cell
 	place := map[[2]label.Value]int{}
 	for _, row := range r.Rows {
 		vote, _ := l.vote(row.Passes)
 		pair := [2]label.Value{row.Truth[l.index].Value, vote}
-		if !row.Holdout && !r.InSample() || pair[0].IsZero() || vote.IsZero() {
+		scored := row.Holdout || r.InSample() || l.lead.CrossValidated > 0
+		if !scored || pair[0].IsZero() || vote.IsZero() {
 			continue
 		}
 		if _, seen := place[pair]; !seen {
@@ -286,7 +213,7 @@ func (l fitted) scatter(r *run.Run) chart {
 	for _, cell := range cells {
 		x, y, radius := a.x(cell.Truth.Float()), y(cell.Pred.Float()), max(2.5, unit*math.Sqrt(float64(cell.Rows)))
 		c.dot("point", x, y, radius, fmt.Sprintf("reviewers %s, judge %s: %s", answer(cell.Truth), answer(cell.Pred), phrase.Count(cell.Rows, "row")))
-		if len(l.Score.Confusion) > 0 { // few values, so there is room for counts
+		if len(l.lead.Confusion) > 0 { // few values, so there is room for counts
 			c.text("name", x, y+12, radius+3, phrase.Int(cell.Rows))
 		}
 	}

@@ -21,27 +21,30 @@ func climbSection(r *run.Run) section {
 			kept++
 		}
 	}
-	text := fmt.Sprintf("The loop tried %s and kept %d; the winner is %s.", phrase.Count(tried, "change"), kept, c.BestVersion)
+	text := fmt.Sprintf("The fit tried %s and kept %d, so the judge is %s.", phrase.Count(tried, "edit"), kept, c.BestVersion)
 	if why := c.StopReason.Explain(); why != "" {
 		text += " It stopped because " + why + "."
 	}
-	blocks := []block{paragraph(text + " These are train scores, by the vote: they steered the loop, and they overstate quality.")}
-	blocks = append(blocks, perLabel(c, func(l fitted) []block { return []block{l.climbChart()} })...)
-	t := table{Class: "attempts", Columns: columns("Version", "Change", "#Train score", "Outcome")}
+	s := section{"climb", "The climb", "Climb", []block{paragraph(text)}}
+	if len(c.Iterations) < 2 {
+		return s
+	}
+	note := "Each edit was tested on rows that its writer had not read. Those differ from line to line, so compare the changes and not the scores."
+	if c.Labels[0].Train != nil {
+		note = "These scores are on the rows that the judge was fitted on. They steered the loop, and they overstate quality."
+	}
+	t := table{Class: "attempts", Columns: columns("Version", "Change", "#Score", "Outcome")}
 	for _, it := range c.Iterations {
 		t.Rows = append(t.Rows, []cell{{Text: it.Version}, changeCell(c, it), scoreCell(it), outcomeCell(c, it)})
 	}
-	blocks = append(blocks, t)
-	if tried > 0 {
-		blocks = append(blocks, aside("The change beside a score is against the best version so far, with unanswered rows taken as wrong. Its p-value only describes the train rows, since the best of many tries looks better than it is."))
-	}
+	s.Blocks = append(s.Blocks, t, aside(note))
 	if isJoint(c) {
-		blocks = append(blocks, heading("Train scores on every label"), labelTable(c))
+		s.Blocks = append(s.Blocks, heading("The scores on every label"), labelTable(c))
 	}
 	if all := diffs(r); len(all) > 0 {
-		blocks = append(blocks, heading("What each version changed"), all)
+		s.Blocks = append(s.Blocks, heading("What each version changed"), all)
 	}
-	return section{"climb", "The climb", "Climb", blocks}
+	return s
 }
 
 func changeCell(c *run.Config, it run.Iteration) cell {
@@ -63,10 +66,10 @@ func scoreCell(it run.Iteration) cell {
 	switch {
 	case it.Basis == run.Curtailed && it.Bound != nil:
 		return cell{Text: "stopped early", Note: fmt.Sprintf("at best %s after %s", phrase.Score(it.Bound), phrase.Count(it.RowsScored, "row")), Tone: quiet}
-	case it.Basis == run.Curtailed:
-		return cell{Text: "stopped early", Note: "after " + phrase.Count(it.RowsScored, "row"), Tone: quiet}
 	case it.Decision == run.NoChange:
 		return cell{Text: "not measured", Tone: quiet}
+	case it.Headline == nil:
+		return cell{Text: "stopped early", Note: "after " + phrase.Count(it.RowsScored, "row"), Tone: quiet}
 	}
 	c := cell{Text: phrase.Score(it.Headline)}
 	if it.Delta != nil {
@@ -79,12 +82,9 @@ func scoreCell(it run.Iteration) cell {
 }
 
 func outcomeCell(c *run.Config, it run.Iteration) cell {
-	out := cell{Text: decision(it), Note: phrase.Sentence(it.Why)}
+	out := cell{Text: outcomeOf(it), Note: phrase.Sentence(it.Why)}
 	if it.Decision == run.Kept {
 		out.Tone = good
-	}
-	if it.FlipRate != nil && *it.FlipRate > 0 {
-		out.Note = joined(out.Note, "Flip rate "+percent(it.FlipRate)+".")
 	}
 	if it.Version == c.BestVersion {
 		out.Text += "; the winner"
@@ -114,7 +114,7 @@ func labelTable(c *run.Config) table {
 	return t
 }
 
-func decision(it run.Iteration) string {
+func outcomeOf(it run.Iteration) string {
 	switch it.Decision {
 	case run.Baseline:
 		return "The start"
@@ -142,11 +142,11 @@ func diffs(r *run.Run) versionDiffs {
 	kinds := map[byte]string{'+': "added", '-': "removed", ' ': "same"}
 	var all versionDiffs
 	for _, it := range r.Iterations {
-		before, after := r.Prompts[it.Parent], r.Prompts[it.Version]
+		before, after := r.Judge.Evidence.Readable(r.Prompts[it.Parent]), r.Judge.Evidence.Readable(r.Prompts[it.Version])
 		if before == "" || after == "" {
 			continue
 		}
-		d := versionDiff{Version: it.Version, Parent: it.Parent, Decision: decision(it), Kept: it.Decision == run.Kept, Winner: it.Version == r.BestVersion}
+		d := versionDiff{Version: it.Version, Parent: it.Parent, Decision: outcomeOf(it), Kept: it.Decision == run.Kept, Winner: it.Version == r.BestVersion}
 		// What precedes the first hunk only names the two sides.
 		_, hunks, _ := strings.Cut(string(diff.Diff("a", []byte(before), "b", []byte(after))), "\n@@")
 		for text := range strings.Lines("@@" + hunks) {

@@ -77,8 +77,9 @@ func newRun(tb testing.TB, rows int, kinds ...kind) *run.Run {
 		ID: "0123abcd", Status: run.Fitted, Started: time.Date(2026, 3, 4, 0, 0, 0, 0, time.UTC),
 		Settings: settings.Settings{Runs: 3, Models: settings.Models{Model: "fake/judge"}},
 		Source:   run.Source{Name: "labels.csv", Format: "csv"}, Rows: run.Counts{Train: train, Holdout: rows - train},
+		ScoreBasis: run.OnHoldout, UnseenDescribesJudge: true,
 		BestVersion: "v1", StopReason: "max_iterations", Iterations: iterations(kinds[0].schema.Name),
-		Final: &run.Final{Model: "fake/judge", Temperature: new(0.0)},
+		Final: &run.Final{Model: "fake/judge", Temperature: new(0.0), CostPerThousand: new(2.04)},
 		Calls: model.Totals{Judge: 1610, Writer: 24, Usage: model.Usage{Input: 500000, Output: 40000}, Cost: new(1.234)},
 		Judge: &judge.Definition{Framing: label.Grader, Evidence: evidence.Map{
 			Scope: evidence.SpanScope, ContentType: trace.Flat, Rationale: "The reply is what reviewers read.",
@@ -98,8 +99,9 @@ func newRun(tb testing.TB, rows int, kinds ...kind) *run.Run {
 		if l.Scorer, err = stats.NewScorer(k.schema, truth, stats.Choice{Metric: k.metric}); err != nil {
 			tb.Fatal(err)
 		}
-		l.Train, l.Score = summarize(l.Scorer, r.Rows[:train], i), summarize(l.Scorer, r.Rows[train:], i)
-		l.Improvement = &run.Improvement{First: new(0.5), Gained: 3, Lost: 1, McNemarP: 0.625}
+		l.Score = new(l.Scorer.Summarize(observe(r.Rows[train:], i, 3)))
+		l.UnseenLeads = true
+		l.Unseen = new(l.Scorer.SummarizePooled(observe(r.Rows, i, 1), train))
 		bucket := run.Bucket{Name: "misreads dates in " + k.schema.Name, Pattern: "It takes a past date for a future one."}
 		for n := 0; n < train; n += 7 {
 			bucket.Rows = append(bucket.Rows, run.Note{ID: r.Rows[n].ID, Description: planted + " description"})
@@ -133,16 +135,15 @@ func newRow(n int, holdout bool, kinds []kind) run.Row {
 	return row
 }
 
-func summarize(s stats.Scorer, rows []run.Row, i int) *stats.Summary {
-	var all []stats.Observation
+func observe(rows []run.Row, i, passes int) (all []stats.Observation) {
 	for _, row := range rows {
 		o := stats.Observation{Truth: row.Truth[i].Value}
-		for _, pass := range row.Passes {
+		for _, pass := range row.Passes[:passes] {
 			o.Passes = append(o.Passes, stats.Answer{Value: pass.Label(i), Confidence: pass.Confidence})
 		}
 		all = append(all, o)
 	}
-	return new(s.Summarize(all))
+	return all
 }
 
 func iterations(name string) []run.Iteration {

@@ -19,8 +19,7 @@ func Markdown(w io.Writer, r *run.Run) error {
 	m.put("# %s", escape(title(r.Config)))
 	m.put("%s", escape(byline(r.Config)))
 	for _, build := range []func(*run.Run) section{
-		verdictSection, failureSection, dataSection, judgeSection, climbSection, scoreSection,
-		suspectSection, costSection, limitSection, evaluatorSection,
+		verdictSection, failureSection, scoreSection, climbSection, judgeSection, dataSection, limitSection, evaluatorSection,
 	} {
 		s := build(r)
 		m.put("## %s", s.Title)
@@ -47,6 +46,8 @@ func (m *markdown) blocks(blocks []block, level int) {
 			m.put("%s %s", strings.Repeat("#", level), escape(string(b)))
 		case banner:
 			m.put("**%s**", escape(b.Text))
+		case decision:
+			m.put("**Next:** %s", escape(b.Text))
 		case paragraph:
 			m.put("%s", escape(string(b)))
 		case aside:
@@ -56,7 +57,7 @@ func (m *markdown) blocks(blocks []block, level int) {
 		case facts:
 			m.put("%s", bullets(b, fact.markdown))
 		case failures:
-			m.put("%s", bullets(b.Modes, failure.markdown))
+			m.put("%s", bullets(b, failure.markdown))
 		case code:
 			m.put("%s", fenced(string(b)))
 		case table:

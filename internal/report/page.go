@@ -41,8 +41,7 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 func Page(w io.Writer, r *run.Run) error {
 	var sections []section
 	for _, build := range []func(*run.Run) section{
-		verdictSection, failureSection, scoreSection, climbSection, rowSection, suspectSection,
-		judgeSection, dataSection, limitSection, costSection, evaluatorSection,
+		verdictSection, failureSection, scoreSection, climbSection, rowSection, judgeSection, dataSection, limitSection, evaluatorSection,
 	} {
 		sections = append(sections, build(r))
 	}

@@ -32,7 +32,7 @@ func dataSection(r *run.Run) section {
 	f.add("Columns", strings.Join(roles, ", "))
 	f.add("Not human labels", tally(c.Source.Skipped))
 	f.add("Rows left out", cmp.Or(tally(c.Rows.Excluded), "None"))
-	if c.InSample() {
+	if c.Rows.Holdout == 0 {
 		f.add("Split", joined("None.", phrase.Sentence(c.SplitWhy)))
 	} else {
 		f.add("Split", fmt.Sprintf("%s train and %s holdout. Nothing that shaped the judge saw the holdout.", phrase.Int(c.Rows.Train), phrase.Int(c.Rows.Holdout)))
@@ -53,10 +53,7 @@ func (l fitted) balance() []block {
 	f.add("Assessments", tally(b.Assessments))
 	if b.Alpha != nil {
 		f.add("Agreement", fmt.Sprintf("Krippendorff's alpha is %s among the reviewers, before contested rows were left out (1 is perfect, 0 is chance). It caps what a judge can reach.", phrase.Score(b.Alpha)))
-	} else {
-		f.add("Agreement", "Undefined: it takes rows that several reviewers rated, with answers that vary.")
 	}
-	f.add("Contested", l.contested())
 	f.add("Second look", strings.Join(b.History(), " "))
 	f.add("Reasons", fmt.Sprintf("%s of %s have a reviewer's reason.", phrase.Int(b.Reasons), phrase.Count(b.Usable, "row")))
 	return []block{f}
@@ -65,8 +62,9 @@ func (l fitted) balance() []block {
 func judgeSection(r *run.Run) section {
 	c := r.Config
 	var f facts
-	f.add("Model", judgeName(c))
-	if !c.Builtin() {
+	words := wordsFor(c)
+	f.add("Model", words.name)
+	if words.reads {
 		f.add("Writer", cmp.Or(c.Settings.WriterModel, c.Settings.Model))
 		if t := c.Final.Temperature; t != nil {
 			f.add("Temperature", fmt.Sprintf("%g was sent.", *t))
@@ -78,10 +76,12 @@ func judgeSection(r *run.Run) section {
 		label.Replicator: "Replicator: the judge sees the input only, and predicts the label.",
 		label.Grader:     "Grader: the judge sees the input and the app's output, and predicts the reviewers' verdict.",
 		label.Corrector:  "Corrector: the judge sees the input and the app's output, and predicts the label that the app should have given.",
+		label.Pairwise:   "Pairwise: the judge sees the input and two outputs, and predicts which the reviewers prefer.",
 	}[c.Judge.Framing])
 	for _, l := range labelsOf(c) {
 		f.add("Metric", l.named(l.metric()))
 	}
+	f = append(f, spending(c)...)
 	m := c.Judge.Evidence
 	scope := fmt.Sprintf("The judge reads these, at %s scope", m.Scope)
 	if filter := m.Filter(); filter != "" && (m.ContentType != trace.Flat || m.Query != "") {
@@ -91,14 +91,12 @@ func judgeSection(r *run.Run) section {
 	if len(m.Verified) > 0 {
 		blocks = append(blocks, aside("Placeholders confirmed by an existing evaluator: "+strings.Join(m.Verified, ", ")))
 	}
-	blocks = append(blocks, heading(fmt.Sprintf("The winning prompt (%s)", c.BestVersion)))
-	if c.Builtin() {
-		blocks = append(blocks, paragraph("No model is sent this prompt. The built-in judge adds up the weights of the words in its rules."))
-	}
-	if prompt, err := judge.Compile(*c.Judge); err != nil {
+	blocks = append(blocks, heading(fmt.Sprintf("The prompt (%s)", c.BestVersion)), paragraph(words.prompt))
+	prompt, err := judge.Compile(*c.Judge)
+	if err != nil {
 		blocks = append(blocks, paragraph(phrase.Sentence("it cannot be shown: "+err.Error())))
 	} else {
-		blocks = append(blocks, paragraph("The system message:"), code(prompt.System), paragraph("The user message, as a template:"), code(prompt.Template()))
+		blocks = append(blocks, paragraph("The system message:"), code(prompt.System), paragraph("The user message, as a template:"), code(m.Readable(prompt.Template())))
 	}
 	return section{"judge", "The judge", "Judge", blocks}
 }
@@ -115,73 +113,52 @@ func (l fitted) metric() string {
 	return joined(text+".", phrase.Sentence(l.MetricReason))
 }
 
-func costSection(r *run.Run) section {
-	s, calls := section{ID: "cost", Title: "Calls and cost"}, r.Calls
+// spending is what the fit itself took.
+func spending(c *run.Config) (f facts) {
+	calls := c.Calls
 	if calls.Judge+calls.Writer+calls.Cached == 0 {
-		s.Blocks = []block{paragraph("No model was called.")}
-		return s
+		return facts{{Name: "Calls to fit", Value: "No model was called."}}
 	}
-	var f facts
 	text := fmt.Sprintf("%s by the judge and %s by the writer", phrase.Int(calls.Judge), phrase.Int(calls.Writer))
 	if calls.Cached > 0 {
 		text += fmt.Sprintf("; %s more answered from stored replies", phrase.Int(calls.Cached))
 	}
-	f.add("Calls", text)
+	f.add("Calls to fit", text)
 	u := calls.Usage
-	text = fmt.Sprintf("%s in and %s out", phrase.Int(u.Input+u.CacheRead+u.CacheWrite), phrase.Int(u.Output))
-	if u.CacheRead > 0 {
-		text += fmt.Sprintf("; %s of the input came from the provider's cache", phrase.Int(u.CacheRead))
+	if in := u.Input + u.CacheRead + u.CacheWrite; in+u.Output > 0 {
+		f.add("Tokens to fit", fmt.Sprintf("%s in and %s out", phrase.Int(in), phrase.Int(u.Output)))
 	}
-	if u.Input+u.CacheRead+u.CacheWrite+u.Output == 0 {
-		text = "None reported"
-	}
-	f.add("Tokens", text)
 	switch cost := calls.Cost; {
 	case calls.Judge+calls.Writer == 0:
-		f.add("Cost", "Nothing new was paid for.")
+		text = "Nothing new was paid for."
 	case cost == nil:
-		f.add("Cost", "Unknown, because the model's price is not known: go by the tokens.")
+		text = "Unknown, because the model's price is not known."
 	case *cost == 0:
-		f.add("Cost", "The model has no charge.")
+		text = "The model has no charge."
 	case *cost < 0.01:
-		f.add("Cost", "Under $0.01")
+		text = "Under $0.01"
 	default:
-		f.add("Cost", "$"+phrase.Decimal(*cost))
+		text = "$" + phrase.Decimal(*cost)
 	}
-	s.Blocks = []block{f}
-	return s
+	f.add("Cost to fit", text)
+	return f
 }
 
 func limitSection(r *run.Run) section {
 	c := r.Config
 	var limits list
-	add := func(text string) {
-		if !slices.Contains(limits, text) {
-			limits = append(limits, text)
-		}
-	}
-	if c.InSample() {
-		add("The judge was scored on the rows it was fitted on. Label more rows with judgefit label and fit again to get a holdout, or run judgefit check on new labels.")
-	}
 	for _, warning := range c.Warnings {
-		add(phrase.Sentence(warning))
+		limits = append(limits, phrase.Sentence(warning))
 	}
-	for _, l := range labelsOf(c) {
-		for _, warning := range l.Score.Warnings {
-			if !slices.Contains(l.Balance.Warnings, warning) {
-				add(l.named(phrase.Sentence("in the final measurement, " + warning)))
-			}
-		}
+	if wordsFor(c).reads && slices.ContainsFunc(c.Labels, func(l run.Label) bool { return l.Balance.Reasons == 0 }) {
+		limits = append(limits, "Where reviewers gave no reasons, the draft had only their labels to go by, which limits it.")
 	}
-	if !c.Builtin() && slices.ContainsFunc(c.Labels, func(l run.Label) bool { return l.Balance.Reasons == 0 }) {
-		add("Where reviewers gave no reasons, the draft had only their labels to go by, which limits it.")
-	}
-	add("The score holds for rows like the labelled ones, and for this model. Check it again when either changes.")
+	limits = append(limits, "The score holds for rows like the labelled ones, and for this model. Check it again when either changes.")
 	blocks := []block{limits}
 	if len(c.FidelityGap) > 0 {
 		var gap list
 		for _, difference := range c.FidelityGap {
-			gap = append(gap, phrase.Sentence(difference))
+			gap = append(gap, phrase.Sentence(c.Judge.Evidence.Readable(difference)))
 		}
 		blocks = append(blocks, heading("The fidelity gap"), paragraph("The deployed judge can differ from the measured one in these ways:"), gap)
 	}
@@ -218,8 +195,8 @@ func whyNoEvaluator(c *run.Config) string {
 	switch {
 	case c.Reason != "":
 		return c.Reason
-	case c.Builtin():
-		return "the built-in judge is not a language model, and is never published."
+	case wordsFor(c).unpublished != "":
+		return wordsFor(c).unpublished
 	case c.Settings.NoPublish:
 		return "the fit was run with --no-publish. To create it, run judgefit publish."
 	case c.Source.QueueID == "":

@@ -116,14 +116,7 @@ func title(c *run.Config) string {
 	return "A judge for " + strings.Join(names, ", ")
 }
 
-func judgeName(c *run.Config) string {
-	if c.Builtin() {
-		return "the built-in word counter (not a language model)"
-	}
-	return c.Final.Model
-}
-
 func byline(c *run.Config) string {
 	return fmt.Sprintf("Fitted to %s of %s on %s, with %s.",
-		phrase.Count(c.Rows.Train+c.Rows.Holdout, "labelled row"), c.Source.Name, c.Started.Format("2 January 2006"), judgeName(c))
+		phrase.Count(c.Rows.Train+c.Rows.Holdout, "labelled row"), c.Source.Name, c.Started.Format("2 January 2006"), wordsFor(c).name)
 }

@@ -34,21 +34,21 @@ func TestEachKindOfRun(t *testing.T) {
 		{
 			"boolean", []kind{boolean("ok")},
 			[]string{
-				"Misreads dates in ok", "It takes a past date", "differs from the reviewers on 9 of 60 held-out rows", "140 train and 60 holdout",
+				"Misreads dates in ok", "It takes a past date", "differs from the reviewers on 29 of 200 unseen rows", "140 train and 60 holdout",
 				"The reply is what reviewers read", "It suits the label", "- Check the dates.", "0 was sent", "reached the limit on iterations",
-				"so no measure of quality", "repeated calls disagree, is 10%", "true 30 0.83", "false 26 4 true 5 25",
-				"Confidence separates", "95 when right and 65 when wrong", "1,610 by the judge", "500,000 in", "$1.23", "contradict the label",
+				"The holdout alone 0.82", "repeated calls disagree, is 10%", "true 100 0.85", "false 86 14 true 15 85",
+				"Confidence separates", "95 when right and 65 when wrong", "1,610 by the judge", "500,000 in", "$1.23", "looks like a slip",
 			},
-			[]string{"| 0–59 | 0 | undefined |", "| 90–100 | 147 | 100% |", "- row-7"},
-			[]string{`class="score"`, `class="plot"`, `class="bars"`, "<del>- Old rule.</del><ins>- Check the dates.</ins>", `class="suspects"`},
+			[]string{"| 0–59 | 0 | undefined |", "| 90–100 | 171 | 100% |", "- row-7"},
+			[]string{`class="score"`, `class="bars"`, "<del>- Old rule.</del><ins>- Check the dates.</ins>", `class="suspects"`},
 		},
-		{"ten classes", []kind{choice(options(10)...)}, []string{"Macro-F1 is", "card_problem_09 6"}, []string{"| (10) card_problem_09 |"}, []string{`class="matrix"`}},
-		{"forty options", []kind{multi(options(40)...)}, []string{"Mean credit, with jaccard", "too many different answers for a grid", "anecdote"}, nil, []string{`!class="matrix"`}},
+		{"ten classes", []kind{choice(options(10)...)}, []string{"Macro-F1 is", "card_problem_09 20"}, []string{"| (10) card_problem_09 |"}, []string{`class="matrix"`}},
+		{"forty options", []kind{multi(options(40)...)}, []string{"Mean credit, with jaccard", "too many different answers for a grid", "Finds "}, nil, []string{`!class="matrix"`}},
 		{"many numbers", []kind{numeric(stats.MAE, 30)}, []string{"lower is better", "within a tenth", "!Class by class", "!33333"}, []string{"too many values"}, []string{"scatter"}},
-		{"few numbers", []kind{numeric(stats.MAE, 4)}, nil, []string{"| 0 | 25 | 50 | 75 |"}, []string{"reviewers 25, judge 50: 2 rows"}},
-		{"ranks", []kind{numeric(stats.Spearman, 30)}, []string{"The best constant answer undefined"}, nil, nil},
+		{"few numbers", []kind{numeric(stats.MAE, 4)}, nil, []string{"| 0 | 25 | 50 | 75 |"}, []string{"reviewers 25, judge 50: 7 rows"}},
+		{"ranks", []kind{numeric(stats.Spearman, 30)}, []string{"The mark to beat is 0"}, nil, nil},
 		{
-			"joint", []kind{boolean("ok"), numeric(stats.MAE, 4)}, []string{"Misreads dates in ok", "Misreads dates in quality", "joint match rate"},
+			"joint", []kind{boolean("ok"), numeric(stats.MAE, 4)}, []string{"Misreads dates in ok", "Misreads dates in quality", "Gets every label right"},
 			[]string{"### ok", "### quality", "#### Class by class"}, []string{`<button type="button" data-label="1">quality</button>`},
 		},
 	} {
@@ -74,7 +74,7 @@ func TestWhatTheRecordSays(t *testing.T) {
 		want []string
 	}{
 		{"attempts without a score", func(*run.Run) {}, []string{"Removed a rule stopped early", "at best 0.83 after 31 rows", "No usable change not measured", "+0.15, p = 0.004"}},
-		{"unknown price", func(r *run.Run) { r.Calls.Cost = nil }, []string{"price is not known", "500,000 in", "!$"}},
+		{"unknown price", func(r *run.Run) { r.Calls.Cost = nil }, []string{"price is not known", "500,000 in", "!$1.23"}},
 		{"tiny price", func(r *run.Run) { r.Calls.Cost = new(0.001) }, []string{"Under $0.01", "!$0.00"}},
 		{"no temperature", func(r *run.Run) { r.Final.Temperature = nil }, []string{"None was sent"}},
 		{"built-in", func(r *run.Run) { r.Settings.Model, r.Calls = settings.BuiltinModel, model.Totals{} }, []string{"No model was called", "is never published", "!Temperature"}},
@@ -89,13 +89,12 @@ func TestWhatTheRecordSays(t *testing.T) {
 			r.Labels[0].PassFail = &stats.Summary{Metric: stats.BalancedAccuracy, Deployable: new(0.77), DeployableCI: &[2]float64{0.6, 0.9}}
 		}, []string{"Corrector:", "balanced accuracy of 0.77 (95% interval 0.60 to 0.90"}},
 		{"useless confidence", func(r *run.Run) {
-			c := &r.Labels[0].Score.Calibration
+			c := &r.Labels[0].Unseen.Calibration
 			c.Separates, c.WithoutConfidence, r.Final.ConfidenceIssues = false, 4, map[string]int{"out_of_range": 4}
 		}, []string{"Confidence does not separate", "4 answers had no usable confidence (4 out of range)"}},
 		{"causes of no answer", func(r *run.Run) { r.Final.Unanswered = map[judge.Failure]int{judge.CutOff: 2} }, []string{"Rows with no answer: 2 cut off"}},
-		{"class kept in train", func(r *run.Run) { r.Labels[0].NotMeasured = []string{"rare"} }, []string{"rare 0 not measured", "cover different classes"}},
-		{"sampled errors", func(r *run.Run) { r.Labels[0].TrainErrors = 90 }, []string{"90 errors on the rows it was fitted on. In a sample of 20:"}},
-		{"nothing measured", func(r *run.Run) { r.Labels[0].Score = new(r.Labels[0].Scorer.Summarize(nil)) }, []string{"was not measured", "!NaN"}},
+		{"class kept in train", func(r *run.Run) { r.Labels[0].Unseen, r.Labels[0].NotMeasured = nil, []string{"rare"} }, []string{"rare 0 not measured"}},
+		{"nothing measured", func(r *run.Run) { r.Labels[0].Unseen, r.Labels[0].Score = nil, new(r.Labels[0].Scorer.Summarize(nil)) }, []string{"was not measured", "!NaN"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := newRun(t, 200, boolean("ok"))
@@ -133,7 +132,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	r := hostileRun(t)
 	view, page := rendered(t, markdownOf(t, r)), pageOf(t, r)
 	contains(t, "the Markdown", view, "!<script", "!<img", "!<a ", "!<em>", "!<del>", "!<strong>bold", "!<code>c", "!<h1>head", "!<li>item", "!\x1b", "!\u202e")
-	contains(t, "the Markdown's text", shown(view), "Reviewers said ↓, judge said → 1 2 (1) "+line(hostile)+" 25 5")
+	contains(t, "the Markdown's text", shown(view), "Reviewers said ↓, judge said → 1 2 (1) "+line(hostile)+" 85 15")
 	contains(t, "the page", page, "!<img", "!<script>console", `!href="javascript`, "!\x1b", "!\u202e")
 }
 

@@ -24,37 +24,11 @@ func rowSection(r *run.Run) section {
 		s.Blocks = []block{paragraph("This folder has no rows: they are kept out of git. Run the same fit again to bring them back.")}
 		return s
 	}
-	if !r.InSample() {
-		s.Blocks = []block{paragraph("If what you read in a holdout row leads you to change the judge, its next holdout score will flatter it.")}
-	}
+	heldOut := r.Config.Rows.Holdout > 0
+	s.Blocks = []block{paragraph("If what you read here leads you to change the judge, its next score on these rows will flatter it.")}
 	s.Blocks = append(s.Blocks, perLabel(r.Config, func(fitted) []block { return nil })...)
-	s.Blocks = append(s.Blocks, browser{Holdout: !r.InSample()})
+	s.Blocks = append(s.Blocks, browser{Holdout: heldOut})
 	return s
-}
-
-func suspectSection(r *run.Run) section {
-	return section{ID: "suspects", Title: "Labels that look wrong", Blocks: perLabel(r.Config, func(l fitted) []block {
-		var blocks []block
-		switch {
-		case len(l.Suspect) > 0:
-			blocks = []block{paragraph(fmt.Sprintf("On %s the reviewer's own reason seems to contradict the label. No label was changed: every score takes them as true.", phrase.Count(len(l.Suspect), "train row")))}
-			if len(r.Rows) > 0 {
-				blocks = append(blocks, suspects(l.index))
-			} else {
-				blocks = append(blocks, list(l.Suspect))
-			}
-		case l.run.Builtin():
-			blocks = []block{paragraph("None was looked for: the built-in judge cannot read a reviewer's reason.")}
-		case l.Balance.Reasons == 0:
-			blocks = []block{paragraph("None was looked for: it takes a reviewer's reason to compare the label with.")}
-		default:
-			blocks = []block{paragraph("None was found among the train rows that the judge got wrong.")}
-		}
-		if n := l.Balance.ExpectedDisagrees; n > 0 {
-			blocks = append(blocks, paragraph(fmt.Sprintf("The data set's expected output differs from the reviewers on %s.", phrase.Count(n, "row"))))
-		}
-		return blocks
-	})}
 }
 
 // rowData is what the page's script reads. Every text in it is already made visible.
@@ -72,6 +46,7 @@ type passData struct {
 	Reasoning  string   `json:"reasoning,omitempty"`
 	Confidence *int     `json:"confidence,omitempty"`
 	Failure    string   `json:"failure,omitempty"`
+	Swapped    bool     `json:"swapped,omitempty"`
 }
 
 type answerData struct {
@@ -84,7 +59,7 @@ type answerData struct {
 	Outcome string   `json:"outcome"`
 	Tone    tone     `json:"tone"`
 	Flipped bool     `json:"flipped,omitempty"`
-	// Bucket, Description and Suspect are the writer's reading of a train error.
+	// Bucket, Description and Suspect are the writer's reading of an error.
 	Bucket      string `json:"bucket,omitempty"`
 	Description string `json:"description,omitempty"`
 	Suspect     bool   `json:"suspect,omitempty"`
@@ -95,7 +70,7 @@ func browserRows(r *run.Run) []rowData {
 	for i, row := range r.Rows {
 		rows[i] = rowData{ID: line(row.ID), Holdout: row.Holdout, Evidence: visible(row.Payload), Passes: make([]passData, len(row.Passes))}
 		for n, pass := range row.Passes {
-			rows[i].Passes[n] = passData{Answers: names(pass.Labels), Reasoning: visible(pass.Reasoning), Confidence: pass.Confidence, Failure: phrase.Key(pass.Failure)}
+			rows[i].Passes[n] = passData{Answers: names(pass.Labels), Reasoning: visible(pass.Reasoning), Confidence: pass.Confidence, Failure: phrase.Key(pass.Failure), Swapped: pass.Swapped}
 		}
 	}
 	for _, l := range labelsOf(r.Config) {
@@ -168,8 +143,8 @@ func (l fitted) outcome(row run.Row) *answerData {
 		a.Outcome, a.Tone = "right", good
 	case l.Schema.Type == label.Numeric:
 		a.Outcome, a.Tone = fmt.Sprintf("off by %s", answer(label.Number(a.Loss))), bad
-		if a.Loss <= l.Scorer.Range/10 {
-			a.Tone = caution
+		if !l.Scorer.IsError(truth.Value, vote) {
+			a.Tone = good
 		}
 	case a.Loss < 1:
 		a.Outcome, a.Tone = "partly right", caution

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,69 +15,52 @@ import (
 
 func scoreSection(r *run.Run) section {
 	return section{"scores", "The measurement", "Scores", perLabel(r.Config, func(l fitted) []block {
-		blocks := []block{l.scoreTable(), aside(l.scoreNotes()), paragraph(l.flips())}
-		if !l.Score.Measured {
+		blocks := []block{paragraph(l.metricMeaning()), l.scoreTable(), l.baselineTable(), paragraph(l.flips())}
+		if !l.lead.Measured {
 			return blocks
 		}
 		blocks = append(blocks, l.classes()...)
-		if grid := l.matrix(); l.Schema.Type == label.Numeric || grid != nil && len(grid.Rows) <= narrowMatrix {
+		grid := l.matrix()
+		if l.Schema.Type == label.Numeric || grid != nil && len(grid.Rows) <= narrowMatrix {
 			return append(blocks, beside{l.confusion(r), l.calibration()})
 		}
 		return slices.Concat(blocks, l.confusion(r), l.calibration())
 	})}
 }
 
+// scoreTable lists each measurement of the judge. Every score but the vote's is that of one call a row.
 func (l fitted) scoreTable() table {
-	s, side := l.Score, "Holdout"
-	if l.run.InSample() {
-		side = "In-sample"
-	}
-	t := table{Columns: columns("What was scored", "#"+phrase.Capital(s.Metric.Title()), "#95% interval", "#Rows")}
-	add := func(what, note string, score *float64, ci string, rows int, tone tone) {
-		t.Rows = append(t.Rows, []cell{{Text: what, Note: note}, {Text: phrase.Score(score), Tone: tone}, {Text: ci}, {Text: phrase.Int(rows)}})
-	}
-	add(side+", one call a row", "the deployable score", s.Deployable, phrase.Interval(s.DeployableCI), s.RowsScored, l.standing().tone())
-	if l.voted() {
-		add(fmt.Sprintf("%s, vote of %d calls", side, s.Passes), "", s.Headline, phrase.Interval(s.HeadlineCI), s.RowsScored, "")
-	}
-	if l.unanswered() != "" {
-		add(side+", worst case", "every missing answer taken as wrong", s.WorstCase, "", s.RowsScored+s.RowsUnanswered, "")
-	}
-	if l.Improvement != nil {
-		add("The first draft (v0)", "", l.Improvement.First, "", s.RowsScored+s.RowsUnanswered, "")
-	}
-	if w := l.WordCount; w != nil {
-		note := "not a language model"
-		if l.run.InSample() {
-			note += "; cross-validated"
+	t := table{Columns: columns("Scored on", "#"+phrase.Capital(l.lead.Metric.Title()), "#95% interval", "#Rows")}
+	add := func(what, note string, s *stats.Summary) {
+		score := cell{Text: phrase.Score(s.Deployable)}
+		if s == l.lead {
+			score.Tone = l.standing().tone()
 		}
-		add("The word counter", note, w.Deployable, phrase.Interval(w.DeployableCI), w.RowsScored, "")
+		t.Rows = append(t.Rows, []cell{{Text: what, Note: note}, score, {Text: phrase.Interval(s.DeployableCI)}, {Text: phrase.Int(s.RowsScored)}})
 	}
-	if s.Measured {
-		note := ""
-		if s.Constant != nil {
-			note = "always " + answer(s.ConstantAnswer)
-		}
-		add("The best constant answer", note, s.Constant, "", s.RowsScored, "")
+	const crossValidated = "each judged by a fit that had not seen it"
+	switch {
+	case l.run.InSample():
+		add("The rows that it was fitted on", "in-sample", l.Score)
+	case l.run.Rows.Holdout == 0:
+		add("All rows", crossValidated, l.Score)
+	case l.Unseen == nil:
+		add("The holdout", "", l.Score)
+	case l.run.UnseenDescribesJudge:
+		add("All rows", crossValidated, l.Unseen)
+		add("The holdout alone", "", l.Score)
+	default:
+		add("The holdout", "", l.Score)
+		add("All rows", "the first draft's score, before any edit", l.Unseen)
 	}
-	if train := l.Train; train != nil {
-		add("Train, one call a row", "fitted on these rows, so no measure of quality", train.Deployable, "", train.RowsScored, quiet)
-		if l.voted() {
-			add("Train, vote", "what steered the loop", train.Headline, "", train.RowsScored, quiet)
-		}
+	if s := l.Score; s.Passes > 2 && s.FlipRate != nil && *s.FlipRate > 0 {
+		what := fmt.Sprintf("By a vote of %d calls", s.Passes)
+		t.Rows = append(t.Rows, []cell{{Text: what, Note: "a deployed judge makes one"}, {Text: phrase.Score(s.Headline)}, {Text: phrase.Interval(s.HeadlineCI)}, {Text: phrase.Int(s.RowsScored)}})
+	}
+	if s := l.Train; s != nil {
+		t.Rows = append(t.Rows, []cell{{Text: "The train rows", Note: "fitted on, so no measure of quality"}, {Text: phrase.Score(s.Deployable), Tone: quiet}, {}, {Text: phrase.Int(s.RowsScored)}})
 	}
 	return t
-}
-
-func (l fitted) scoreNotes() string {
-	var notes []string
-	if len(l.NotMeasured) > 0 {
-		notes = append(notes, "The train and holdout scores cover different classes.")
-	}
-	if l.WordCount == nil && !l.run.Builtin() {
-		notes = append(notes, "The word counter gives no baseline for this type of label.")
-	}
-	return joined(notes...)
 }
 
 // metricMeaning explains the metric to someone who has not met it.
@@ -97,9 +81,15 @@ func (l fitted) metricMeaning() string {
 }
 
 func (l fitted) flips() string {
-	text := fmt.Sprintf("The flip rate, the share of rows on which repeated calls disagree, is %s.", percent(l.Score.FlipRate))
-	if l.Score.FlipRate == nil {
-		text = "The flip rate is undefined: it takes more than one answer a row."
+	text := "No call was repeated, so the flip rate is not known."
+	if rate := cmp.Or(l.Score.FlipRate, l.lead.FlipRate); rate != nil {
+		text = fmt.Sprintf("The flip rate, the share of rows on which repeated calls disagree, is %s.", percent(rate))
+		if n := l.run.Final.RowsRepeated; n > 0 {
+			text += fmt.Sprintf(" That is from %s.", phrase.Count(n, "repeated row"))
+		}
+	}
+	if l.Schema.Pair != nil {
+		text = l.position() // its repeated calls differ in order
 	}
 	if causes := tally(l.run.Final.Unanswered); causes != "" {
 		text += " Rows with no answer: " + causes + "."
@@ -112,7 +102,7 @@ func (l fitted) flips() string {
 }
 
 func (l fitted) classes() []block {
-	s := l.Score
+	s := l.lead
 	if len(s.Classes) == 0 {
 		return nil
 	}
@@ -128,7 +118,7 @@ func (l fitted) classes() []block {
 		shown[name.Text] = true
 		t.Rows = append(t.Rows, []cell{name, {Text: phrase.Int(c.Support)}, recall, {Text: phrase.Interval(&c.RecallCI)}, {Text: phrase.Score(c.Precision)}})
 	}
-	for _, name := range slices.Concat(sortedKeys(s.ClassesBelowFloor), l.NotMeasured) {
+	for _, name := range slices.Concat(sortedKeys(s.ClassesBelowFloor), l.unscoredClasses()) {
 		if !shown[name] {
 			shown[name] = true
 			t.Rows = append(t.Rows, []cell{{Text: name}, {Text: "0"}, {Text: "not measured", Tone: quiet}, {}, {}})
@@ -170,7 +160,7 @@ const (
 func (l fitted) matrix() *matrix {
 	var classes []label.Value
 	rows, support := map[[2]label.Value]int{}, map[label.Value]int{}
-	for _, c := range l.Score.Confusion {
+	for _, c := range l.lead.Confusion {
 		classes, rows[[2]label.Value{c.Truth, c.Pred}] = append(classes, c.Truth, c.Pred), c.Rows
 		support[c.Truth] += c.Rows
 	}
@@ -217,7 +207,7 @@ func (l fitted) confusion(r *run.Run) []block {
 		return []block{head, grid}
 	}
 	const shown = 50
-	cells, right := mistakes(l.Score), l.Score.RowsScored
+	cells, right := l.mistakes(), l.lead.RowsScored
 	t := table{Columns: columns("Reviewers said", "Judge said", "#Rows")}
 	for i, c := range cells {
 		right -= c.Rows
@@ -226,7 +216,7 @@ func (l fitted) confusion(r *run.Run) []block {
 		}
 	}
 	text := fmt.Sprintf("The judge gives exactly the reviewers' answer on %s of %s. There are too many different answers for a grid, so the rest of the confusion matrix is a list.",
-		phrase.Int(right), phrase.Count(l.Score.RowsScored, "row"))
+		phrase.Int(right), phrase.Count(l.lead.RowsScored, "row"))
 	if len(cells) > shown {
 		text += fmt.Sprintf(" It shows the largest %d of %s; %s has them all.", shown, phrase.Count(len(cells), "cell"), run.ScoresFile)
 	}
@@ -234,7 +224,7 @@ func (l fitted) confusion(r *run.Run) []block {
 }
 
 func (l fitted) calibration() []block {
-	c := l.Score.Calibration
+	c := l.lead.Calibration
 	mean := func(v *float64) string {
 		if v == nil {
 			return phrase.Undefined

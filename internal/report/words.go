@@ -63,6 +63,12 @@ func change(v float64) string {
 	return fmt.Sprintf("%+.2f", v)
 }
 
+// changes writes the interval of a change.
+func changes(limits [2]float64) string { return change(limits[0]) + " to " + change(limits[1]) }
+
+// size is a change without its sign.
+func size(v float64) string { return strings.TrimLeft(change(v), "+-") }
+
 // percent never rounds some to none, or most to all.
 func percent(share *float64) string {
 	switch {

@@ -6,6 +6,7 @@
 package run
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -159,6 +160,18 @@ func (l Label) Leading() *stats.Summary {
 		return l.Unseen
 	}
 	return l.Score
+}
+
+// LabelsNeeded is about how many more labels, drawn at random, would narrow the leading
+// interval to ±halfWidth of the metric's scale. It is 0 when it is that narrow, or has no score.
+func (l Label) LabelsNeeded(halfWidth float64) int {
+	s := l.Leading()
+	more, _ := stats.LabelsNeeded(*s, halfWidth)
+	if more == 0 || s.CrossValidated > 0 {
+		return more
+	}
+	// Only the holdout's share of them is scored.
+	return int(math.Ceil(float64(more) * max(1, float64(l.Balance.Usable)/float64(s.RowsScored))))
 }
 
 // FailureMode is one way in which the winner still goes wrong.

@@ -186,3 +186,13 @@ func BenchmarkScore(b *testing.B) {
 		})
 	}
 }
+
+func TestLabelsNeededAllowsForPooling(t *testing.T) {
+	s, rng := Scorer{Metric: Accuracy}, rand.New(rand.NewPCG(11, 12))
+	rows := simulate(rng, []label.Value{yes, no}, 0.9, 3000, 1, 1)
+	more, _ := LabelsNeeded(s.SummarizePooled(rows[:200], 140), 0.05)
+	total := 200 + more
+	if got := s.SummarizePooled(rows[:total], total*7/10).halfWidth(); math.Abs(got/0.05-1) > 0.15 {
+		t.Errorf("%d more rows give ±%.3f, want about ±0.05", more, got)
+	}
+}

@@ -29,3 +29,16 @@ func (sum Summary) allowForSmallerFits(limits *interval) {
 		limits[1] = min(1, limits[1]+halfRow)
 	}
 }
+
+// rowsWorth is how many rows like these would be that many times as much evidence. Pooled rows
+// count for less and less, until a holdout alone does better.
+func (sum Summary) rowsWorth(times float64) float64 {
+	rows, groups := float64(sum.RowsScored), float64(sum.Groups)
+	if sum.CrossValidated == 0 {
+		return times * rows
+	}
+	const trainShare = 0.7
+	wanted := times * rows * sum.rowWeight()
+	yield := max(1-fitCorrelation*trainShare*trainShare*wanted, 1-trainShare)
+	return wanted / yield * rows / groups
+}

@@ -19,7 +19,10 @@ func LabelsNeeded(sum Summary, halfWidth float64) (int, bool) {
 		return 0, false
 	}
 	excess := sum.halfWidth() / halfWidth
-	return max(0, int(math.Ceil(float64(sum.RowsScored)*excess*excess))-sum.RowsScored), true
+	if excess <= 1 {
+		return 0, true
+	}
+	return max(1, int(math.Ceil(sum.rowsWorth(excess*excess)))-sum.RowsScored), true
 }
 
 func (sum Summary) halfWidth() float64 {

@@ -5,17 +5,14 @@ package suggest
 import (
 	"cmp"
 	"context"
-	"math"
 	"strconv"
 
-	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/host"
 	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/rank"
 	"github.com/judgefit/judgefit/internal/run"
-	"github.com/judgefit/judgefit/internal/stats"
 )
 
 const (
@@ -118,22 +115,10 @@ func Run(ctx context.Context, h *host.Host, r *run.Finished, req Request) (*Resu
 	return result, session.Explain(err)
 }
 
-// labelsNeeded allows for the split: new labels top the holdout up to its share, and no further.
 func labelsNeeded(c *run.Config) (all []LabelsNeeded) {
 	for _, l := range c.Labels {
-		needed := func(halfWidth float64) int {
-			more, _ := stats.LabelsNeeded(*l.Score, halfWidth)
-			if more == 0 && !c.InSample() {
-				return 0
-			}
-			holdout := l.Score.RowsScored + more
-			if c.InSample() {
-				more = holdout // rows that were fitted on never enter it
-			}
-			return max(more, int(math.Ceil(float64(holdout)/corpus.HoldoutShare))-l.Balance.Usable)
-		}
-		if l.Score.DeployableCI != nil {
-			all = append(all, LabelsNeeded{l.Schema.Name, needed(0.10), needed(0.05)})
+		if l.Leading().DeployableCI != nil {
+			all = append(all, LabelsNeeded{l.Schema.Name, l.LabelsNeeded(0.10), l.LabelsNeeded(0.05)})
 		}
 	}
 	return all

@@ -26,7 +26,8 @@ function evidence(message) {
 
 function passLine(pass, index) {
   if (pass.failure) return `No answer: ${pass.failure}`;
-  return pass.answers[index] + (pass.confidence === undefined ? "" : `, confidence ${pass.confidence}`);
+  const confidence = pass.confidence === undefined ? "" : `, confidence ${pass.confidence}`;
+  return pass.answers[index] + confidence + (pass.swapped ? " (it saw the outputs swapped, and its reason names them so)" : "");
 }
 
 function judgeSide(row, index) {
