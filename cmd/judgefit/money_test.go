@@ -10,7 +10,6 @@ import (
 
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/model/modeltest"
-	"github.com/judgefit/judgefit/internal/model/providertest"
 )
 
 // pricedWorld's model has a list price, and thinks for as many tokens as thinks says.
@@ -38,13 +37,15 @@ func (w *world) figure(e ending, words string) string {
 func TestTheCostLimitHoldsWithNoUsage(t *testing.T) {
 	t.Parallel()
 	w := pricedWorld(t, modeltest.Options{NoUsage: true}, &atomic.Int64{})
-	e := w.exits(0, fitFile, "--runs", "1", "--price", "gpt-6-astra=100,10", "--max-cost", "9")
-	providertest.Equal(t, "why it stopped", e.at("stop_reason"), "budget")
+	w.exits(0, fitFile, quickFit...)
+	fitCalls := len(w.model.Requests())
+	e := w.finish(w.command([]string{"check", "labels.csv", "--json", "--price", "gpt-6-astra=100,10", "--max-cost", "0.7"}))
+	w.fails(e, "the limit on calls or cost was reached")
 	sent := 0
-	for _, req := range w.model.Requests() {
+	for _, req := range w.model.Requests()[fitCalls:] {
 		sent += model.Tokens(req.System + req.User)
 	}
-	if counted, least := e.at("calls.cost").(float64), float64(sent)*100/1e6; counted < least || counted > 9 {
+	if counted, least := e.at("calls.cost").(float64), float64(sent)*100/1e6; counted < least || counted > 0.7 || sent == 0 {
 		t.Errorf("$%.2f was counted, want between the $%.2f of the input and the limit", counted, least)
 	}
 }

@@ -16,7 +16,7 @@ var quickFit = []string{"--max-iterations", "1", "--runs", "1"}
 
 func TestEachProviderFitsAndExports(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"bedrock/eu.anthropic.claude-sonnet-4-6", "vertex/claude-sonnet-5-5", "vertex/gemini-3.5-flash", "azure/mine", "gemini/gemini-3.5-flash", "openai/no-schema"} {
+	for _, name := range []string{"bedrock/eu.anthropic.claude-sonnet-5-5", "vertex/claude-sonnet-5-5", "vertex/gemini-3.5-flash", "azure/mine", "gemini/gemini-3.5-flash", "openai/no-schema"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, model.Config{Name: name}.Provider(), modeltest.Options{Answer: answer, Formats: []string{"text"}})
@@ -58,6 +58,52 @@ func TestEachCloudPublishesToItsProvider(t *testing.T) {
 	}
 }
 
+func TestTheRefusedFieldCostsOneCall(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "anthropic", modeltest.Options{Answer: answer})
+	w.modelName = "anthropic/claude-sonnet-5-5"
+	w.exits(0, fitFile, quickFit...)
+	refused := 0
+	for _, req := range w.model.Requests() {
+		if modeltest.RefusesField(req.Model, req.Schema) {
+			refused++
+		}
+	}
+	providertest.Equal(t, "refused calls", refused, 1)
+	providertest.Equal(t, "the judge asks for evidence", w.config().Judge.Form.EvidenceField, true)
+}
+
+func TestTheRefusedFieldIsFoundThroughDatadog(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "openai", modeltest.Options{}).withDatadog(hardQueue(12), nil)
+	w.datadog.Set(datadogtest.Faults{Clouds: true})
+	w.modelName = "datadog/anthropic/" + datadogtest.Claude
+	w.exits(0, fitQueue, quickFit...)
+	providertest.Equal(t, "the evaluator asks for evidence", strings.Contains(replyOf(w.evaluator("follows")).Text, `"evidence":`), true)
+}
+
+func TestAContentFilterCostsOnlyItsRows(t *testing.T) {
+	t.Parallel()
+	for _, fault := range []modeltest.Fault{modeltest.Filtered, modeltest.Refusal} {
+		t.Run(string(fault), func(t *testing.T) {
+			t.Parallel()
+			// The filter reads every request, the writer's too.
+			w := newWorld(t, "openai", modeltest.Options{Answer: answer, Fault: func(_ int, req model.Request) modeltest.Fault {
+				for _, row := range ticket.FindAllString(req.User, -1) {
+					if row == "ticket-r11" || row == "ticket-r22" || row == "ticket-r33" {
+						return fault
+					}
+				}
+				return ""
+			}})
+			w.exits(0, fitFile)
+			c := w.config()
+			providertest.Equal(t, "rows unanswered", c.Labels[0].Unseen.RowsUnanswered, 3)
+			providertest.Equal(t, "the writer's change is in the judge", strings.Contains(replyOf(c.Judge).Text, mendingRule), true)
+		})
+	}
+}
+
 func TestOddServersGiveTheSameJudge(t *testing.T) {
 	t.Parallel()
 	fit := func(t *testing.T, server modeltest.Options) string {
@@ -94,5 +140,5 @@ func TestUnreadableRepliesStopEarlyAndAreAskedAgain(t *testing.T) {
 	}
 	mended.Store(true)
 	w.exits(0, fitFile)
-	providertest.Equal(t, "train rows unanswered", w.config().Labels[0].Train.RowsUnanswered, 0)
+	providertest.Equal(t, "rows unanswered", w.config().Labels[0].Unseen.RowsUnanswered, 0)
 }

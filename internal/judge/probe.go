@@ -3,10 +3,12 @@ package judge
 import (
 	"context"
 	"errors"
+
+	"github.com/judgefit/judgefit/internal/evidence"
 )
 
 // probeRow gives a model nothing else to refuse.
-const probeRow = "Question: What is the capital of France?\nAnswer: Paris."
+const probeRow = evidence.Preamble + "\n\nQuestion: What is the capital of France?\nAnswer: Paris."
 
 // RefusesReasoning finds out, with one call, whether a model refuses the prompt for its reply
 // field named "reasoning". A route that does not say why it refused takes a second, with the other name.

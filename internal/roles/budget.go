@@ -128,7 +128,9 @@ func (m *Model) Local() bool { return m.Calls == noCalls{} }
 // FormFor returns the form in which the model will answer a prompt. That takes a call for a Claude model.
 func (m *Model) FormFor(ctx context.Context, prompt *judge.Prompt) (form judge.Form, err error) {
 	form = prompt.Form
-	if !form.EvidenceField && catalog.IsClaude(m.Endpoint.Name) {
+	provider, _ := catalog.InDatadog(m.Endpoint.Name)
+	mayBeClaude := catalog.IsClaude(m.Endpoint.Name) || provider == catalog.Anthropic.Datadog // a gateway may rename it
+	if !form.EvidenceField && mayBeClaude {
 		form.EvidenceField, err = judge.RefusesReasoning(ctx, m.Runner.Model, prompt)
 	}
 	return form, err
