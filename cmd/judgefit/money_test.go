@@ -57,7 +57,7 @@ func TestARunThatHeadsPastItsQuoteStops(t *testing.T) {
 	w := pricedWorld(t, modeltest.Options{}, &thinks)
 	e := w.finish(w.command(fitFile, "--concurrency", "4"))
 	w.fails(e, "the calls are heading for about $")
-	if calls := len(w.model.Requests()); calls > 25 {
+	if calls := len(w.model.Requests()); calls > 30 {
 		t.Errorf("the fit stopped after %d calls", calls)
 	}
 	w.exits(0, fitFile, "--max-cost", w.figure(e, "--max-cost "))

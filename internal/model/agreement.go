@@ -31,9 +31,18 @@ type agreement struct {
 	quote, earlier float64
 	// agreed is the cost that the user expects, and longest what they have seen the longest run put at.
 	agreed, longest float64
-	// Of the calls so far: their number, their cost, and their part of the quote.
+	// all is the calls so far. Most of those to come are the judge's, so its own set the trend.
+	all, judged progress
+}
+
+// progress is a number of calls, their cost, and their part of the quote.
+type progress struct {
 	calls         int
 	spent, quoted float64
+}
+
+func (p *progress) add(cost, quoted float64) {
+	*p = progress{p.calls + 1, p.spent + cost, p.quoted + quoted}
 }
 
 // Agree records that the coming calls were quoted at so many dollars, and at longest if every
@@ -48,15 +57,16 @@ func (m *Meter) Agree(quote, longest float64, ask func(context.Context, Overrun)
 }
 
 // add counts a call's cost beside its quote. a may be nil, and either cost unknown.
-func (a *agreement) add(cost, quoted *float64) {
+func (a *agreement) add(role Role, cost, quoted *float64) {
 	if a == nil || cost == nil || quoted == nil {
 		return
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.calls++
-	a.spent += *cost
-	a.quoted += *quoted
+	a.all.add(*cost, *quoted)
+	if role == Judge {
+		a.judged.add(*cost, *quoted)
+	}
 }
 
 // check returns nil if another call may start. a may be nil.
@@ -66,11 +76,17 @@ func (a *agreement) check(ctx context.Context) error {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	heading := a.spent
-	if a.calls >= trendCalls && a.quoted > 0 {
-		heading = max(heading, a.quote*a.spent/a.quoted)
+	trend := a.all
+	if a.judged.calls >= trendCalls {
+		trend = a.judged
 	}
-	if a.refusal == nil && heading > max(overrunFactor*a.agreed, a.agreed+overrunSlack, a.longest) {
+	heading := a.all.spent
+	if trend.quoted > 0 {
+		heading += max(a.quote-a.all.quoted, 0) * trend.spent / trend.quoted
+	}
+	ceiling := max(overrunFactor*a.agreed, a.agreed+overrunSlack, a.longest)
+	certain := a.judged.calls >= trendCalls || a.all.spent > ceiling
+	if a.refusal == nil && certain && heading > ceiling {
 		a.refusal = a.ask(ctx, Overrun{Agreed: a.agreed, Heading: heading, Earlier: a.earlier})
 		a.longest *= heading / a.agreed
 		a.agreed = heading

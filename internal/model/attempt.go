@@ -84,7 +84,7 @@ func (c *Client) accept(call call, reply Reply, began time.Time) (Reply, error) 
 		return Reply{}, c.stop(err) // to go on would pay for replies that cannot be kept
 	}
 	c.noteAnswer(call.Request, reply)
-	c.meter.agreement.Load().add(cost, c.price.cost(c.assumedUsage(call.Request)))
+	c.meter.agreement.Load().add(call.role, cost, c.price.cost(c.assumedUsage(call.Request)))
 	return reply, nil
 }
 
