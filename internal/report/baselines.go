@@ -67,7 +67,7 @@ func (b baseline) finding() string {
 	text := fmt.Sprintf("%s is not shown to beat %s: %s (%s), so it could be %s worse.", b.subject, b.name, scores, difference, size(p.WorstLoss()))
 	const withinReach = 10 // times the rows that there are
 	if rows := p.RowsToSettle(0); rows > p.Rows && rows <= withinReach*p.Rows {
-		text += fmt.Sprintf(" About %s would settle it.", phrase.Count(rows, "labelled row"))
+		text += fmt.Sprintf(" About %s would settle it.", phrase.Count(rows, "such row"))
 	}
 	return text
 }

@@ -57,7 +57,7 @@ func (l fitted) scoreTable() table {
 		what := fmt.Sprintf("By a vote of %d calls", s.Passes)
 		t.Rows = append(t.Rows, []cell{{Text: what, Note: "a deployed judge makes one"}, {Text: phrase.Score(s.Headline)}, {Text: phrase.Interval(s.HeadlineCI)}, {Text: phrase.Int(s.RowsScored)}})
 	}
-	if s := l.Train; s != nil {
+	if s := l.Train; s != nil && !l.run.InSample() {
 		t.Rows = append(t.Rows, []cell{{Text: "The train rows", Note: "fitted on, so no measure of quality"}, {Text: phrase.Score(s.Deployable), Tone: quiet}, {}, {Text: phrase.Int(s.RowsScored)}})
 	}
 	return t

@@ -60,7 +60,7 @@ func TestVerdict(t *testing.T) {
 			"It beats the plain question: 0.85 against 0.65 on the same 200 rows (+0.20, 95% interval +0.10 to +0.30).",
 		}},
 		{"cannot tell", ok, func(_ *run.Run, l *run.Label) { l.AgainstPlain = paired(0.83, 0.06) }, []string{
-			"not shown to beat the plain question", "could be 0.04 worse. About 1,900 labelled rows would settle it.", "!as good", "!as well",
+			"not shown to beat the plain question", "could be 0.04 worse. About 1,900 such rows would settle it.", "!as good", "!as well",
 		}},
 		{"ships plain", ok, func(r *run.Run, l *run.Label) { r.ShipsPlain, l.AgainstPlain = true, paired(0.97, 0.1) }, []string{"The judge is the plain question", "rubric is worse"}},
 		{"behind the app", ok, func(_ *run.Run, l *run.Label) { l.AgainstApp = paired(0.97, 0.1) }, []string{"It is worse than the app's own label", "Keep the app's own label"}},
