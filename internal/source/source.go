@@ -108,6 +108,8 @@ type Records struct {
 	Count int
 
 	layout *layout
+	// repeated holds the keys of the rows that have several lines.
+	repeated map[uint64]bool
 	// rated holds the ratings of the labelled rows, for the lines that repeat them unlabelled.
 	rated map[rowKey]map[string][]label.Rating
 }
@@ -138,6 +140,10 @@ func Stream(paths []string, opts Options) (*Records, error) {
 		return nil, err
 	}
 	r := &Records{Name: p.grid.name, Format: p.grid.format, Columns: p.columns(), Paths: p.grid.paths, Count: p.grid.count, layout: p}
+	r.repeated, err = p.repeatedKeys()
+	if err != nil {
+		return nil, err
+	}
 	labelled := 0
 	for _, l := range p.labels {
 		labelled = max(labelled, l.filled)
@@ -161,11 +167,32 @@ func Stream(paths []string, opts Options) (*Records, error) {
 	return r, nil
 }
 
+// repeatedKeys sorts the keys, which takes a fraction of the memory of a set of them all.
+func (p *layout) repeatedKeys() (map[uint64]bool, error) {
+	if p.id == absent && p.rater == absent {
+		return nil, nil
+	}
+	keys := make([]uint64, 0, p.grid.count)
+	for ln, err := range p.grid.lines {
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, p.key(ln).hash())
+	}
+	slices.Sort(keys)
+	repeated := map[uint64]bool{}
+	for i := 1; i < len(keys); i++ {
+		if keys[i] == keys[i-1] {
+			repeated[keys[i]] = true
+		}
+	}
+	return repeated, nil
+}
+
 // All yields the lines in order. An error is the last item.
 func (r *Records) All() iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		shown := r.layout.shown()
-		identified := r.layout.id != absent || r.layout.rater != absent
 		seen := map[uint64]bool{}
 		for ln, err := range r.layout.grid.lines {
 			var record Record
@@ -175,7 +202,7 @@ func (r *Records) All() iter.Seq2[Record, error] {
 				}
 				record, err = r.record(ln, shown)
 			}
-			if identified {
+			if r.repeated[record.Key] {
 				record.Repeat = seen[record.Key]
 				seen[record.Key] = true
 			}

@@ -16,6 +16,7 @@ var (
 	// A placeholder holds no quotation mark, so JSON in a prompt stays text.
 	doubleBraces = regexp.MustCompile(`\{\{\s*([^{}"'\s][^{}"\n]*?)\s*\}\}`)
 	singleBraces = regexp.MustCompile(`\{([\pL_][\pL\pN_.]*)\}`)
+	lineEnds     = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	// pythonBraces undoes the doubling by which a Python format string holds a brace.
 	pythonBraces = strings.NewReplacer("{{", "{", "}}", "}")
 )
@@ -37,7 +38,7 @@ type File struct {
 // ParseFile finds the placeholders of the named file's text. They are written {{name}} or,
 // in a text with none of those, {name}.
 func ParseFile(name, text string) (*File, error) {
-	text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
+	text = strings.TrimSpace(lineEnds.Replace(text))
 	f := &File{name: name, text: text}
 	pattern, literal := doubleBraces, func(s string) string { return s }
 	if !pattern.MatchString(text) {
