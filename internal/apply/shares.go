@@ -63,7 +63,7 @@ func (t *shareTally) add(pass judge.Pass) {
 	}
 }
 
-// shares corrects each two-class label for the judge's errors on the holdout, unless obstacle says why not.
+// shares corrects each two-class label for the judge's errors on unseen rows, unless obstacle says why not.
 func (t *shareTally) shares(c *run.Config, obstacle string) (all []Shares) {
 	if t.rows == 0 {
 		return nil
@@ -80,7 +80,7 @@ func (t *shareTally) shares(c *run.Config, obstacle string) (all []Shares) {
 		for _, class := range slices.SortedFunc(maps.Keys(counts), func(a, b label.Value) int { return cmp.Or(counts[b]-counts[a], label.Compare(a, b)) }) {
 			share := ClassShare{Class: class, Rows: counts[class], Observed: float64(counts[class]) / float64(t.rows)}
 			if correct {
-				errs, _ := c.Labels[i].Score.Errors(class) // without them, Prevalence says what is missing
+				errs, _ := c.Labels[i].Leading().Errors(class) // without them, Prevalence says what is missing
 				rate := stats.Prevalence(errs, share.Rows, t.rows)
 				share.Corrected, share.CorrectedCI, s.Note = rate.Corrected, rate.CorrectedCI, rate.Warning
 			}
@@ -96,7 +96,7 @@ func (l *labeller) whyUncorrected() string {
 	r := l.result
 	switch {
 	case l.session.Run.Config.InSample():
-		return "the fit had no holdout, so the judge's errors on new rows are not known"
+		return "its score is in-sample, so the judge's errors on new rows are not known; fit again to measure them"
 	case !l.session.Measured():
 		return "the judge's errors were measured with another model or server"
 	case 5*(r.Rows-r.Answered) > r.Rows:

@@ -37,21 +37,21 @@ func (k *checker) drift(verdicts measure.Verdicts, i int) *Drift {
 		held[row.ID] = true
 	}
 	fresh := verdicts.Where(func(v measure.Verdict) bool { return !held[v.Row.ID] }).Observations(i)
-	scored := fresh
+	stored, scored := l.Leading(), fresh
 	if len(fresh) == 0 {
-		scored = verdicts.Observations(i)
+		stored, scored = l.Score, verdicts.Observations(i)
 	}
 	now := l.Scorer.Summarize(scored)
-	d := &Drift{Verdict: DriftUnknown, Stored: l.Score.Deployable, Now: now.Deployable, NewRows: len(fresh)}
+	d := &Drift{Verdict: DriftUnknown, Stored: stored.Deployable, Now: now.Deployable, NewRows: len(fresh)}
 	switch {
 	case k.config.InSample():
 		d.Note = "the stored score is in-sample, so a lower one here is to be expected, and is the one to trust"
-	case now.DeployableCI == nil || l.Score.Deployable == nil || l.Score.DeployableCI == nil:
+	case now.DeployableCI == nil || stored.Deployable == nil || stored.DeployableCI == nil:
 		d.Note = "the score is undefined on these rows"
-	case len(l.Score.Classes) > 1 && len(now.Classes) < 2:
+	case len(stored.Classes) > 1 && len(now.Classes) < 2:
 		d.Note = "these rows are all of one class, so their score is not comparable"
 	default:
-		d.compare(*l.Score, now)
+		d.compare(*stored, now)
 	}
 	return d
 }

@@ -28,10 +28,18 @@ func fittedTo(t *testing.T, rows, flags string) *apptest.Rig {
 
 var ticketNumber = regexp.MustCompile(`ticket(\d+)\.`)
 
+// ticketOf is the number of the call's row, or 0 for a call with none.
+func ticketOf(c apptest.Call) (n int) {
+	if match := ticketNumber.FindStringSubmatch(c.Request.User); match != nil {
+		n, _ = strconv.Atoi(match[1])
+	}
+	return n
+}
+
 func TestAGateCountsAnUnansweredRowAsWrong(t *testing.T) {
 	r := fittedTo(t, apptest.Tickets(0, 60, 3, true), "")
 	r.Script = func(c apptest.Call) *model.Reply {
-		if n, _ := strconv.Atoi(ticketNumber.FindStringSubmatch(c.Request.User)[1]); n < 111 {
+		if ticketOf(c) < 111 {
 			return &model.Reply{Stop: model.Done, Text: "It depends."}
 		}
 		return nil
@@ -154,4 +162,18 @@ func TestACheckAfterAnOutageAsksAnew(t *testing.T) {
 	r.Script = nil
 	_, err = gate(r, rows, "0.9")
 	r.Must(err)
+}
+
+func TestDriftIsFromTheScoreOnAllUnseenRows(t *testing.T) {
+	r := apptest.New(t, datadog.API, datadogtest.Traces(2))
+	r.Script = func(c apptest.Call) *model.Reply {
+		if ticketOf(c) < 12 {
+			return &model.Reply{Stop: model.Done, Text: `{"boolean_eval":true}`}
+		}
+		return nil
+	}
+	r.Must(r.Fit(apptest.FitFlags+"--metric accuracy --max-iterations 0", r.File("labels.csv", apptest.Tickets(0, 60, 3, true))))
+	result, err := gate(r, apptest.Tickets(100, 130, 3, true), "0.9")
+	r.Must(err)
+	r.Want("the stored score, with 4 of all 60 rows wrong", float32(*result.Labels[0].Drift.Stored), float32(56.0/60))
 }

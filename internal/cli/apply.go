@@ -91,7 +91,7 @@ func printShares(p *printer, s apply.Shares) {
 	p.fields(faint, fields...)
 	switch {
 	case s.Note == "":
-		p.item(plain, "  ", "The correction undoes the judge's errors on the holdout, and assumes that it errs alike on these rows.")
+		p.item(plain, "  ", "The correction undoes the errors that the fit measured on unseen rows, and assumes that it errs alike on these rows.")
 	case corrected:
 		p.item(caution, "  ", "There is no interval, because "+s.Note+".")
 	default:

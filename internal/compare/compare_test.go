@@ -33,7 +33,7 @@ func TestAnEarlierJudgeIsScoredOnlyOnRowsThatShapedNeither(t *testing.T) {
 	r.Want("new openings", r.Openings()-openings, 1)
 
 	_, err = r.App.Compare(t.Context(), compare.Request{Common: r.On(more), Runs: []string{"zz"}})
-	r.Fails(err, `has no judge "zz"`, earlier)
+	r.Fails(err, `has no run "zz"`, earlier)
 }
 
 func TestAJointJudgeIsComparedOnOneLabel(t *testing.T) {
