@@ -21,7 +21,9 @@ func TestQueueToEvaluatorAndAgain(t *testing.T) {
 	onEachBackend(t, datadogtest.SupportReview, func(r *rig) {
 		first, err := r.fit("")
 		e := r.published(first, err)
-		r.want("rows", []int{first.Rows.Train, first.Rows.Holdout, first.Rows.Excluded["pending"]}, []int{13, 0, 6})
+		r.want("train", first.Rows.Train, 13)
+		r.want("holdout", first.Rows.Holdout, 0)
+		r.want("pending", first.Rows.Excluded["pending"], 6)
 		r.want("score", first.Score.Deployable, 1)
 		r.want("sampling", e.Get("target.sampling_percentage"), 10)
 		r.want("backend", r.config().BackendUsed, r.backend)
@@ -98,7 +100,9 @@ func TestSiteThatRefusesWrites(t *testing.T) {
 		r.want("the evaluator", r.fake.Evaluator("ours"), nil)
 		r.mentions(r.read(run.EvaluatorFile), `"enabled": false`, "prompt_template", "output_schema")
 		c := r.config()
-		r.want("the config", []any{c.Status, c.Finished(), c.Evaluator}, []any{run.NotCreated, true, nil})
+		r.want("status", c.Status, run.NotCreated)
+		r.want("finished", c.Finished(), true)
+		r.want("evaluator", c.Evaluator, nil)
 		r.mentions(c.Reason, "only through its UI")
 		r.mentions(r.read(run.MarkdownFile), "only through its UI")
 
@@ -225,7 +229,8 @@ func TestRerunInACheckoutBringsTheRowsBack(t *testing.T) {
 	r.published(r.publish(""))
 	r.refused(problem.NotPublished, "has no rows")(r.publish("--model openai/simulated --eval-name second --yes"))
 	r.published(r.fit(""))
-	r.want("rows and writes", []int{strings.Count(r.read(run.RowsFile), "\n"), len(r.fake.Writes())}, []int{4, 1})
+	r.want("rows", strings.Count(r.read(run.RowsFile), "\n"), 4)
+	r.want("writes", len(r.fake.Writes()), 1)
 }
 
 func TestOursOnceEnabledIsLeftAlone(t *testing.T) {
@@ -273,7 +278,8 @@ func TestFallbackIsRecorded(t *testing.T) {
 		}
 	}
 	r.published(r.fit(""))
-	r.want("backend", []any{r.config().BackendUsed, r.config().BackendFallback}, []any{datadog.Pup, true})
+	r.want("backend used", r.config().BackendUsed, datadog.Pup)
+	r.want("backend fallback", r.config().BackendFallback, true)
 }
 
 func TestModelThroughDatadog(t *testing.T) {
@@ -300,7 +306,9 @@ func TestModelThroughDatadog(t *testing.T) {
 		r.dir += "-file"
 		result, err = r.fitOnly(r.file("rows.csv", fileRows(false)), fitFlags+"--model datadog/openai/simulated --backend "+r.backend)
 		r.must(err)
-		r.want("a file's run", []any{result.Status, result.EvaluatorWanted, result.Config.BackendUsed}, []any{run.Fitted, false, r.backend})
+		r.want("status", result.Status, run.Fitted)
+		r.want("evaluator wanted", result.EvaluatorWanted, false)
+		r.want("backend used", result.Config.BackendUsed, r.backend)
 	})
 }
 

@@ -69,8 +69,10 @@ func TestAtATerminal(t *testing.T) {
 	r.Asker = p
 	result, err := r.fitOnly(r.queue.Name, "--backend api "+fitFlags)
 	e := r.published(result, err)
-	r.want("the evaluator", []any{e.Name(), e.Get("target.sampling_percentage"), e.Text("target.application_name"), e.Text("llm_provider.model_name")},
-		[]any{"mine", 25, "shop", "simulated-large"})
+	r.want("name", e.Name(), "mine")
+	r.want("sampling_percentage", e.Get("target.sampling_percentage"), 25)
+	r.want("application_name", e.Text("target.application_name"), "shop")
+	r.want("model_name", e.Text("llm_provider.model_name"), "simulated-large")
 	r.mentions(e.Text("target.filter"), "env:prod")
 	r.want("the measured model", result.Config.Final.Model, "datadog/openai/simulated-large")
 	at := func(title string) int {
@@ -94,12 +96,16 @@ func TestDecliningKeepsTheFit(t *testing.T) {
 	r := apiRig(t, smallReview())
 	r.Asker = &person{replies: map[string][]string{"Create this": {"stop"}}}
 	result, _ := r.fit("")
-	r.want("status", []any{result.Status, r.config().Status, len(r.fake.Writes())}, []any{run.Stopped, run.Fitted, 0})
+	r.want("status", result.Status, run.Stopped)
+	r.want("the recorded status", r.config().Status, run.Fitted)
+	r.want("writes", len(r.fake.Writes()), 0)
 
 	r.Asker = &person{replies: map[string][]string{"Which model": {"no evaluator"}}}
 	result, err := r.fit("--model ollama/small")
 	r.must(err)
-	r.want("status", []any{result.Status, result.EvaluatorWanted, len(r.fake.Writes())}, []any{run.Fitted, false, 0})
+	r.want("status", result.Status, run.Fitted)
+	r.want("evaluator wanted", result.EvaluatorWanted, false)
+	r.want("writes", len(r.fake.Writes()), 0)
 }
 
 // fileRows is a CSV file of 60 rows, with or without a context column.
@@ -137,7 +143,9 @@ func TestPublishAFile(t *testing.T) {
 		r.mentions(strings.Join(result.Config.FidelityGap, "\n"), "meta.metadata.docs")
 		// The judge reads the same bytes as before, so there is nothing to measure.
 		r.published(r.publish(""))
-		r.want("calls, openings and writes", []int{len(r.calls), r.openings(), len(r.fake.Writes())}, []int{calls, 1, 1})
+		r.want("calls", len(r.calls), calls)
+		r.want("openings", r.openings(), 1)
+		r.want("writes", len(r.fake.Writes()), 1)
 	})
 }
 
@@ -157,14 +165,17 @@ func TestAnotherModelIsMeasuredAndGated(t *testing.T) {
 		return &model.Reply{Stop: model.Done, Text: `{"reasoning": "Fine.", "boolean_eval": true, "confidence": 90}`}
 	}
 	r.refused(problem.Gate, "would ship", "constant")(r.publish(flags + "--model openai/simulated --yes"))
-	r.want("the fit", []any{r.config().Final, r.config().Labels}, []any{fitted.Final, fitted.Labels})
+	r.want("final", r.config().Final, fitted.Final)
+	r.want("labels", r.config().Labels, fitted.Labels)
 	r.refused(problem.NotPublished, "--max-calls")(r.publish(flags + "--model anthropic/simulated-large --max-calls 3 --yes"))
 	r.want("writes", len(r.fake.Writes()), 0)
 
 	result, err := r.publish(flags + "--model anthropic/simulated-large --yes")
 	e := r.published(result, err)
 	r.want("parameters", e.Get("llm_judge_config.inference_params"), map[string]any{"max_tokens": 8192, "temperature": 1})
-	r.want("the measurement", []any{result.Config.Final.Model, result.Config.Final.Reused, result.Calls.Judge}, []any{"anthropic/simulated-large", 2, result.Rows.Holdout - 3 + greeting})
+	r.want("model", result.Config.Final.Model, "anthropic/simulated-large")
+	r.want("reused", result.Config.Final.Reused, 2)
+	r.want("judge", result.Calls.Judge, result.Rows.Train+result.Rows.Holdout-3+greeting)
 	copies, _ := filepath.Glob(filepath.Join(r.dir, run.ReplacedDir, "config*"))
 	r.want("copies of the config", len(copies), 1)
 }
@@ -200,7 +211,8 @@ func TestAnotherScopeOrFilterIsMeasured(t *testing.T) {
 
 	result, err := r.publish("--scope span --filter @name:review_reply --yes")
 	r.shipsWhatWasMeasured(r.published(result, err), 4)
-	r.want("scope and calls", []any{result.Evaluator.Scope, result.Calls.Judge}, []any{"span", 4 + greeting})
+	r.want("scope", result.Evaluator.Scope, "span")
+	r.want("judge", result.Calls.Judge, 4+greeting)
 }
 
 func TestRefusedReasoningShipsAsFreeJSON(t *testing.T) {
@@ -211,11 +223,13 @@ func TestRefusedReasoningShipsAsFreeJSON(t *testing.T) {
 		}
 		return nil
 	}
-	e := r.published(r.fit(""))
+	r.fake.Set(datadogtest.Faults{Clouds: true})
+	flags := "--model anthropic/" + datadogtest.Claude
+	e := r.published(r.fit(flags))
 	r.want("parsing", e.Text("llm_judge_config.parsing_type"), "json")
 	r.mentions(e.Text("llm_judge_config.user_specified_json_post_processing_function"), `"reason": "evidence"`)
 	r.shipsWhatWasMeasured(e, 4)
-	r.published(r.fit(""))
+	r.published(r.fit(flags))
 	r.want("writes", len(r.fake.Writes()), 1)
 }
 
@@ -259,7 +273,8 @@ func TestOneJudgeEach(t *testing.T) {
 		r.want("status", result.Status, run.Published)
 		r.want("the first", r.published(result.Runs[0], nil).Name(), "each_follows_feedback")
 		topic := r.published(result.Runs[1], nil)
-		r.want("the second", []any{topic.Name(), topic.Get("llm_judge_config.assessment_criteria.pass_values")}, []any{"each_topic", []string{"account", "billing"}})
+		r.want("name", topic.Name(), "each_topic")
+		r.want("pass_values", topic.Get("llm_judge_config.assessment_criteria.pass_values"), []string{"account", "billing"})
 
 		r.dir = result.Runs[1].Dir
 		r.want("published again", r.published(r.publish("")).Name(), "each_topic")

@@ -223,8 +223,8 @@ func percentage(sampling float64) string {
 func describeScore(subject string, c *run.Config) string {
 	var parts []string
 	for _, l := range c.Labels {
-		if l.Score.Deployable != nil {
-			parts = append(parts, fmt.Sprintf("%s %.2f on %s", l.Score.Metric.Title(), *l.Score.Deployable, l.Schema.Name))
+		if s := l.Leading(); s.Deployable != nil {
+			parts = append(parts, fmt.Sprintf("%s %.2f on %s", s.Metric.Title(), *s.Deployable, l.Schema.Name))
 		}
 	}
 	if c.InSample() {

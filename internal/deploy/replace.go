@@ -3,10 +3,12 @@ package deploy
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
 
+	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/publish"
 )
@@ -62,19 +64,33 @@ func (d *deployment) showChange(ctx context.Context, spec publish.Spec) error {
 	}
 	d.host.Events.Notice(cmp.Or(diff, "It does not differ from "+old.Name()+"."))
 	d.replacement = &replacement{old: old, diff: diff}
+	score, err := d.scoreAgainst(ctx, old, spec)
+	switch {
+	case errors.Is(err, context.Canceled), errors.Is(err, ask.ErrDeclined):
+		return err
+	case err != nil:
+		// This is not recorded, since a server's words may quote a row.
+		d.host.Events.Notice(fmt.Sprintf("The score of %s is not known: %v.", old.Name(), err))
+	default:
+		d.replacement.score = score
+		d.host.Events.Notice(score)
+	}
 	return nil
 }
 
 // replacement is what the user was shown of the evaluator that theirs replaces.
 type replacement struct {
-	old  datadog.Evaluator
-	diff string
+	old         datadog.Evaluator
+	diff, score string
 }
 
 // notes are for the record of the new evaluator. r may be nil.
-func (r *replacement) notes(name string) []string {
-	if r == nil || !r.old.Enabled() {
-		return nil
+func (r *replacement) notes(name string) (notes []string) {
+	if r != nil && r.score != "" {
+		notes = append(notes, r.score)
 	}
-	return []string{cutOver(r.old.Name(), name)}
+	if r != nil && r.old.Enabled() {
+		notes = append(notes, cutOver(r.old.Name(), name))
+	}
+	return notes
 }

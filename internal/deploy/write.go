@@ -87,7 +87,7 @@ func (d *deployment) reviewAndWrite(ctx context.Context) error {
 	c.FidelityGap = append(c.FidelityGap, spec.ReadBackGaps(got, client.Backend())...)
 	c.RecordEvaluator(run.Evaluator{
 		Name: spec.Name, URL: client.EvaluationsURL(), MLApp: spec.MLApp, Scope: d.judge.Evidence.Scope,
-		Enabled: got.Enabled(), Listed: true, Deployable: c.Labels[0].Score.Deployable, Notes: append(notes, d.replacement.notes(spec.Name)...),
+		Enabled: got.Enabled(), Listed: true, Deployable: c.Labels[0].Leading().Deployable, Notes: append(notes, d.replacement.notes(spec.Name)...),
 	})
 	return nil
 }

@@ -92,7 +92,7 @@ func newPortable(spec publish.Spec, c *run.Config) (*portable, error) {
 		System: p.System, SchemaName: p.SchemaName(), Schema: p.Schema, ReasonKey: p.ReasonKey(), InSample: c.InSample(),
 	}
 	for i, schema := range p.Labels {
-		score := c.Labels[i].Score
+		score := c.Labels[i].Leading()
 		j.Labels = append(j.Labels, answer{
 			schema.Name, p.LabelKey(i), schema.Type, schema.Options, schema.Scale, passingOf(spec.Sides[i], schema.Type),
 			score.Metric, score.Deployable, score.DeployableCI,

@@ -16,6 +16,13 @@ func Same(theirs, ours datadog.Evaluator) bool {
 	return theirs != nil && ours != nil && len(differences(theirs, ours)) == 0
 }
 
+// SameJudge reports whether both send the same messages and schema to the same model, whatever traffic they score.
+func SameJudge(theirs, ours datadog.Evaluator) bool {
+	return !slices.ContainsFunc(differences(theirs, ours), func(path string) bool {
+		return slices.Contains([]string{promptPath, schemaPath, providerPath, modelPath, temperaturePath}, path)
+	})
+}
+
 // differences lists the paths at which theirs behaves otherwise than ours.
 func differences(theirs, ours datadog.Evaluator) (paths []string) {
 	got, want := behaviour(theirs), behaviour(ours)
