@@ -128,19 +128,19 @@ func TestKilled(t *testing.T) {
 	if err != nil {
 		kills = 12
 	}
-	t.Run("plain", func(t *testing.T) { killAndResume(t, kills-kills/3, false) })
-	t.Run("awkward", func(t *testing.T) { killAndResume(t, kills/3, true) })
+	t.Run("plain", func(t *testing.T) { killAndResume(t, kills-kills/3, false, "1") })
+	t.Run("awkward", func(t *testing.T) { killAndResume(t, kills/3, true, "2") })
 }
 
-func killAndResume(t *testing.T, kills int, awkward bool) {
+func killAndResume(t *testing.T, kills int, awkward bool, openings string) {
 	t.Parallel()
 	q := hardQueue(45)
 	clean := newKillRun(t, q, awkward, moment{})
 	clean.runCommands()
 	want := clean.result()
 	switch {
-	case want["the openings"] != "1":
-		t.Fatalf("the unbroken run logged the openings %s, want 1", want["the openings"])
+	case want["the openings"] != openings:
+		t.Fatalf("the unbroken run logged the openings %s, want %s", want["the openings"], openings)
 	case clean.acceptedWrites() != 1:
 		t.Fatalf("the unbroken run wrote %d evaluators, want 1", clean.acceptedWrites())
 	case want["judged.csv"] == "":
