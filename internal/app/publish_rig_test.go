@@ -18,7 +18,6 @@ import (
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
 	"github.com/judgefit/judgefit/internal/deploy"
 	"github.com/judgefit/judgefit/internal/event"
-	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
@@ -54,7 +53,7 @@ type sentCall struct {
 	Model string
 }
 
-func (c sentCall) judging() bool { return strings.HasPrefix(c.User, evidence.Preamble) }
+func (c sentCall) judging() bool { return strings.HasSuffix(c.SchemaName, "_eval") }
 
 type rigModel struct {
 	*rig

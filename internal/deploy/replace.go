@@ -1,7 +1,6 @@
 package deploy
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,42 +54,21 @@ func (d *deployment) predecessor() datadog.Evaluator {
 func (d *deployment) showChange(ctx context.Context, spec publish.Spec) error {
 	old := d.predecessor()
 	if old == nil {
-		d.replacement = nil
 		return nil
 	}
 	diff := publish.Diff(old, spec.Build())
-	if d.replacement != nil && d.replacement.diff == diff {
+	if diff == d.shownDiff {
 		return nil
 	}
-	d.host.Events.Notice(cmp.Or(diff, "It does not differ from "+old.Name()+"."))
-	d.replacement = &replacement{old: old, diff: diff}
+	d.shownDiff = diff
+	d.host.Events.Notice(diff)
 	score, err := d.scoreAgainst(ctx, old, spec)
-	switch {
-	case errors.Is(err, context.Canceled), errors.Is(err, ask.ErrDeclined):
+	if errors.Is(err, context.Canceled) || errors.Is(err, ask.ErrDeclined) {
 		return err
-	case err != nil:
-		// This is not recorded, since a server's words may quote a row.
-		d.host.Events.Notice(fmt.Sprintf("The score of %s is not known: %v.", old.Name(), err))
-	default:
-		d.replacement.score = score
-		d.host.Events.Notice(score)
 	}
+	if err != nil {
+		score = fmt.Sprintf("The score of %s is not known: %v.", old.Name(), err)
+	}
+	d.host.Events.Notice(score)
 	return nil
-}
-
-// replacement is what the user was shown of the evaluator that theirs replaces.
-type replacement struct {
-	old         datadog.Evaluator
-	diff, score string
-}
-
-// notes are for the record of the new evaluator. r may be nil.
-func (r *replacement) notes(name string) (notes []string) {
-	if r != nil && r.score != "" {
-		notes = append(notes, r.score)
-	}
-	if r != nil && r.old.Enabled() {
-		notes = append(notes, cutOver(r.old.Name(), name))
-	}
-	return notes
 }

@@ -29,8 +29,9 @@ type deployment struct {
 	judge judge.Definition
 	model string
 	// remeasured is nil unless the judge was changed and measured again. It becomes the run's once the evaluator exists.
-	remeasured  *measurement
-	replacement *replacement
+	remeasured *measurement
+	// shownDiff is the last difference from a predecessor that the user was shown.
+	shownDiff string
 }
 
 // measured is the run as it will be recorded if the last judge to be measured ships.

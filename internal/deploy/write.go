@@ -83,11 +83,14 @@ func (d *deployment) reviewAndWrite(ctx context.Context) error {
 	if got.Enabled() {
 		notes = append(notes, "It was there already, and has since been enabled in Datadog. Nothing was written.")
 	}
+	if old := d.predecessor(); old.Enabled() {
+		notes = append(notes, cutOver(old.Name(), spec.Name))
+	}
 	c := d.run.Config
 	c.FidelityGap = append(c.FidelityGap, spec.ReadBackGaps(got, client.Backend())...)
 	c.RecordEvaluator(run.Evaluator{
 		Name: spec.Name, URL: client.EvaluationsURL(), MLApp: spec.MLApp, Scope: d.judge.Evidence.Scope,
-		Enabled: got.Enabled(), Listed: true, Deployable: c.Labels[0].Leading().Deployable, Notes: append(notes, d.replacement.notes(spec.Name)...),
+		Enabled: got.Enabled(), Listed: true, Deployable: c.Labels[0].Leading().Deployable, Notes: notes,
 	})
 	return nil
 }
