@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -141,5 +142,80 @@ func TestFromNoLabelsToAFitByKeyboard(t *testing.T) {
 	must(t, err)
 	if string(now) != string(original) {
 		t.Error("the source has changed")
+	}
+}
+
+// ratedRows has a line for each of three reviewers. They agree with the cue, but for one of them on every fourth row.
+func ratedRows(n int) (lines []map[string]any) {
+	for i, row := range sampleRows(n, "ok") {
+		for _, reviewer := range []string{"ana", "bo", "cy"} {
+			ok := !strings.Contains(row["input"].(string), datadogtest.CueBad)
+			if reviewer == "cy" && i%4 == 0 {
+				ok = !ok
+			}
+			lines = append(lines, map[string]any{"id": row["id"], "input": row["input"], "output": row["output"], "ok": ok, "reviewer": reviewer})
+		}
+	}
+	return lines
+}
+
+var fitRated = []string{"fit", "rated.csv", "--framing", "grader", "--metric", "accuracy", "--yes", "--json"}
+
+// A judge that is always right agrees with 11 of 12 ratings, and two reviewers on 5 of 6 pairs.
+func TestTheJudgeIsSetBesideTheReviewers(t *testing.T) {
+	for rule, labelled := range map[string]float64{"leave-out": 60, "majority": 80} {
+		w := newWorld(t, "openai", modeltest.Options{Answer: answer})
+		must(t, saveRows(filepath.Join(w.dir, "rated.csv"), ratedRows(80)))
+		fit := w.exits(0, fitRated, "--disputed", rule)
+		for path, want := range map[string]float64{
+			"unseen_score.rows_scored": labelled, "against_reviewers.rows": 80, "against_reviewers.judge": 11.0 / 12, "against_reviewers.reviewers": 5.0 / 6,
+		} {
+			if got, _ := fit.at(path).(float64); math.Abs(got-want) > 1e-9 {
+				t.Errorf("with %s, %s is %v, want %v", rule, path, got, want)
+			}
+		}
+		if want := "at least as often as another reviewer does"; !strings.Contains(w.read(run.MarkdownFile), want) {
+			t.Errorf("with %s, the report does not say %q", rule, want)
+		}
+	}
+}
+
+func TestASlipGetsABlindSecondLook(t *testing.T) {
+	b := browsertest.Start(t, func(url string) bool { return strings.HasPrefix(url, "http://127.0.0.1:") })
+	w := newWorld(t, "openai", modeltest.Options{Answer: answer})
+	var rows []map[string]any
+	for i, line := range ratedRows(60) {
+		if line["reviewer"] == "ana" {
+			line["ok"] = line["ok"].(bool) != (i/3 == 7 || i/3 == 30) // two slips
+			rows = append(rows, line)
+		}
+	}
+	must(t, saveRows(filepath.Join(w.dir, "rated.csv"), rows))
+	w.exits(0, fitRated)
+
+	page := openLabelPage(w, b, "rated.csv", "--reviewer", "ana", "--label", "ok")
+	page.Await(`document.querySelector("#list-rechecks[aria-pressed=true] small")?.textContent == "4"`)
+	var slips []string
+	for range 4 {
+		page.Want(`document.querySelector(".ratings")`, "null")
+		id, key := page.Eval(shownRow), page.rightKey()
+		page.Type(key)
+		page.Await(fmt.Sprintf(`String(%s) != %q || document.querySelector(".ratings") != null`, shownRow, id))
+		if page.Eval(shownRow) == id {
+			slips = append(slips, id)
+			page.press(key)
+		}
+	}
+	if len(slips) != 2 {
+		t.Errorf("the answers differed on %v, want the 2 slips", slips)
+	}
+	page.says("You have looked at every row again.")
+
+	// The page holds no lock on the run folder.
+	if got := w.exits(0, fitRated).at("unseen_score.deployable"); got != 1.0 {
+		t.Errorf("the score after the second look is %v, want 1", got)
+	}
+	if want := "A second look changed 2 of the 4 labels"; !strings.Contains(w.read(run.MarkdownFile), want) {
+		t.Errorf("the report does not say %q", want)
 	}
 }

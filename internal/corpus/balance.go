@@ -250,9 +250,14 @@ func (b Balance) History() (sentences []string) {
 		sentences = append(sentences, fmt.Sprintf("The majority's answer is the label of %s.", phrase.Count(b.ByMajority, "disputed row")))
 	}
 	if b.Rechecked > 0 {
-		sentences = append(sentences, fmt.Sprintf("A second look changed %d of the %s that it covered.", b.Changed, phrase.Count(b.Rechecked, "label")))
+		sentences = append(sentences, b.SecondLook())
 	}
 	return sentences
+}
+
+// SecondLook says how many labels a second look changed.
+func (b Balance) SecondLook() string {
+	return fmt.Sprintf("A second look changed %d of the %s that it covered.", b.Changed, phrase.Count(b.Rechecked, "label"))
 }
 
 // String gives the balance in one line, such as "13 labelled: 10 true, 3 false; 6 pending".

@@ -57,6 +57,8 @@ type Truth struct {
 	Raters []string    `json:"raters,omitempty"`
 	// App is the app's own label, for a corrector. It is zero where the output is no label.
 	App label.Value `json:"app,omitzero"`
+	// Opinions holds each reviewer's own answer, where there are several. It is not stored.
+	Opinions []label.Value `json:"-"`
 	// copies is the row's trace.Row.Copies.
 	copies int
 }
@@ -86,6 +88,8 @@ type Corpus struct {
 	// Balances is parallel to Labels.
 	Balances []Balance `json:"balances"`
 	Rows     []Row     `json:"rows"`
+	// Disputed are the rows that were left out as contested. They have Opinions, and no Value.
+	Disputed []Row `json:"-"`
 	// Excluded counts the rows that are usable for no label, by cause.
 	Excluded map[string]int `json:"excluded"`
 }
@@ -130,6 +134,10 @@ func Build(ds *trace.Dataset, opts Options) (*Corpus, error) {
 		}
 		if cause := steps[furthest]; cause != "" {
 			c.Excluded[cause]++
+			if cause == Contested && !opts.Unlinked {
+				row.Keys = row.linkKeys(c.Framing)
+				c.Disputed = append(c.Disputed, row)
+			}
 			continue
 		}
 		c.Rows = append(c.Rows, row)

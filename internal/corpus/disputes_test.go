@@ -21,7 +21,7 @@ func TestMajorityCountsOnlyWhenAskedFor(t *testing.T) {
 
 	c := build(t, ds, Options{Disputed: Majority})
 	equal(t, "by majority", c.Truths(0), []label.Value{refund, login})
-	equal(t, "the majority's truth", c.Rows[0].Truth[0], Truth{Value: refund, Raters: []string{"r0", "r2"}})
+	equal(t, "the majority's truth", c.Rows[0].Truth[0], Truth{Value: refund, Raters: []string{"r0", "r2"}, Opinions: []label.Value{refund, login, refund}})
 	equal(t, "rows with no majority", c.Excluded[Contested], 2)
 	equal(t, "history", c.Balances[0].History(), []string{"The majority's answer is the label of 1 disputed row."})
 
@@ -45,7 +45,7 @@ func TestASecondLook(t *testing.T) {
 	rate(&ds.Rows[3], label.Settlement, "ana", no, "")
 	c := build(t, ds, Options{Disputed: Majority})
 	equal(t, "truths", c.Truths(0), []label.Value{no, yes, yes, no, no})
-	equal(t, "the settled truth", c.Rows[0].Truth[0], Truth{Value: no, Reason: "it is rude", Raters: []string{"bo", "r2"}})
+	equal(t, "the settled truth", c.Rows[0].Truth[0], Truth{Value: no, Reason: "it is rude", Raters: []string{"bo", "r2"}, Opinions: []label.Value{yes, yes, no}})
 	equal(t, "agreement", c.Balances[0].Alpha, alpha)
 	equal(t, "history", c.Balances[0].History(), []string{"A reviewer settled 1 disputed row.", "A second look changed 1 of the 3 labels that it covered."})
 }

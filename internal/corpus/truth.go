@@ -141,6 +141,9 @@ func (t target) settle(row *trace.Row) outcome {
 	default:
 		o.truth = t.truth(row, value, behind)
 	}
+	if len(o.answers) > 1 {
+		o.truth.Opinions = o.answers
+	}
 	return o
 }
 

@@ -68,6 +68,9 @@ func (c *command) finish(ctx context.Context, j *job) (*run.Finished, error) {
 		return nil, err
 	}
 	finished := j.score(o)
+	if err := j.compareWithReviewers(ctx, o.measured, finished.Config.Labels); err != nil {
+		return nil, err
+	}
 	switch {
 	case j.current == nil:
 	case slices.ContainsFunc(finished.Config.Labels, worseThanPrevious):

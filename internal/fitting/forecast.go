@@ -34,7 +34,12 @@ func (j *job) typicalCall() model.Request {
 	return request
 }
 
-func (j *job) forecast() fit.Forecast { return j.plan.Forecast(j.split.Train, len(j.split.Holdout)) }
+func (j *job) forecast() fit.Forecast {
+	f, disputed := j.plan.Forecast(j.split.Train, len(j.split.Holdout)), len(j.disputedSample())
+	f.Expected.Judge += disputed
+	f.Highest.Judge += disputed
+	return f
+}
 
 // reserve keeps the final measurement's calls back from the limits, with a tenth more
 // for second tries.

@@ -26,11 +26,12 @@ type Result struct {
 	Unseens    map[string]*stats.Summary `json:"unseen_scores,omitempty"`
 	Leading    string                    `json:"leading,omitempty"`
 	// These compare the judge with a baseline, on the first label.
-	AgainstPlain    *stats.Paired `json:"against_plain,omitempty"`
-	AgainstApp      *stats.Paired `json:"against_app,omitempty"`
-	AgainstPrevious *stats.Paired `json:"against_previous,omitempty"`
-	JointMatch      *float64      `json:"joint_match,omitempty"`
-	Rows            *run.Counts   `json:"rows,omitempty"`
+	AgainstPlain     *stats.Paired            `json:"against_plain,omitempty"`
+	AgainstApp       *stats.Paired            `json:"against_app,omitempty"`
+	AgainstPrevious  *stats.Paired            `json:"against_previous,omitempty"`
+	AgainstReviewers *stats.ReviewerAgreement `json:"against_reviewers,omitempty"`
+	JointMatch       *float64                 `json:"joint_match,omitempty"`
+	Rows             *run.Counts              `json:"rows,omitempty"`
 	// Calls is what this process spent.
 	Calls     model.Totals   `json:"calls"`
 	Evaluator *run.Evaluator `json:"evaluator,omitempty"`
@@ -62,6 +63,7 @@ func Summarize(c *run.Config, dir string) *Result {
 	r.Config, r.RunID, r.JointMatch = c, c.ID, c.Final.JointMatch
 	r.Score, r.ScoreBasis, r.Unseen, r.Leading = first.Score, c.ScoreBasis, first.Unseen, "score"
 	r.AgainstPlain, r.AgainstApp, r.AgainstPrevious = first.AgainstPlain, first.AgainstApp, first.AgainstPrevious
+	r.AgainstReviewers = first.AgainstReviewers
 	if first.UnseenLeads {
 		r.Leading = "unseen_score"
 	}

@@ -147,6 +147,14 @@ func (req Request) addFit(src *origin.Source, opts *labelpage.Options) error {
 			opts.FitCommand = req.fitCommand(fitted.Config.Settings)
 		}
 	}
+	if src.Queue != nil {
+		return nil // Datadog shows the label, so no look there is blind
+	}
+	stored, err := folder.Load(fitted.Config)
+	if err != nil {
+		return err
+	}
+	opts.Doubted = doubted(stored, src.Dataset.Rows)
 	return nil
 }
 

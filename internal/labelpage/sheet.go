@@ -132,7 +132,7 @@ func (s *sitting) mixDoubted(sh *sheet) []int {
 		if len(mixed) == 2*len(doubted) {
 			break
 		}
-		if !sh.states[i].value.IsZero() && !slices.Contains(doubted, i) {
+		if sh.states[i].belongsIn(rechecks, "") && !slices.Contains(doubted, i) {
 			mixed = append(mixed, i)
 		}
 	}

@@ -145,6 +145,8 @@ type Label struct {
 	AgainstApp       *stats.Paired `json:"against_app,omitempty"`
 	AgainstPrevious  *stats.Paired `json:"against_previous,omitempty"`
 	AgainstWordCount *stats.Paired `json:"against_word_count,omitempty"`
+	// AgainstReviewers is set where some rows have several reviewers.
+	AgainstReviewers *stats.ReviewerAgreement `json:"against_reviewers,omitempty"`
 
 	// TrainErrors counts the errors on train rows that were read for the report. FailureModes groups
 	// them, or a sample of them, and then the holdout's by direction.
