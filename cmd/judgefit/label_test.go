@@ -15,6 +15,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/browsertest"
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
+	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/model/modeltest"
 	"github.com/judgefit/judgefit/internal/run"
 )
@@ -145,6 +146,12 @@ func TestFromNoLabelsToAFitByKeyboard(t *testing.T) {
 	}
 }
 
+// rightAnswer is a judge that makes none of the simulated mistakes.
+func rightAnswer(req model.Request) model.Reply {
+	req.System += mendingRule
+	return answer(req)
+}
+
 // ratedRows has a line for each of three reviewers. They agree with the cue, but for one of them on every fourth row.
 func ratedRows(n int) (lines []map[string]any) {
 	for i, row := range sampleRows(n, "ok") {
@@ -164,7 +171,7 @@ var fitRated = []string{"fit", "rated.csv", "--framing", "grader", "--metric", "
 // A judge that is always right agrees with 11 of 12 ratings, and two reviewers on 5 of 6 pairs.
 func TestTheJudgeIsSetBesideTheReviewers(t *testing.T) {
 	for rule, labelled := range map[string]float64{"leave-out": 60, "majority": 80} {
-		w := newWorld(t, "openai", modeltest.Options{Answer: answer})
+		w := newWorld(t, "openai", modeltest.Options{Answer: rightAnswer})
 		must(t, saveRows(filepath.Join(w.dir, "rated.csv"), ratedRows(80)))
 		fit := w.exits(0, fitRated, "--disputed", rule)
 		for path, want := range map[string]float64{
@@ -182,7 +189,7 @@ func TestTheJudgeIsSetBesideTheReviewers(t *testing.T) {
 
 func TestASlipGetsABlindSecondLook(t *testing.T) {
 	b := browsertest.Start(t, func(url string) bool { return strings.HasPrefix(url, "http://127.0.0.1:") })
-	w := newWorld(t, "openai", modeltest.Options{Answer: answer})
+	w := newWorld(t, "openai", modeltest.Options{Answer: rightAnswer})
 	var rows []map[string]any
 	for i, line := range ratedRows(60) {
 		if line["reviewer"] == "ana" {

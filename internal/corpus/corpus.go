@@ -57,8 +57,8 @@ type Truth struct {
 	Raters []string    `json:"raters,omitempty"`
 	// App is the app's own label, for a corrector. It is zero where the output is no label.
 	App label.Value `json:"app,omitzero"`
-	// Opinions holds each reviewer's own answer, where there are several. It is not stored.
-	Opinions []label.Value `json:"-"`
+	// Opinions holds each reviewer's own answer, where there are several.
+	Opinions []label.Value `json:"opinions,omitempty"`
 	// copies is the row's trace.Row.Copies.
 	copies int
 }
@@ -89,7 +89,7 @@ type Corpus struct {
 	Balances []Balance `json:"balances"`
 	Rows     []Row     `json:"rows"`
 	// Disputed are the rows that were left out as contested. They have Opinions, and no Value.
-	Disputed []Row `json:"-"`
+	Disputed []Row `json:"disputed,omitempty"`
 	// Excluded counts the rows that are usable for no label, by cause.
 	Excluded map[string]int `json:"excluded"`
 }

@@ -171,7 +171,7 @@ func TestJointRowsAndReasons(t *testing.T) {
 	add(ds, 1, yes).Ratings["note"] = []label.Rating{{Value: label.Words("clear")}}
 	add(ds, 1, yes, no)
 	c := build(t, ds, Options{Labels: []string{"ok", "topic"}})
-	equal(t, "first", c.Rows[0].Truth, []Truth{{}, {Value: refund, Reason: "money"}})
+	equal(t, "first", c.Rows[0].Truth, []Truth{{Opinions: []label.Value{yes, no}}, {Value: refund, Reason: "money", Opinions: []label.Value{refund, refund}}})
 	equal(t, "second", c.Rows[1].Truth, []Truth{{Value: yes, Reason: "clear", Raters: []string{"r0"}}, {}})
 	equal(t, "excluded", c.Excluded, map[string]int{Pending: 0, Empty: 0, Contested: 1})
 	equal(t, "reasons", c.Balances[0].Reasons, 1)

@@ -94,7 +94,7 @@ func advice(c *run.Config) string {
 func (l fitted) advice() string {
 	switch l.standing() {
 	case unscored:
-		return "Do not use it yet: it has no score. Label rows with other answers, or choose another --metric."
+		return "Do not use it yet: it has no score. Label rows with other answers, with judgefit label, or choose another --metric."
 	case noBetter:
 		return "Do not use it: it does no better than a constant answer. Read where it goes wrong, then try a stronger --model, or a --note with what the reviewers know."
 	case behindApp:
@@ -111,6 +111,9 @@ func (l fitted) advice() string {
 		return "Before you pay for a model, check whether some text gives the label away: counting words scores no lower."
 	case wide:
 		return joined("It is too early to rely on it: it could be as poor as "+l.worstCase()+".", l.moreLabels())
+	}
+	if l.matchesReviewers() {
+		return "Use it if you would trust one reviewer's answer: it agrees with the reviewers as well as they do with each other. You can stop labelling."
 	}
 	return joined("Use it if you can accept the worse end of the interval: "+l.worstCase()+".", l.moreLabels())
 }
@@ -134,5 +137,5 @@ func (l fitted) moreLabels() string {
 	if more == 0 {
 		return ""
 	}
-	return fmt.Sprintf("About %s more labels would narrow the score to ±%s.", phrase.Int((more+9)/10*10), phrase.Decimal(wanted*l.lead.Unit))
+	return fmt.Sprintf("About %s more labels would narrow the score to ±%s. To add them, run judgefit label.", phrase.Int((more+9)/10*10), phrase.Decimal(wanted*l.lead.Unit))
 }

@@ -30,14 +30,19 @@ func (l fitted) againstReviewers() string {
 		reviewersVerdict(a), phrase.Count(a.Rows, "row"), figures, points(a.Difference), points(a.DifferenceCI[0]), points(a.DifferenceCI[1]))
 }
 
+// matchesReviewers reports whether the judge is shown to be about as good as a reviewer, or better.
+func (l fitted) matchesReviewers() bool {
+	return l.AgainstReviewers != nil && l.AgainstReviewers.DifferenceCI[0] >= -closeToReviewers && l.AgainstReviewers.DifferenceCI[1] >= 0
+}
+
 func reviewersVerdict(a *stats.ReviewerAgreement) string {
 	switch low, high := a.DifferenceCI[0], a.DifferenceCI[1]; {
 	case high < 0:
 		return "The judge agrees with a reviewer less often than another reviewer does."
 	case low >= 0:
-		return "The judge agrees with a reviewer at least as often as another reviewer does, so it can stand in for one."
+		return "The judge agrees with a reviewer at least as often as another reviewer does."
 	case low >= -closeToReviewers:
-		return "The judge agrees with a reviewer about as often as another reviewer does, so it can stand in for one."
+		return "The judge agrees with a reviewer about as often as another reviewer does."
 	}
 	return "It takes more second opinions to tell whether the judge is as good as another reviewer."
 }

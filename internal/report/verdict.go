@@ -110,7 +110,7 @@ func (l fitted) doubts() []string {
 	for _, b := range l.baselines() {
 		all = append(all, b.finding())
 	}
-	return present(append(all, l.position(), l.trainGap(), l.unanswered(), l.thinClasses(), l.notMeasured(), l.contested())...)
+	return present(append(all, l.againstReviewers(), l.changedLabels(), l.position(), l.trainGap(), l.unanswered(), l.thinClasses(), l.notMeasured(), l.contested())...)
 }
 
 // position says how often a pairwise judge's verdict follows the order of the outputs.
