@@ -105,8 +105,8 @@ func TestOneRowIsNeverAnswered(t *testing.T) {
 				t.Errorf("the score is %v, want 1", *score.Deployable)
 			case *score.WorstCase >= 1:
 				t.Errorf("the worst case is %v, want under 1", *score.WorstCase)
-			case c.Labels[0].Train.RowsUnanswered != 1:
-				t.Errorf("%d train rows are unanswered, want 1", c.Labels[0].Train.RowsUnanswered)
+			case c.Labels[0].Unseen.RowsUnanswered != 2:
+				t.Errorf("%d rows in all are unanswered, want 2", c.Labels[0].Unseen.RowsUnanswered)
 			}
 			if got := replyOf(c.Final.Unanswered).Text; got != `{"`+cause+`":1}` {
 				t.Errorf("the cause is %s, want %s", got, cause)

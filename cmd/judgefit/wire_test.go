@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/model/modeltest"
 	"github.com/judgefit/judgefit/internal/run"
 )
@@ -109,9 +110,14 @@ func checkRequests(t *testing.T, requests []modeltest.Received, holdout map[stri
 	if !writerHadReasons || len(holdout) != 18 {
 		t.Errorf("the markers prove nothing: the writer had reasons: %t; %d holdout rows", writerHadReasons, len(holdout))
 	}
+	repeated := 0
 	for row := range holdout {
-		if winnerPasses[row] != 3 || draftPasses[row] != 1 {
-			t.Errorf("%s had %d passes by the winner and %d by the draft, want 3 and 1", row, winnerPasses[row], draftPasses[row])
+		repeated += winnerPasses[row] - 1
+		if winnerPasses[row] == 0 || draftPasses[row] != 2 {
+			t.Errorf("%s had %d passes by the winner, and %d by the draft and the plain question", row, winnerPasses[row], draftPasses[row])
 		}
+	}
+	if repeated != measure.FlipProbe {
+		t.Errorf("%d passes were repeats, want %d", repeated, measure.FlipProbe)
 	}
 }

@@ -179,7 +179,7 @@ func (s status) line(now time.Time, width int) string {
 	return strings.TrimSpace(ansi.Truncate(phase, max(room(), 1), "…") + "  " + strings.Join(figures, " · "))
 }
 
-// printIteration says whether a version was kept, its train score, what changed, and why.
+// printIteration says whether a version was kept, its score, what changed, and why.
 func printIteration(p *printer, it *run.Iteration) {
 	look, verdict := faint, "discarded"
 	switch it.Decision {
@@ -193,6 +193,9 @@ func printIteration(p *printer, it *run.Iteration) {
 	var score string
 	if it.Headline != nil {
 		score = "train " + phrase.Score(it.Headline)
+		if it.OnUnseenRows {
+			score = "unseen " + phrase.Score(it.Headline)
+		}
 		if it.Delta != nil && it.Decision != run.Baseline {
 			score += fmt.Sprintf(" (%+.2f)", *it.Delta)
 		}

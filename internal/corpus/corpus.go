@@ -5,6 +5,7 @@
 package corpus
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -120,7 +121,7 @@ func Build(ds *trace.Dataset, opts Options) (*Corpus, error) {
 				return nil, err
 			}
 		}
-		c.Labels = append(c.Labels, t.predicted())
+		c.Labels = append(c.Labels, withFractions(t.predicted(), outcomes[i]))
 		c.Balances = append(c.Balances, t.balance(ds, outcomes[i]))
 	}
 	// A row that no label can use is counted under the furthest step that it reached.
@@ -146,6 +147,16 @@ func Build(ds *trace.Dataset, opts Options) (*Corpus, error) {
 		c.link()
 	}
 	return c, nil
+}
+
+// withFractions lets the judge answer between the points of a whole-number scale where the
+// truth does, as the mean of several reviewers' ratings may.
+func withFractions(schema label.Schema, outcomes []outcome) label.Schema {
+	fractional := func(o outcome) bool { return o.truth.Value.Float() != math.Trunc(o.truth.Value.Float()) }
+	if schema.Scale != nil && slices.ContainsFunc(outcomes, fractional) {
+		schema.Scale = &label.Scale{Min: schema.Scale.Min, Max: schema.Scale.Max}
+	}
+	return schema
 }
 
 func noExclusions() map[string]int { return map[string]int{Pending: 0, Empty: 0, Contested: 0} }

@@ -12,8 +12,8 @@ import (
 func iteration(plan fit.Plan, a *fit.Attempt) run.Iteration {
 	it := run.Iteration{
 		Number: a.Number, Version: a.Name, Label: plan.Targets[a.Label].Task.Label.Name, Change: a.Change, Bucket: a.Bucket,
-		RowsScored: a.RowsScored,
-		Decision:   string(a.Decision), Basis: string(a.Basis), Why: a.Why, LikelyLuck: a.LikelyLuck, Start: a.Start, End: a.End,
+		OnUnseenRows: !plan.Exhaustive, RowsScored: a.RowsScored,
+		Decision: string(a.Decision), Basis: string(a.Basis), Why: a.Why, LikelyLuck: a.LikelyLuck, Start: a.Start, End: a.End,
 	}
 	if a.Parent != nil {
 		it.Parent, it.ParentHash = a.Parent.Name, a.Parent.Prompt.Hash()

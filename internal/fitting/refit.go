@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/intake"
@@ -30,10 +31,15 @@ func (c *command) settle(ctx context.Context) error {
 		inherited.Backend = given.Backend
 	}
 	err := c.settleWith(ctx, inherited)
-	if kind, _ := problem.Of(err); err == nil || kind != problem.Usage || slices.Contains(given.Sources, "-") {
+	kind, _ := problem.Of(err)
+	if c.intake.Chosen != nil || kind != problem.Usage || slices.Contains(given.Sources, "-") {
 		return err
 	}
-	c.host.Interview.Missing = nil
+	// Of what was settled, only the way to Datadog still holds.
+	c.host.Interview.Missing = slices.DeleteFunc(c.host.Interview.Missing, func(q ask.Question) bool { return q.Flag != "backend" })
+	if c.host.Connected() != nil {
+		given.Backend = c.host.Backend
+	}
 	return c.settleWith(ctx, given)
 }
 

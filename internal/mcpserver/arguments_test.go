@@ -18,7 +18,11 @@ func TestEveryArgumentIsTypedDescribedAndSettable(t *testing.T) {
 			if about := property["description"].(string); about == "" || strings.Contains(about, "--") {
 				t.Errorf("%s: %s is described as %q", tool.name, name, about)
 			}
-			if err := c.set(map[string]json.RawMessage{name: json.RawMessage(samples[property["type"]])}, nil); err != nil || samples[property["type"]] == "" {
+			sample := samples[property["type"]]
+			if name == "disputed" {
+				sample = `"majority"`
+			}
+			if err := c.set(map[string]json.RawMessage{name: json.RawMessage(sample)}, nil); err != nil || sample == "" {
 				t.Errorf("%s: %s has the type %q: %v", tool.name, name, property["type"], err)
 			}
 		}

@@ -19,6 +19,8 @@ type Iteration struct {
 	Change  string `json:"change,omitempty"`
 	Bucket  string `json:"bucket_targeted,omitempty"`
 
+	// OnUnseenRows is set when the numbers are from rows that the version's writer had not read.
+	OnUnseenRows bool `json:"on_unseen_rows,omitempty"`
 	// Headline is the vote's score on Label. It is null unless every row was scored.
 	Headline *float64 `json:"headline"`
 	// Delta is the change in the score with unanswered rows taken as wrong, which is what decides.

@@ -135,7 +135,7 @@ func balance(examples []Example) string {
 	if len(examples) > 0 && examples[0].Truth.Type() == label.Numeric {
 		sorted := sortedTruths(examples)
 		n := len(sorted)
-		return fmt.Sprintf("a quarter are at most %s, half at most %s, and three quarters at most %s", sorted[n/4], sorted[n/2], sorted[n*3/4])
+		return fmt.Sprintf("a quarter are at most %s, half at most %s, and three quarters at most %s", sorted[n/4].Short(), sorted[n/2].Short(), sorted[n*3/4].Short())
 	}
 	counts := optionCounts(examples)
 	var parts []string
