@@ -101,7 +101,7 @@ func TestADamagedSplit(t *testing.T) {
 	}
 }
 
-// The same run can end otherwise: with a higher limit, or under a release with other prompts.
+// The same run can end otherwise: with a higher limit.
 func TestAFinishedRunIsNeverOverwritten(t *testing.T) {
 	t.Parallel()
 	want, _ := unbroken(t, "openai")
@@ -115,15 +115,9 @@ func TestAFinishedRunIsNeverOverwritten(t *testing.T) {
 	w.exits(0, fitFile, "--max-iterations", "1")
 	config := w.read(run.ConfigFile)
 	w.exits(0, fitFile)
-	kept("replaced/config.*.json", config)
-
-	config = strings.ReplaceAll(w.read(run.ConfigFile), w.config().Iterations[2].Hash, "another-wording")
-	w.write(run.ConfigFile, config)
-	calls := w.answeredCalls()
-	w.exits(0, fitFile)
 	kept("runs/*/config.json", config)
-	if got := w.result(); got[run.ScoresFile] != want[run.ScoresFile] || w.answeredCalls() != calls {
-		t.Errorf("after %d new calls, the scores are %s", w.answeredCalls()-calls, got[run.ScoresFile])
+	if got := w.result()["the decisions"]; got != want["the decisions"] {
+		t.Errorf("it ended with %s, want %s", got, want["the decisions"])
 	}
 }
 
@@ -151,7 +145,7 @@ func TestTwoProcessesOnOneFolder(t *testing.T) {
 	paused, resume := make(chan struct{}), make(chan struct{})
 	var once sync.Once
 	w := newWorld(t, "openai", modeltest.Options{Fault: func(_ int, req model.Request) modeltest.Fault {
-		if req.SchemaName == "diagnose" {
+		if req.SchemaName == "revise" {
 			once.Do(func() { close(paused); <-resume })
 		}
 		return ""

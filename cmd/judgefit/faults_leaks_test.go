@@ -67,7 +67,7 @@ func quotingAnswer(req model.Request) model.Reply {
 }
 
 func secretQueue() *datadogtest.Queue {
-	q := hardQueue(45)
+	q := hardQueue(60)
 	for _, row := range q.Rows {
 		addToFinding(row, rowSecret+". "+chineseRow+"。")
 		for i := range row.Annotations {
@@ -233,7 +233,7 @@ func TestKeysStayWhereTheyBelong(t *testing.T) {
 	// Each service's start points a world at the gate, and returns the command.
 	onDatadog := func(when string, env []string, flags ...string) func(*world, gate) []string {
 		return func(w *world, g gate) []string {
-			w.withDatadog(hardQueue(6), func(w http.ResponseWriter, r *http.Request) bool {
+			w.withDatadog(hardQueue(12), func(w http.ResponseWriter, r *http.Request) bool {
 				return strings.Contains(r.Method+" "+r.URL.Path, when) && g(w, r)
 			})
 			// The fake pup is no part of the product, so nothing falls back to it.

@@ -127,7 +127,7 @@ func TestASpentQuotaOrARevokedKeyStopsAtOnce(t *testing.T) {
 			var served atomic.Int64
 			var mended atomic.Bool
 			w := newWorld(t, provider, modeltest.Options{Fault: func(_ int, req model.Request) modeltest.Fault {
-				if !mended.Load() && !strings.Contains(req.System, harmfulRule) && served.Add(1) > int64(after) {
+				if !mended.Load() && served.Add(1) > int64(after) {
 					return fault
 				}
 				return ""
@@ -154,7 +154,7 @@ func TestAnOutageInTheHoldoutIsNoScore(t *testing.T) {
 	var served atomic.Int64
 	var mended atomic.Bool
 	w := newWorld(t, "openai", modeltest.Options{Fault: func(_ int, req model.Request) modeltest.Fault {
-		if !mended.Load() && !strings.Contains(req.System, harmfulRule) && served.Add(1) > int64(calls-5) {
+		if !mended.Load() && served.Add(1) > int64(calls-5) {
 			return modeltest.ServerError
 		}
 		return ""

@@ -240,7 +240,7 @@ func (w *world) result() map[string]string {
 	for _, it := range c.Iterations {
 		path = append(path, it.Version, it.Hash, it.Change, it.Decision, it.Headline)
 	}
-	c.Final.URL = ""
+	c.Final.URL, c.Final.Seal = "", "" // both hold the fake's port
 	var openings []run.Opening
 	must(w.T, json.Unmarshal([]byte(w.read("holdout_log.json")), &openings))
 	files := filesIn(w.T, w.dir)
@@ -272,10 +272,10 @@ func (w *world) endsAs(want map[string]string) {
 	}
 }
 
-// answeredCalls counts the model's answers, but for those to the harmful change, whose number is a matter of timing.
+// answeredCalls counts the model's answers.
 func (w *world) answeredCalls() (n int) {
 	for _, req := range w.model.Requests() {
-		if req.Fault == "" && !strings.Contains(req.System, harmfulRule) {
+		if req.Fault == "" {
 			n++
 		}
 	}

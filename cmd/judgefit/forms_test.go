@@ -69,9 +69,9 @@ func TestGuidedFitOfAFile(t *testing.T) {
 	}
 	s.answer("Not now", enter)
 	text := s.end(0)
-	mustMatch(t, text, `✓ What should the judge do\? replicator\n`, `\nv1 +kept +train 1\.00`, `\nReport: `,
+	mustMatch(t, text, `✓ What should the judge do\? replicator\n`, `\nv1 +kept +unseen 1\.00`, `\nReport: `,
 		`judgefit fit labels.csv --label ok --framing replicator --question 'Was it applied\?' --note 'It'\\''s a shop.' --note 'It ships by post.' --metric balanced_accuracy `)
-	mustMatch(t, runPrinted(t, dir, env, text, "with no questions"), "no new calls")
+	mustMatch(t, runPrinted(t, dir, env, text, "with no questions"), `nothing\s+is\s+fitted\s+again`)
 }
 
 func TestGuidedFitOfAQueue(t *testing.T) {

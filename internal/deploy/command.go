@@ -113,7 +113,8 @@ func Conclude(h *host.Host, r *run.Finished, err error) error {
 		saveErr = report.Write(r.Folder, c)
 	}
 	if saveErr != nil {
-		return errors.Join(problem.New(problem.Failed, "%w", saveErr), err)
+		_, hint := problem.Of(saveErr)
+		return errors.Join(problem.New(problem.Failed, "%w", saveErr).Try("%s", hint), err)
 	}
 	return err
 }

@@ -28,10 +28,10 @@ type job struct {
 	plan   fit.Plan
 	// id names the run, and inputs is a hash of its rows and settings.
 	id, inputs string
-	// current is the folder's finished run, and previous the one that this job follows. They
-	// differ when the job repeats the current run. Either may be nil.
-	current, previous *run.Finished
-	repeats           bool
+	// current is the folder's finished run, and previous the same if it judges the same labels. base is
+	// the run to start from: previous or, where the job repeats that, what it started from. Any may be nil.
+	current, previous, base *run.Finished
+	repeats                 bool
 
 	folder        run.Folder
 	budget        *roles.Budget
@@ -146,7 +146,7 @@ func (c *command) newConfig(j *job) *run.Config {
 		sentTo = fmt.Sprintf("Row text was sent to %s, and to no other model.", strings.Join(slices.Compact([]string{j.judge.Endpoint.Name, j.writer.Endpoint.Name}), " and "))
 	}
 	config := &run.Config{
-		Format: run.Format, ID: j.id, Inputs: j.inputs, Refitted: j.plan.Earlier != nil, Status: run.Running, Started: time.Now().UTC(), Settings: c.settings(), Labels: slices.Clone(j.labels),
+		Format: run.Format, ID: j.id, Inputs: j.inputs, Status: run.Running, Started: time.Now().UTC(), Settings: c.settings(), Labels: slices.Clone(j.labels),
 		DataNote:  fmt.Sprintf("Rows and labels are from %s. %s", ds.Name, sentTo),
 		Source:    run.Source{Name: ds.Name, Format: ds.Format, QueueID: ds.QueueID, ProjectID: ds.ProjectID, Columns: ds.Columns, Skipped: ds.Skipped, ContentRoutes: fetched.Routes, MLApps: fetched.MLApps},
 		SplitMode: j.split.Mode, SplitWhy: j.split.Why,
@@ -155,6 +155,9 @@ func (c *command) newConfig(j *job) *run.Config {
 	}
 	if j.previous != nil {
 		config.Previous = j.previous.Config.ID
+	}
+	if j.plan.Earlier != nil {
+		config.StartedFrom = j.base.Config.ID
 	}
 	if client := c.host.Connected(); client != nil {
 		config.BackendUsed, config.BackendFallback = client.Backend(), client.FellBack()

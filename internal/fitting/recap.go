@@ -50,6 +50,8 @@ func (c *command) recap(j *job) *ask.Recap {
 	} else {
 		r.Add("Judge", strings.TrimSpace(s.Model+" "+j.judge.Endpoint.BaseURL))
 		r.Add("Writer", j.writer.Endpoint.Name)
+	}
+	if !j.judge.Local() && !j.settled() {
 		calls := j.forecast()
 		r.Expected, r.Highest = j.spend(s, calls.Expected), j.spend(s, calls.Highest)
 	}
@@ -81,9 +83,9 @@ func (j *job) startInWords() string {
 	case j.plan.Earlier == nil:
 		return "a new draft, which is compared with the current judge, " + j.previous.Config.ShortID()
 	case j.plan.Earlier.Revise:
-		return "the current judge, " + j.previous.Config.ShortID() + ", which the writer brings up to date"
+		return "the judge of run " + j.base.Config.ShortID() + ", which the writer brings up to date"
 	}
-	return "the current judge, " + j.previous.Config.ShortID() + ", as it is; its stored replies are free"
+	return "the judge of run " + j.base.Config.ShortID() + ", as it is; its stored replies are free"
 }
 
 func describeColumns(columns []trace.Column) string {

@@ -62,14 +62,16 @@ func (c *command) placeInHistory(j *job) (err error) {
 		return nil
 	}
 	j.id = run.NextID(j.current.Config.ID, j.inputs)
-	startsFromPrevious := !s.Fresh
-	if was := j.current.Config; was.Inputs == j.inputs && !(s.Fresh && was.Refitted) {
-		j.repeats, startsFromPrevious = true, was.Refitted
-		j.previous, _ = j.folder.Judge(was.Previous) // if it is gone, the job drafts anew
-	} else if j.sameLabels(j.current) {
-		j.previous = j.current
+	if !j.sameLabels(j.current) {
+		return nil
 	}
-	if j.previous != nil && startsFromPrevious && j.sameEvidence(j.previous, c.intake.Source.Dataset.Columns) {
+	j.previous, j.base = j.current, j.current
+	was := j.current.Config
+	j.repeats = was.Inputs == j.inputs && !(s.Fresh && was.StartedFrom != "")
+	if j.repeats {
+		j.base, _ = j.folder.Judge(was.StartedFrom) // with none, the job drafts anew
+	}
+	if j.base != nil && !s.Fresh && j.sameEvidence(j.base, c.intake.Source.Dataset.Columns) {
 		j.plan.Earlier, err = j.earlier(s)
 	}
 	return err
@@ -119,15 +121,15 @@ func (j *job) sameEvidence(r *run.Finished, columns []trace.Column) bool {
 // reviseShare is the share of new or corrected train rows from which the rubric is worth revising.
 const reviseShare = 0.2
 
-// earlier is the previous judge as a fit's start. It is nil if no row could then say how good the result is.
+// earlier is the base run's judge as a fit's start. It is nil if no row could then say how good the result is.
 func (j *job) earlier(s settings.Settings) (*fit.Earlier, error) {
-	previous := j.previous
+	previous := j.base
 	pending, err := previous.StandIns(fit.Renderable(previous.Prompt, j.train))
 	described := previous.Config.UnseenDescribesJudge
 	if err != nil || pending == nil || !described && len(j.split.Holdout) == 0 {
 		return nil, err
 	}
-	stored, err := j.storedRows()
+	stored, err := storedRows(previous)
 	if err != nil {
 		return nil, err
 	}
@@ -141,15 +143,15 @@ func (j *job) earlier(s settings.Settings) (*fit.Earlier, error) {
 	return &fit.Earlier{Prompt: previous.Prompt, Pending: pending, Described: described, Revise: revise}, nil
 }
 
-// storedRows gives the previous run's rows by their identity. A folder checked out of git has none.
-func (j *job) storedRows() (map[string]run.Row, error) {
-	stored, err := j.previous.Folder.Load(j.previous.Config)
+// storedRows gives a run's rows by their identity. A folder checked out of git has none.
+func storedRows(r *run.Finished) (map[string]run.Row, error) {
+	stored, err := r.Folder.Load(r.Config)
 	if err != nil {
 		return nil, err
 	}
 	rows := map[string]run.Row{}
 	for _, row := range stored.Rows {
-		rows[corpus.Identity(row.Content, j.plan.Framing)] = row
+		rows[corpus.Identity(row.Content, r.Prompt.Framing)] = row
 	}
 	return rows, nil
 }
@@ -159,7 +161,7 @@ func (j *job) storedRows() (map[string]run.Row, error) {
 func (j *job) previousVerdicts(ctx context.Context) (measure.Verdicts, error) {
 	previous, described := j.previous, j.previous.Config.UnseenDescribesJudge
 	if !j.judge.Endpoint.Measured(previous.Config.Final) {
-		stored, err := j.storedRows()
+		stored, err := storedRows(previous)
 		var verdicts measure.Verdicts
 		for _, row := range j.corpus.Rows {
 			if was := stored[corpus.Identity(row.Content, j.plan.Framing)]; was.Passes != nil && (was.Holdout || described) {

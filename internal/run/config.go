@@ -31,11 +31,11 @@ type Config struct {
 	// ID names the run, and Inputs is a hash of the rows and settings that it was fitted from.
 	ID     string `json:"run_id"`
 	Inputs string `json:"inputs,omitempty"`
-	// Previous is the id of the run that was current before, and Refitted is set if this one started from its judge.
-	Previous string `json:"previous_run,omitempty"`
-	Refitted bool   `json:"started_from_previous,omitempty"`
-	Status   Status `json:"status"`
-	Reason   string `json:"reason,omitempty"`
+	// Previous is the id of the run that was current before, and StartedFrom that of the run whose judge this one started from.
+	Previous    string `json:"previous_run,omitempty"`
+	StartedFrom string `json:"started_from,omitempty"`
+	Status      Status `json:"status"`
+	Reason      string `json:"reason,omitempty"`
 	// DataNote says where the rows came from, and where they were sent.
 	DataNote string    `json:"data_note"`
 	Started  time.Time `json:"started"`
