@@ -21,7 +21,8 @@ const (
 	hardCue     = "Oh, wonderful."
 	mendingRule = "Look past a sarcastic opening to the findings that follow it."
 	// soundCue marks the better of two outputs.
-	soundCue = "sound and clear"
+	soundCue        = "sound and clear"
+	draftedQuestion = "Simulated: go by what the review tool found."
 )
 
 var misread = strings.NewReplacer(
@@ -47,7 +48,7 @@ func simulate(call datadogtest.Inference) string {
 		return string(reply)
 	}
 	if strings.Contains(string(call.Schema), `"definitions"`) {
-		return `{"question": "Simulated: go by what the review tool found.", "definitions": [], "rules": []}`
+		return `{"question": "` + draftedQuestion + `", "definitions": [], "rules": []}`
 	}
 	if first, second, isPair := strings.Cut(call.User, `<evidence name="output_b">`); isPair && strings.Contains(string(call.Schema), `"categorical_eval"`) {
 		return prefer(first, second)

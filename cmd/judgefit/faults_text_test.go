@@ -46,7 +46,7 @@ func (w *world) evaluator(name string) (e datadog.Evaluator) {
 // lastJudged is a request of the final measurement by the winner, which holds mendingRule.
 func (w *world) lastJudged() (last model.Request) {
 	for _, req := range w.model.Requests() {
-		if judging(req.Request) && strings.Contains(req.System, mendingRule) {
+		if judging(req.Request) && strings.Contains(req.System, draftedQuestion) {
 			last = req.Request
 		}
 	}
