@@ -166,3 +166,32 @@ func TestTwoProcessesOnOneFolder(t *testing.T) {
 	}
 	w.endsAs(want)
 }
+
+// Teammates will edit the rubric, or the model, in config.json.
+func TestAScoreBelongsToTheJudgeThatWasMeasured(t *testing.T) {
+	w := fitted(t)
+	config := w.read(run.ConfigFile)
+	for _, edited := range []string{
+		strings.ReplaceAll(config, mendingRule, "Be kind."),
+		strings.ReplaceAll(config, w.modelName, "openai/another"),
+	} {
+		w.write(run.ConfigFile, edited)
+		w.refusesAll("is not the one that was measured")
+	}
+	w.write(run.ConfigFile, config)
+	w.exits(0, []string{"report"})
+}
+
+func TestARunUnderRunsSharesTheSplit(t *testing.T) {
+	w := fitted(t)
+	w.exits(0, fitFile, "--note", "This makes it another run.")
+	earlier, _ := filepath.Glob(w.path("runs/*"))
+	if len(earlier) != 1 {
+		t.Fatalf("the earlier runs are %q", earlier)
+	}
+	if rows := w.exits(0, []string{"check", "labels.csv", "--dir", earlier[0], "--json"}).at("rows"); rows != 18.0 {
+		t.Errorf("%v rows were checked, want the 18 of the holdout", rows)
+	}
+	w.exits(0, []string{"export", "--format", "json", "-o", "exported", "--dir", earlier[0]})
+	w.exits(0, []string{"apply", "labels.csv", "-o", "judged.csv", "--yes", "--dir", earlier[0]})
+}

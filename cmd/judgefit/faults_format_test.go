@@ -181,3 +181,9 @@ func TestFormat1Resumes(t *testing.T) {
 	}
 	t.Logf("calls: %v", e.at("calls"))
 }
+
+func TestFormat1RefusesAnEditedJudge(t *testing.T) {
+	s, _ := openSaved(t)
+	s.write(run.ConfigFile, strings.ReplaceAll(s.read(run.ConfigFile), mendingRule, "Be kind."))
+	s.fails(s.finish(s.command([]string{"report"})), "is not the one that was measured")
+}

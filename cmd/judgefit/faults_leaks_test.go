@@ -140,7 +140,7 @@ func TestAQueuesTextStaysPrivate(t *testing.T) {
 	printed := map[string]string{}
 	for i, args := range [][]string{
 		append(slices.Clone(fitQueue), "--replace", "--accept-weak-evidence"),
-		append(slices.Clone(fitQueue), "--replace", "--accept-weak-evidence", "--note", "This makes it another run.", "--json=false"),
+		append(slices.Clone(fitQueue), "--replace", "--accept-weak-evidence", "--note", "This makes it another run.", "--fresh", "--exhaustive", "--json=false"),
 		{"publish", "--replace", "--model", "openai/" + datadogtest.SecondModel, "--yes"},
 		{"apply", "Many traces", "-o", filepath.Join(run.DefaultDir, "judged.csv"), "--yes"},
 		{"check", "Many traces"},

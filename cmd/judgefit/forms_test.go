@@ -132,7 +132,7 @@ func TestInterruptedFitResumes(t *testing.T) {
 	dir := sampleDir(t, 60, "ok")
 	s := startTerminal(t, 100, judgefit(dir, env, answered...))
 	s.answer("Start the fit?", enter)
-	s.answer("Scoring the draft", "")
+	s.answer("Cross-validating", "")
 	s.answer("/42 ·", "")
 	s.answer("tokens", ctrlC)
 	text := s.end(130)

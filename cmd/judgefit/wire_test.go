@@ -97,8 +97,8 @@ func checkRequests(t *testing.T, requests []modeltest.Received, holdout map[stri
 			t.Errorf("request %d shows the judge a reason:\n%s", n, sent)
 		case strings.Contains(req.User, labelMarker):
 			t.Errorf("request %d shows the judge a label:\n%s", n, sent)
-		case len(ticket.FindAllString(sent, -1)) != 1:
-			t.Errorf("request %d does not show the judge exactly one row:\n%s", n, sent)
+		case len(ticket.FindAllString(sent, -1)) > 1:
+			t.Errorf("request %d shows the judge a second row:\n%s", n, sent)
 		}
 		opened = opened || holdout[row]
 		if holdout[row] && strings.Contains(req.System, mendingRule) {

@@ -188,7 +188,7 @@ func printIteration(p *printer, it *run.Iteration) {
 	case run.Kept:
 		look, verdict = good, "kept"
 	case run.NoChange:
-		look, verdict = caution, "no score"
+		look, verdict = caution, "no change"
 	}
 	var score string
 	if it.Headline != nil {

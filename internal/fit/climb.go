@@ -81,7 +81,8 @@ func (f *fitter) climb(ctx context.Context) (StopReason, error) {
 
 // halves deals the rows so that each half has its share of the errors, and of each class.
 func (f *fitter) halves() ([]*half, error) {
-	verdicts := f.result.Unseen[:min(len(f.result.Unseen), mostClimbed)]
+	verdicts := f.result.Start.Verdicts
+	verdicts = verdicts[:min(len(verdicts), mostClimbed)]
 	errorsOf := map[string]int{}
 	for i := range f.plan.Targets {
 		for _, v := range f.plan.errors(verdicts, i) {

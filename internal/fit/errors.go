@@ -32,7 +32,7 @@ func (p Plan) perfect(verdicts measure.Verdicts) bool {
 			return false
 		}
 	}
-	return true
+	return len(verdicts) > 0
 }
 
 // ByDirection groups the errors on the label at index i with no model, so it may be given the holdout's.

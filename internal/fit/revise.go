@@ -36,7 +36,6 @@ func (f *fitter) brief(shown *judge.Prompt, readable, failing measure.Verdicts, 
 			continue
 		}
 		r.Attempts = append(r.Attempts, fmt.Sprintf("%s → %s: %s.", a.Change, a.Decision, a.Why))
-		r.Tried = append(r.Tried, a.Version.Prompt.Rubric.Criteria[i])
 	}
 	return r
 }

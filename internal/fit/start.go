@@ -53,6 +53,10 @@ func (f *fitter) start(ctx context.Context, blank *judge.Prompt) error {
 	if err := f.compareWithPlain(ctx, unseen, sample, plain); err != nil {
 		return err
 	}
+	if f.plan.keepsEarlier() && !f.plan.Earlier.Described {
+		// The stand-ins lack the judge's edits, so only its own errors, on new rows, are left to mend.
+		v = f.version(v.Name, prompt, unseen.Where(func(v measure.Verdict) bool { return !v.StandIn }))
+	}
 	first := &Attempt{Name: v.Name, Version: v, Change: f.plan.startInWords(), Decision: Baseline}
 	if f.plainIsBetter() {
 		v.Name, first.Name = "v0b", "v0b"

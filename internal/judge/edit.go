@@ -32,8 +32,7 @@ func (c Criteria) edited(from, to Criteria) Criteria {
 			c.Classes = append(c.Classes, class)
 		}
 	}
-	c.Rules = editedList(c.Rules, from.Rules, to.Rules)
-	c.Counts = editedList(c.Counts, from.Counts, to.Counts)
+	c.Rules = editedRules(c.Rules, from.Rules, to.Rules)
 	return c
 }
 
@@ -45,15 +44,12 @@ func changed[T any](own, from, to T) T {
 	return to
 }
 
-// editedList takes out of own what to took out of from, and adds what it added.
-func editedList[T any](own, from, to []T) []T {
-	has := func(list []T, item T) bool {
-		return slices.ContainsFunc(list, func(other T) bool { return reflect.DeepEqual(item, other) })
-	}
-	own = slices.DeleteFunc(own, func(item T) bool { return has(from, item) && !has(to, item) })
-	for _, item := range to {
-		if !has(from, item) && !has(own, item) {
-			own = append(own, item)
+// editedRules takes out of own what to took out of from, and adds what it added.
+func editedRules(own, from, to []string) []string {
+	own = slices.DeleteFunc(own, func(rule string) bool { return slices.Contains(from, rule) && !slices.Contains(to, rule) })
+	for _, rule := range to {
+		if !slices.Contains(from, rule) && !slices.Contains(own, rule) {
+			own = append(own, rule)
 		}
 	}
 	return own

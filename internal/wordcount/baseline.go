@@ -41,7 +41,7 @@ func learner(rows []row) func(found []string) label.Value {
 	if len(classes) == 0 {
 		return func([]string) label.Value { return label.Value{} }
 	}
-	w := weigh(classes, learn(rows, classes, max((baselineWords+len(rows)/4)/len(classes), changeWords)))
+	w := weigh(classes, learn(rows, classes, max((baselineWords+len(rows)/4)/len(classes), leastWords)))
 	return func(found []string) label.Value {
 		class, _ := w.classify(found)
 		return classes[class]

@@ -14,7 +14,7 @@ func Guesser(texts []string, truth []label.Value) func(text string) (label.Value
 		rows[i] = row{words(text), truth[i]}
 	}
 	classes := classesOf(rows)
-	w := weigh(classes, learn(rows, classes, max(baselineWords/len(classes), changeWords)))
+	w := weigh(classes, learn(rows, classes, max(baselineWords/len(classes), leastWords)))
 	return func(text string) (label.Value, int) {
 		class, share := w.classify(words(text))
 		return classes[class], int(math.Round(100 * share))

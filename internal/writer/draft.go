@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/judge"
@@ -98,7 +99,8 @@ func classesToDefine(schema label.Schema, classes []judge.Class, examples []Exam
 	}
 	var anchors []judge.Class
 	for _, percentile := range []int{5, 25, 50, 75, 95} {
-		anchors = append(anchors, judge.Class{Name: ratings[len(ratings)*percentile/100].Short()})
+		rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.2g", ratings[len(ratings)*percentile/100].Float()), 64)
+		anchors = append(anchors, judge.Class{Name: label.Number(rounded).String()})
 	}
 	return slices.Compact(anchors)
 }

@@ -76,7 +76,7 @@ func (g *Guard) namesID(text string) bool {
 
 // Check returns why a change is refused, or "".
 func (g *Guard) Check(before judge.Criteria, c Change) string {
-	if c.OfEvidence || len(c.Criteria.Counts) > len(before.Counts) {
+	if c.OfEvidence {
 		return ""
 	}
 	if ruleChars(c.Criteria) > max(mostRuleChars, ruleChars(before)) {

@@ -119,9 +119,8 @@ type Revision struct {
 	Cause   string
 	// Right are all the rows that the writer may read, and the judge gets right.
 	Right []Example
-	// Attempts has one line on each earlier attempt, and Tried the criteria of each that was scored.
+	// Attempts has one line on each earlier attempt.
 	Attempts []string
-	Tried    []judge.Criteria
 	// Refusal says why the guards refused the last reply to this same brief.
 	Refusal string
 }
