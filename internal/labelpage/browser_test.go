@@ -2,6 +2,7 @@ package labelpage
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -75,8 +76,17 @@ func TestAQueuesRowsAreLinks(t *testing.T) {
 	equal(t, "answering a queue", err, errReadOnly)
 }
 
-// Each operation is one answer, from the key press until the next row is laid out. It includes
-// the write to disk, and the test's own trips to the browser and back.
+// timeKeys records in the page how long it is from each key press until the next row is laid out.
+const timeKeys = `(() => {
+	let pressed;
+	window.waits = [];
+	addEventListener("keydown", event => pressed = event.timeStamp, true);
+	new MutationObserver(() => document.body.offsetHeight && waits.push(performance.now() - pressed))
+		.observe(document.getElementById("row"), { childList: true });
+})()`
+
+// Each operation is one answer, with its write to disk. In the browser, ms-median and ms-p95 are
+// what the reviewer waits, while ns/op has the test's own trips to the browser too.
 func BenchmarkNextRowOf100000(b *testing.B) {
 	for _, labelled := range []int{0, 50_000} {
 		opts := optionsFor(b, saveFile(b, tickets(100_000, labelled)))
@@ -91,10 +101,16 @@ func BenchmarkNextRowOf100000(b *testing.B) {
 			browser := startBrowser(b)
 			browser.Do(chromedp.Navigate(serve(b, opts)))
 			browser.Await(text("row-id") + " != null")
+			browser.Eval(timeKeys)
 			for n := 0; b.Loop(); n++ {
 				shown := browser.Eval(text("row-id"))
 				browser.Type([]string{"y", "y", "n"}[n%3])
 				browser.Await(fmt.Sprintf("%s != %q && document.body.offsetHeight > 0", text("row-id"), shown))
+			}
+			for unit, share := range map[string]float64{"ms-median": 0.5, "ms-p95": 0.95} {
+				wait, err := strconv.ParseFloat(browser.Eval(fmt.Sprintf("waits.sort((a, b) => a - b)[Math.floor(%g * waits.length)]", share)), 64)
+				must(b, err)
+				b.ReportMetric(wait, unit)
 			}
 		})
 	}

@@ -169,7 +169,7 @@ func (s *sitting) summary() Summary {
 	defer s.mu.Unlock()
 	summary := Summary{Saved: max(s.saved, 0)}
 	if s.last != nil {
-		summary.Label, summary.Progress = s.last.schema.Name, new(s.last.progress())
+		summary.Label, summary.Progress = s.last.schema.Name, new(s.last.progress(s.last.left("")[newRows]))
 		summary.Fit = s.opts.FitCommand(summary.Label)
 	}
 	return summary

@@ -9,8 +9,6 @@ import (
 	"github.com/judgefit/judgefit/internal/answers"
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/label"
-	"github.com/judgefit/judgefit/internal/rank"
-	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
@@ -31,6 +29,8 @@ type sheet struct {
 	schema label.Schema
 	// states parallels the sitting's rows.
 	states []rowState
+	// tallies counts the states, so that progress need not go through them.
+	tallies map[tally]int
 	// settlers read the label's value and, if it has them, its assessment.
 	settlers []func(*trace.Row) (label.Value, string)
 	// toRecheck is in an order that tells nothing of which rows are in doubt.
@@ -66,7 +66,7 @@ func (s *sitting) sheet(name string) (*sheet, error) {
 		return nil, fmt.Errorf("%s has no label %.60q", ds.Name, name)
 	}
 	sh := &sheet{schema: inOrderOf(s.defined[label.Fold(name)], ds.Labels[i]), states: make([]rowState, len(s.rows)),
-		skipped: map[string]map[int]int{}, history: map[string][]located{}, teaching: teaching{offered: map[int]bool{}}}
+		tallies: map[tally]int{}, skipped: map[string]map[int]int{}, history: map[string][]located{}, teaching: teaching{offered: map[int]bool{}}}
 	truth := corpus.Options{Tolerance: s.opts.Truth.Tolerance, EmptyIsNone: s.opts.Truth.EmptyIsNone}
 	sh.settlers = append(sh.settlers, corpus.Settler(ds, sh.schema, truth))
 	if sh.schema.HasAssessment {
@@ -90,7 +90,7 @@ func (s *sitting) sheet(name string) (*sheet, error) {
 // update reads a row's ratings again.
 func (sh *sheet) update(i int, row *trace.Row) {
 	ratings := row.Ratings[sh.schema.Name]
-	state := rowState{ratings: ratings, teaching: row.Suggested}
+	state := rowState{ratings: ratings, teaching: row.Suggested, repeat: sh.states[i].repeat}
 	if len(ratings) > 0 {
 		state.value, _ = sh.settlers[0](row)
 		// A recheck raises a dispute wherever another opinion would.
@@ -106,6 +106,9 @@ func (sh *sheet) update(i int, row *trace.Row) {
 			state.disputed = state.disputed || cause == corpus.Contested
 		}
 	}
+	was := sh.states[i]
+	sh.tallies[tally{was.value, was.teaching}]--
+	sh.tallies[tally{state.value, state.teaching}]++
 	sh.states[i] = state
 }
 
@@ -159,8 +162,8 @@ func (sh *sheet) remember(e located) {
 	sh.history[e.Reviewer] = history
 }
 
-// waiting returns the rows of a list that are left for a reviewer. Those that they put off come last.
-func (s *sitting) waiting(sh *sheet, l list, reviewer string) []int {
+// waiting returns the first rows of a list that are left for a reviewer. Those that they put off come last.
+func (s *sitting) waiting(sh *sheet, l list, reviewer string, most int) []int {
 	candidates := s.order
 	if l == rechecks {
 		candidates = sh.toRecheck
@@ -169,6 +172,8 @@ func (s *sitting) waiting(sh *sheet, l list, reviewer string) []int {
 	skipped := sh.skipped[reviewer]
 	for _, i := range candidates {
 		switch {
+		case len(rows) == most:
+			return rows
 		case !sh.states[i].belongsIn(l, reviewer):
 		case skipped[i] > 0:
 			putOff = append(putOff, i)
@@ -177,26 +182,29 @@ func (s *sitting) waiting(sh *sheet, l list, reviewer string) []int {
 		}
 	}
 	slices.SortFunc(putOff, func(a, b int) int { return skipped[a] - skipped[b] })
-	return append(rows, putOff...)
+	rows = append(rows, putOff...)
+	return rows[:min(len(rows), most)]
 }
 
 // left counts the rows of each list for a reviewer.
 func (sh *sheet) left(reviewer string) map[list]int {
-	var counts [3]int
-	for i := range sh.states {
-		for n, l := range []list{newRows, opinions, disputes} {
+	counts := map[list]int{}
+	for _, l := range []list{newRows, opinions, disputes} {
+		n := 0
+		for i := range sh.states {
 			if sh.states[i].belongsIn(l, reviewer) {
-				counts[n]++
+				n++
 			}
 		}
+		counts[l] = n
 	}
-	toRecheck := 0
+	counts[rechecks] = 0
 	for _, i := range sh.toRecheck {
 		if sh.states[i].belongsIn(rechecks, reviewer) {
-			toRecheck++
+			counts[rechecks]++
 		}
 	}
-	return map[list]int{newRows: counts[0], opinions: counts[1], disputes: counts[2], rechecks: toRecheck}
+	return counts
 }
 
 func (state *rowState) belongsIn(l list, reviewer string) bool {
@@ -212,66 +220,4 @@ func (state *rowState) belongsIn(l list, reviewer string) bool {
 		return !state.value.IsZero() && !state.lookedAgain
 	}
 	return false
-}
-
-// The half-widths that the progress bar aims for, in turn.
-const (
-	usefulInterval = 0.10
-	narrowInterval = 0.05
-)
-
-// Progress is how far a label is from an interval worth having.
-type Progress struct {
-	// Labelled counts the rows with a label, and Measurable those that were not picked to teach.
-	Labelled   int `json:"labelled"`
-	Measurable int `json:"measurable"`
-	// Classes counts the labelled rows of a boolean or single-choice label.
-	Classes map[string]int `json:"classes,omitempty"`
-	// HalfWidth is the interval that a judge may expect. It is 0 until the labels vary.
-	HalfWidth float64 `json:"half_width,omitempty"`
-	// Goal is how many measurable rows would give the interval Aim.
-	Aim  float64 `json:"aim"`
-	Goal int     `json:"goal"`
-	// More is how many answers that takes, with the picks among them. It is 0 when no row is left.
-	More int `json:"more"`
-}
-
-func (sh *sheet) progress() Progress {
-	p := Progress{Classes: map[string]int{}, Aim: usefulInterval}
-	var truth []label.Value
-	left := 0
-	for i := range sh.states {
-		state := &sh.states[i]
-		if state.belongsIn(newRows, "") {
-			left++
-		}
-		if state.value.IsZero() {
-			continue
-		}
-		p.Labelled++
-		if sh.schema.Type == label.Boolean || sh.schema.Type == label.Categorical {
-			p.Classes[state.value.String()]++
-		}
-		if !state.teaching {
-			truth = append(truth, state.value)
-		}
-	}
-	p.Measurable = len(truth)
-	outlook := stats.NewOutlook(truth)
-	if slices.ContainsFunc(truth, func(v label.Value) bool { return v != truth[0] }) {
-		p.HalfWidth = outlook.HalfWidth(p.Measurable)
-		if p.HalfWidth <= usefulInterval {
-			p.Aim = narrowInterval
-		}
-		p.Goal = outlook.RowsFor(p.Aim)
-	} else {
-		p.Goal = max(outlook.RowsFor(p.Aim), 2*p.Measurable)
-	}
-	if left > 0 {
-		p.More = max(p.Goal-p.Measurable, 0)
-	}
-	if left >= leastToTeach {
-		p.More += max(p.More-max(rank.LeastToLearn-p.Labelled, 0), 0) / (rank.TeachEvery - 1)
-	}
-	return p
 }

@@ -213,11 +213,12 @@ func (s *sitting) apply(sh *sheet, e located) {
 }
 
 func (s *sitting) view(sh *sheet, st step) view {
-	v := view{Schema: sh.schema, Progress: sh.progress(), Left: sh.left(st.Reviewer), List: st.List,
+	left := sh.left(st.Reviewer)
+	v := view{Schema: sh.schema, Progress: sh.progress(left[newRows]), Left: left, List: st.List,
 		CanUndo: len(sh.history[st.Reviewer]) > 0, Fit: s.opts.FitCommand(sh.schema.Name)}
-	waiting := s.waiting(sh, st.List, st.Reviewer)
+	waiting := s.waiting(sh, st.List, st.Reviewer, 1)
 	if s.opts.Queue != nil || st.List == disputes {
-		v.Listed = s.listRows(sh, st.List, waiting)
+		v.Listed = s.listRows(sh, st.List, s.waiting(sh, st.List, st.Reviewer, len(s.rows)))
 	}
 	switch {
 	case s.opts.Queue != nil:
@@ -225,7 +226,7 @@ func (s *sitting) view(sh *sheet, st step) view {
 		v.Card = s.card(sh, st.List, *st.Row)
 	case len(waiting) == 0:
 	case st.List == newRows:
-		v.Card = s.card(sh, st.List, s.nextNew(sh, waiting, st.Reviewer, v.Progress.Labelled))
+		v.Card = s.card(sh, st.List, s.nextNew(sh, waiting[0], st.Reviewer, v.Progress.Labelled, left[newRows]))
 	default:
 		v.Card = s.card(sh, st.List, waiting[0])
 	}

@@ -28,17 +28,17 @@ type teaching struct {
 	learning   bool
 }
 
-// nextNew returns the unlabelled row to show: the first of waiting or, at its turn, a pick.
-func (s *sitting) nextNew(sh *sheet, waiting []int, reviewer string, labelled int) int {
-	delete(sh.offered, waiting[0]) // its turn has come
-	if len(waiting) < leastToTeach || labelled < rank.LeastToLearn {
-		return waiting[0]
+// nextNew returns the unlabelled row to show: the first that is waiting or, at its turn, a pick.
+func (s *sitting) nextNew(sh *sheet, first int, reviewer string, labelled, left int) int {
+	delete(sh.offered, first) // its turn has come
+	if left < leastToTeach || labelled < rank.LeastToLearn {
+		return first
 	}
 	if !sh.learning && (sh.learntFrom == 0 || labelled >= sh.learntFrom+relearnAfter) {
-		s.startLearning(sh, waiting, labelled)
+		s.startLearning(sh, s.waiting(sh, newRows, "", len(s.rows)), labelled)
 	}
 	if labelled%rank.TeachEvery != 0 {
-		return waiting[0]
+		return first
 	}
 	for _, i := range sh.picks {
 		if sh.states[i].belongsIn(newRows, reviewer) && sh.skipped[reviewer][i] == 0 {
@@ -46,7 +46,7 @@ func (s *sitting) nextNew(sh *sheet, waiting []int, reviewer string, labelled in
 			return i
 		}
 	}
-	return waiting[0]
+	return first
 }
 
 // startLearning makes new picks in the background, since reading long rows takes longer than a key press should.
@@ -123,6 +123,6 @@ func (s *sitting) applyMark(mark located) {
 	picked := mark.Kind == answers.Picked
 	s.picked[mark.row], s.rows[mark.row].Suggested = picked, picked
 	for _, sh := range s.sheets {
-		sh.states[mark.row].teaching = picked
+		sh.update(mark.row, &s.rows[mark.row])
 	}
 }

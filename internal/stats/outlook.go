@@ -1,6 +1,8 @@
 package stats
 
 import (
+	"maps"
+	"slices"
 	"sort"
 
 	"github.com/judgefit/judgefit/internal/label"
@@ -15,11 +17,17 @@ type Outlook struct {
 	shares *table
 }
 
-// NewOutlook takes the labels that a judge can be measured on.
-func NewOutlook(truth []label.Value) Outlook {
-	t := newTable(truth)
-	if len(t.classes) < 2 || truth[0].Type() == label.Numeric || truth[0].Type() == label.MultiSelect {
-		t = newTable([]label.Value{{}})
+// NewOutlook takes the count of each label that a judge can be measured on.
+func NewOutlook(counts map[label.Value]int) Outlook {
+	classes := slices.Collect(maps.Keys(counts))
+	if len(classes) < 2 || classes[0].Type() == label.Numeric || classes[0].Type() == label.MultiSelect {
+		return Outlook{newTable([]label.Value{{}})}
+	}
+	t := newTable(classes)
+	t.rows = 0
+	for i, class := range t.classes {
+		t.support[i] = float64(counts[class])
+		t.rows += t.support[i]
 	}
 	return Outlook{t}
 }

@@ -84,7 +84,7 @@ func TestOutlookIsTheIntervalThatAJudgeWouldGet(t *testing.T) {
 	for i := range 3 {
 		answers[100+i] = yes
 	}
-	outlook := NewOutlook(truth)
+	outlook := NewOutlook(map[label.Value]int{yes: 100, no: 20})
 	want := Scorer{Metric: BalancedAccuracy}.Summarize(observe(truth, answers)).halfWidth()
 	if got := outlook.HalfWidth(len(truth)); math.Abs(got-want) > 0.01 {
 		t.Errorf("foreseen ±%.3f, measured ±%.3f", got, want)
