@@ -39,8 +39,8 @@ func openLabelPage(w *world, b *browsertest.Browser, args ...string) labelPage {
 		_ = cmd.Wait()
 	})
 	p := labelPage{b, cmd, bufio.NewReader(pipe)}
-	for line := ""; ; {
-		line, err = p.stdout.ReadString('\n')
+	for {
+		line, err := p.stdout.ReadString('\n')
 		must(w.T, err)
 		if strings.Contains(line, "http://") {
 			b.Do(chromedp.Navigate(strings.TrimSpace(line)))
