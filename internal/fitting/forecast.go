@@ -6,6 +6,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/fit"
+	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/roles"
@@ -35,7 +36,7 @@ func (j *job) typicalCall() model.Request {
 }
 
 func (j *job) forecast() fit.Forecast {
-	f, disputed := j.plan.Forecast(j.split.Train, len(j.split.Holdout)), len(j.disputedSample())
+	f, disputed := j.plan.Forecast(j.split.Train, len(j.split.Holdout)), len(j.disputedSample())*measure.Calls(j.plan.Framing, 1)
 	f.Expected.Judge += disputed
 	f.Highest.Judge += disputed
 	return f
