@@ -32,6 +32,7 @@ func TestMain(m *testing.M) {
 //	evaluator NAME FILE        save the evaluator that the fake holds; with !, demand that there is none
 //	enable NAME                enable an evaluator in the fake, which then scores the rows
 //	json FILE PATH [OP VALUE]  demand a value in a JSON file, or in stdout; see checkJSON
+//	setenv-json NAME FILE PATH set a variable to a value in a JSON file
 //	rerun FILE                 run the "judgefit …" line that a file, stdout or stderr holds
 //
 // The PATH holds only judgefit and the fake pup, and the environment has no key.
@@ -45,7 +46,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "rows": writeRows, "model": startModel, "calls": checkCalls,
-			"datadog": startDatadog, "evaluator": saveEvaluator, "enable": enableEvaluator, "json": checkJSON, "rerun": rerun,
+			"datadog": startDatadog, "evaluator": saveEvaluator, "enable": enableEvaluator, "json": checkJSON, "rerun": rerun, "setenv-json": setenvJSON,
 		},
 	})
 }
@@ -93,6 +94,10 @@ func rerun(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("%s holds no command", args[0])
 	}
 	ts.Check(ts.Exec("judgefit", append(printed, args[1:]...)...))
+}
+
+func setenvJSON(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Setenv(args[0], fmt.Sprint(lookUp(ts, args[1], args[2])))
 }
 
 // checkJSON takes a path such as labels.0.name, in which len is a length. Alone, it demands a

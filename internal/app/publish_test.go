@@ -167,7 +167,8 @@ func TestAnotherModelIsMeasuredAndGated(t *testing.T) {
 	r.refused(problem.Gate, "would ship", "constant")(r.publish(flags + "--model openai/simulated --yes"))
 	r.want("final", r.config().Final, fitted.Final)
 	r.want("labels", r.config().Labels, fitted.Labels)
-	r.refused(problem.NotPublished, "--max-calls")(r.publish(flags + "--model anthropic/simulated-large --max-calls 3 --yes"))
+	stopped, err := r.publish(flags + "--model anthropic/simulated-large --max-calls 3 --yes")
+	r.refused(problem.NotPublished, "--max-calls")(stopped, err)
 	r.want("writes", len(r.fake.Writes()), 0)
 
 	result, err := r.publish(flags + "--model anthropic/simulated-large --yes")
@@ -175,7 +176,7 @@ func TestAnotherModelIsMeasuredAndGated(t *testing.T) {
 	r.want("parameters", e.Get("llm_judge_config.inference_params"), map[string]any{"max_tokens": 8192, "temperature": 1})
 	r.want("model", result.Config.Final.Model, "anthropic/simulated-large")
 	r.want("reused", result.Config.Final.Reused, 2)
-	r.want("judge", result.Calls.Judge, result.Rows.Train+result.Rows.Holdout-3+greeting)
+	r.want("judge", result.Calls.Judge, result.Rows.Train+result.Rows.Holdout-stopped.Calls.Judge+greeting)
 	copies, _ := filepath.Glob(filepath.Join(r.dir, run.ReplacedDir, "config*"))
 	r.want("copies of the config", len(copies), 1)
 }

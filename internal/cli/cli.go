@@ -40,6 +40,9 @@ var commands = []func(*invocation) *cobra.Command{
 	suggestCommand,
 	checkCommand,
 	compareCommand,
+	editCommand,
+	historyCommand,
+	useCommand,
 	exportCommand,
 	mcpCommand,
 }

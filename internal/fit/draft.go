@@ -51,7 +51,7 @@ func (f *fitter) draft(ctx context.Context, from, current *judge.Prompt, rows []
 	if err := g.Wait(); err != nil {
 		return nil, nil, err
 	}
-	prompt, err = judge.Compile(d)
+	prompt, err = judge.Compile(f.plan.keepFixed(d))
 	return prompt, slices.DeleteFunc(warnings, func(w string) bool { return w == "" }), err
 }
 

@@ -50,6 +50,22 @@ func (p Plan) WithRubric(rubric string) Plan {
 	return p
 }
 
+// WithFixed returns the plan with the lines that a person has written into a rubric of the same labels.
+func (p Plan) WithFixed(rubric judge.Rubric) Plan {
+	p.Targets = slices.Clone(p.Targets)
+	for i := range p.Targets {
+		p.Targets[i].Task.Fixed = rubric.Criteria[i].Fixed
+	}
+	return p
+}
+
+func (p Plan) keepFixed(d judge.Definition) judge.Definition {
+	for i, target := range p.Targets {
+		d.Rubric = d.Rubric.With(i, d.Rubric.Criteria[i].Keeping(target.Task.Fixed))
+	}
+	return d
+}
+
 // schedule is for the stand-ins, which vote only if the user asks.
 func (p Plan) schedule() measure.Schedule { return measure.Exactly(max(p.Runs, 1)) }
 

@@ -77,7 +77,7 @@ func (f *fitter) admit(a *Attempt, shown *judge.Prompt, change writer.Change) (c
 	if refusal := f.guard.Check(d.Rubric.Criteria[a.Label], change); refusal != "" {
 		return nil, nil, refusal
 	}
-	d.Rubric, d.Evidence = d.Rubric.With(a.Label, change.Criteria), change.Evidence
+	d.Rubric, d.Evidence = d.Rubric.With(a.Label, change.Criteria.Keeping(change.Criteria.Fixed)), change.Evidence
 	changed, err := judge.Compile(d)
 	parent = changed
 	if err == nil && shown != a.Parent.Prompt {

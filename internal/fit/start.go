@@ -99,6 +99,7 @@ func (p Plan) keepsEarlier() bool { return p.Earlier != nil && !p.Earlier.Revise
 func (f *fitter) keepEarlier(_ context.Context, blank *judge.Prompt) (*judge.Prompt, measure.Verdicts, error) {
 	was, now := f.plan.Earlier.Prompt.Definition, f.plan.Earlier.Prompt.Definition
 	now.Form, now.Rubric.Notes = blank.Form, blank.Rubric.Notes
+	now = f.plan.keepFixed(now)
 	prompt, err := judge.Compile(now)
 	if err != nil {
 		return nil, nil, err
@@ -196,6 +197,7 @@ func undecided(c measure.Comparison) bool {
 // exhaustive loop mends a weak draft instead, and what the user brought or kept is theirs.
 func (f *fitter) plainIsBetter() bool {
 	p, against := f.plan, f.result.AgainstPlain
-	replaceable := !p.Exhaustive && p.Rubric == "" && p.Earlier == nil && p.MaxIterations > 0
+	replaceable := !p.Exhaustive && p.Rubric == "" && p.Earlier == nil && p.MaxIterations > 0 &&
+		!slices.ContainsFunc(p.Targets, func(t Target) bool { return !t.Task.Fixed.IsZero() })
 	return replaceable && slices.ContainsFunc(against, measure.Comparison.Worse) && !slices.ContainsFunc(against, measure.Comparison.Better)
 }

@@ -56,6 +56,9 @@ func (c *command) placeInHistory(j *job) (err error) {
 	if j.current != nil && j.sameLabels(j.current) && !s.Fresh && s.RubricFile == "" {
 		j.plan = j.plan.WithRubric(j.current.Prompt.Rubric.Own)
 	}
+	if j.current != nil && j.sameLabels(j.current) && !j.judge.Local() {
+		j.plan = j.plan.WithFixed(j.current.Prompt.Rubric)
+	}
 	j.inputs = j.identity()
 	j.id = j.inputs
 	if j.current == nil {

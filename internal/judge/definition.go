@@ -43,6 +43,7 @@ type Criteria struct {
 	Rules    []string `json:"rules,omitempty"`
 	// Counts is all that the built-in judge reads. People see it as further rules.
 	Counts []Count `json:"counts,omitempty"`
+	Fixed  Fixed   `json:"written_by_hand,omitzero"`
 }
 
 // Count is words that count for a class.

@@ -3,11 +3,12 @@ package judge
 import (
 	"reflect"
 	"slices"
+	"strings"
 )
 
 // Edited returns d with the change that turns from into to. All three are judges of the same
 // labels. It lets an edit be tried on a judge that was fitted on other rows, and so is worded
-// otherwise: a rule that d does not have cannot be taken out of it.
+// otherwise: for a rule that d does not have, it loses the one that is most like it, if any is.
 func (d Definition) Edited(from, to Definition) Definition {
 	d.Form = changed(d.Form, from.Form, to.Form)
 	d.Evidence = changed(d.Evidence, from.Evidence, to.Evidence)
@@ -32,8 +33,37 @@ func (c Criteria) edited(from, to Criteria) Criteria {
 			c.Classes = append(c.Classes, class)
 		}
 	}
+	for _, rule := range from.Rules {
+		if !slices.Contains(to.Rules, rule) && !slices.Contains(c.Rules, rule) {
+			c.Rules = withoutTwin(c.Rules, rule, to.Rules)
+		}
+	}
+	if len(from.Rules) > 0 && !slices.ContainsFunc(from.Rules, func(rule string) bool { return slices.Contains(to.Rules, rule) }) {
+		c.Rules = nil
+	}
+	c.Fixed = changed(c.Fixed, from.Fixed, to.Fixed)
 	c.Rules = editedRules(c.Rules, from.Rules, to.Rules)
 	return c
+}
+
+// withoutTwin drops the rule that shares most of its words with the given one, if it shares a third, and is none of those to keep.
+func withoutTwin(rules []string, rule string, keep []string) []string {
+	words := func(text string) []string {
+		return slices.Compact(slices.Sorted(strings.FieldsSeq(strings.ToLower(text))))
+	}
+	wanted, twin, best := words(rule), -1, 1.0/3
+	for n, other := range rules {
+		has := words(other)
+		all := words(rule + " " + other)
+		likeness := float64(len(wanted)+len(has)-len(all)) / float64(len(all))
+		if likeness >= best && !slices.Contains(keep, other) {
+			twin, best = n, likeness
+		}
+	}
+	if twin < 0 {
+		return rules
+	}
+	return slices.Delete(rules, twin, twin+1)
 }
 
 // changed is to where it differs from from, and else own.

@@ -55,6 +55,9 @@ func compact(v any) string {
 	return strings.TrimSuffix(b.String(), "\n")
 }
 
+// Quote writes a name as the system message does.
+func Quote(name string) string { return compact(name) }
+
 var notInKey = regexp.MustCompile(`[^a-zA-Z0-9_-]+`)
 
 // Keys makes property keys from users' text. Some providers take only short ASCII keys.

@@ -7,7 +7,9 @@ import (
 
 	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/compare"
+	"github.com/judgefit/judgefit/internal/edit"
 	"github.com/judgefit/judgefit/internal/fitting"
+	"github.com/judgefit/judgefit/internal/history"
 	"github.com/judgefit/judgefit/internal/intake"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
@@ -34,6 +36,8 @@ type reply struct {
 
 	Inspection *intake.Inspection `json:"inspection,omitempty"`
 	Comparison *compare.Result    `json:"comparison,omitempty"`
+	Edit       *edit.Result       `json:"edit,omitempty"`
+	History    []history.Judge    `json:"history,omitempty"`
 	// Proposed is the evaluator that publish would create, with every open question's proposal in it.
 	Proposed []ask.Setting `json:"proposed_evaluator,omitempty"`
 	// Plans and Judges have an entry for each judge: several with per_label, else one.

@@ -51,6 +51,9 @@ var tools = []tool{
 			"Without confirm_publish it writes nothing to Datadog, and returns the open questions and the evaluator as it would be.",
 	},
 	compareTool,
+	editTool,
+	historyTool,
+	useTool,
 }
 
 func bindInspect(c *call) {

@@ -25,27 +25,41 @@ type Finished struct {
 var ErrNoJudge = errors.New("there is no fitted judge")
 
 // Load holds the folder of a finished fit, and reads it. An empty dir is the usual one. The caller must close it.
-func Load(dir string) (*Finished, error) {
-	dir = cmp.Or(dir, DefaultDir)
-	if _, err := os.Stat(filepath.Join(dir, ConfigFile)); errors.Is(err, fs.ErrNotExist) {
-		inner, _ := fs.Glob(os.DirFS(dir), "*/"+ConfigFile)
-		if len(inner) > 0 {
-			return nil, problem.New(problem.Usage, "%s holds one judge for each label", dir).Try("pick one, as in --dir %s", filepath.Join(dir, filepath.Dir(inner[0])))
-		}
-		return nil, problem.New(problem.Usage, "%w in %s", ErrNoJudge, dir).Try("run judgefit fit first, or name its run folder with --dir")
-	}
-	f, err := Open(dir)
+func Load(dir string) (*Finished, error) { return load(dir, Folder.Current) }
+
+// LoadUnchecked is Load, and takes a judge that someone has changed since it was measured.
+func LoadUnchecked(dir string) (*Finished, error) { return load(dir, Folder.finished) }
+
+func load(dir string, read func(Folder) (*Finished, error)) (*Finished, error) {
+	f, err := OpenExisting(dir)
 	if err != nil {
 		return nil, err
 	}
-	finished, err := f.Current()
+	finished, err := read(f)
 	if err == nil && finished == nil {
-		err = problem.New(problem.Usage, "%w, since the fit in %s has not finished", ErrNoJudge, dir).Try("run the same judgefit fit command again to resume it")
+		err = problem.New(problem.Usage, "%w, since the fit in %s has not finished", ErrNoJudge, f.Path("")).Try("run the same judgefit fit command again to resume it")
 	}
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return finished, nil
+}
+
+// OpenExisting is Open for a folder that has had a run. An empty dir is the usual one.
+func OpenExisting(dir string) (Folder, error) {
+	dir = cmp.Or(dir, DefaultDir)
+	_, noConfig := os.Stat(filepath.Join(dir, ConfigFile))
+	_, noRuns := os.Stat(filepath.Join(dir, runsDir))
+	if !errors.Is(noConfig, fs.ErrNotExist) {
+		return Open(dir)
+	}
+	if inner, _ := fs.Glob(os.DirFS(dir), "*/"+ConfigFile); len(inner) > 0 {
+		return Folder{}, problem.New(problem.Usage, "%s holds one judge for each label", dir).Try("pick one, as in --dir %s", filepath.Join(dir, filepath.Dir(inner[0])))
+	}
+	if noRuns == nil {
+		return Open(dir)
+	}
+	return Folder{}, problem.New(problem.Usage, "%w in %s", ErrNoJudge, dir).Try("run judgefit fit first, or name its run folder with --dir")
 }
 
 // Current returns the folder's finished fit, or nil if it has none.
@@ -54,7 +68,7 @@ func (f Folder) Current() (*Finished, error) {
 	if r == nil {
 		return nil, err
 	}
-	if err := r.checkSeal(); err != nil {
+	if err := r.CheckSeal(); err != nil {
 		return nil, err
 	}
 	return r, nil

@@ -92,7 +92,7 @@ func (f Folder) Judge(id string) (*Finished, error) {
 	case len(found) > 1:
 		return nil, problem.New(problem.Usage, "%q fits %d runs", id, len(found)).Try("give more of the id, or the name of the run's folder under %s", f.Home().Path(runsDir))
 	}
-	return found[0], found[0].checkSeal()
+	return found[0], found[0].CheckSeal()
 }
 
 // ShortID is enough of the run's id to name it.

@@ -3,6 +3,7 @@ package run
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/judge"
@@ -15,15 +16,14 @@ func seal(prompt *judge.Prompt, final *Final) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// checkSeal refuses a judge that someone has changed in config.json since it was measured.
-func (r *Finished) checkSeal() error {
+// CheckSeal refuses a judge that someone has changed in config.json since it was measured.
+func (r *Finished) CheckSeal() error {
 	c := r.Config
 	if c.Final.Seal == seal(r.Prompt, c.Final) || c.unsealed && r.wasSaved() {
 		return nil
 	}
 	return problem.New(problem.Failed, "the judge in %s is not the one that was measured, so it has no score", r.Folder.Path(ConfigFile)).
-		Try("restore the file, from git if it was committed; the measured text is in %s. Then change the rubric with judgefit edit, or the model with judgefit fit --model, which measure the change",
-			r.Folder.Path(promptFile(c.BestVersion)))
+		Try("judgefit edit measures a change to its rubric. Otherwise restore the file, from git if it was committed; judgefit fit --model measures another model")
 }
 
 // wasSaved stands in for the seal that format 1 lacks: the rubric is that of a version which the run recorded.
@@ -34,11 +34,15 @@ func (r *Finished) wasSaved() bool {
 		}
 	}
 	// Publishing may have changed the template, or the form of the reply.
+	return slices.ContainsFunc(r.MeasuredPrompts(), func(text string) bool { return strings.Contains(text, r.Prompt.System) })
+}
+
+// MeasuredPrompts returns the prompt files of which one holds the judge that was measured.
+func (r *Finished) MeasuredPrompts() (texts []string) {
 	for _, version := range []string{r.Config.BestVersion, FinalName} {
-		text, _ := r.Folder.ReadFile(promptFile(version)) // a missing file proves nothing
-		if strings.Contains(string(text), r.Prompt.System) {
-			return true
+		if text, err := r.Folder.ReadFile(promptFile(version)); err == nil {
+			texts = append(texts, string(text))
 		}
 	}
-	return false
+	return texts
 }

@@ -33,6 +33,15 @@ func (f Folder) saveStandIns(verdicts measure.Verdicts) error {
 	return f.WriteJSON(standInsFile, all)
 }
 
+// CopyStandIns gives another run this one's stand-ins, if it has any.
+func (r *Finished) CopyStandIns(to Folder) error {
+	var all []standIn
+	if err := r.Folder.readIfPresent(standInsFile, &all); err != nil || all == nil {
+		return err
+	}
+	return to.WriteJSON(standInsFile, all)
+}
+
 // StandIns returns a pending verdict on each row, shuffled: by a stand-in where the row or its
 // group shaped the judge, and else by the judge itself. It is nil for a run that has no stand-ins.
 func (r *Finished) StandIns(rows []corpus.Row) (measure.Verdicts, error) {

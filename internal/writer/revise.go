@@ -123,6 +123,9 @@ func (r Revision) edits() []edit {
 // rewordings are the edits of what the rubric says already.
 func (r Revision) rewordings() (edits []edit) {
 	for i, rule := range r.Criteria.Rules {
+		if slices.Contains(r.Criteria.Fixed.Rules, rule) {
+			continue
+		}
 		edits = append(edits,
 			edit{fmt.Sprintf("reword rule %d", i+1), true, func(c *Change) {
 				c.Action, c.Criteria.Rules[i] = "reworded a rule", c.Texts[0]
@@ -132,6 +135,9 @@ func (r Revision) rewordings() (edits []edit) {
 			}})
 	}
 	for i, class := range r.Criteria.Classes {
+		if r.Criteria.Fixed.HasClass(class.Name) {
+			continue
+		}
 		edits = append(edits, edit{"redefine " + class.Name, true, func(c *Change) {
 			c.Action, c.Criteria.Classes[i].Meaning = "redefined "+class.Name, c.Texts[0]
 		}})

@@ -49,6 +49,8 @@ type Task struct {
 	Metric string
 	// Own is the user's own rubric, which the judge sees beside the criteria.
 	Own string
+	// Fixed are the lines that a person has written into the criteria. Code puts them back after any draft.
+	Fixed judge.Fixed
 	// Current is the rubric that a draft is to bring up to date, or nil.
 	Current *judge.Criteria
 }

@@ -1,0 +1,215 @@
+package edit
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/fit"
+	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/judging"
+	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/measure"
+	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/report"
+	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/stats"
+	"github.com/judgefit/judgefit/internal/writer"
+)
+
+// Change is what an edit does to one label, on rows that shaped neither judge.
+type Change struct {
+	Label string `json:"label"`
+	stats.Paired
+	Mended []Row `json:"mended"`
+	Broken []Row `json:"broken"`
+}
+
+// Row is a row on which the two judges differ.
+type Row struct {
+	ID     string      `json:"id"`
+	Truth  label.Value `json:"label"`
+	Before label.Value `json:"before"`
+	After  label.Value `json:"after"`
+	// Texts are the sections that the judge read.
+	Texts []string `json:"-"`
+}
+
+// candidate is the edited judge as a run, in memory.
+type candidate struct {
+	run      *run.Finished
+	measured *run.Measurement
+	train    corpus.Train
+	holdout  corpus.Holdout
+}
+
+func (e *editing) measure(ctx context.Context, session *judging.Session, prompt *judge.Prompt) (*candidate, error) {
+	stored, err := e.current.Folder.Load(e.current.Config)
+	if err != nil {
+		return nil, err
+	}
+	c := &candidate{}
+	c.train, c.holdout = stored.Sides()
+	rows := slices.Concat([]corpus.Row(c.train), c.holdout)
+	if err := checkLines(e.current.Prompt, prompt, rows); err != nil {
+		return nil, err
+	}
+	base, config := *e.current, *e.current.Config
+	base.Config = &config
+	warning := readRowsWarning
+	rewords := rewordsDraft(e.current.Prompt, prompt)
+	switch {
+	case rewords && len(c.holdout) > 0:
+		config.UnseenDescribesJudge = false
+	case rewords:
+		warning = rewordedWarning
+	}
+	calls := len(c.holdout) * config.Settings.Passes()
+	if config.UnseenDescribesJudge {
+		calls += len(c.train) * max(config.Settings.Runs, 1)
+	}
+	tokens := 0
+	for _, row := range stored.Rows {
+		tokens += model.Tokens(row.Payload)
+	}
+	if err := session.Agree(ctx, calls, session.MeanCall(tokens, len(rows)), "", e.req.Propose || calls > judging.UnaskedCalls); err != nil {
+		return nil, err
+	}
+	c.measured, err = base.Remeasure(ctx, session.Model.Runner, prompt, session.Model.Endpoint.Final())
+	if err != nil {
+		return nil, err
+	}
+	c.run = base.With(c.measured)
+	next := c.run.Config
+	next.Final.CostPerThousand = session.Model.Calls.Estimate(1000, c.measured.TypicalCall())
+	next.Calls = session.Budget.Spent()
+	e.compare(c, stored)
+	c.follow(e.current.Config, warning)
+	e.result.Previous, e.result.Warnings = e.current.Config.ShortID(), []string{warning}
+	return c, nil
+}
+
+const (
+	readRowsWarning = "If this edit was written from rows that you had read, its score on them is too high. judgefit check on new labels settles it."
+	rewordedWarning = "This edit changes lines that were drafted from every row, and there is no holdout, so its score may be too high. judgefit check on new labels settles it."
+)
+
+// rewordsDraft reports whether an edit changes or removes a line of the writer's. The stand-ins cannot
+// speak for such an edit: they word that line otherwise, and what is left of it was written from their rows.
+func rewordsDraft(was, now *judge.Prompt) bool {
+	for i, old := range was.Rubric.Criteria {
+		next := now.Rubric.Criteria[i]
+		lostRule := func(rule string) bool {
+			return !slices.Contains(next.Rules, rule) && !slices.Contains(old.Fixed.Rules, rule)
+		}
+		lostClass := func(c judge.Class) bool {
+			return c.Meaning != "" && !slices.Contains(next.Classes, c) && !old.Fixed.HasClass(c.Name)
+		}
+		if slices.ContainsFunc(old.Rules, lostRule) || slices.ContainsFunc(old.Classes, lostClass) {
+			return true
+		}
+	}
+	return false
+}
+
+var placeholder = regexp.MustCompile(`\{\{\s*[\pL_][^{}\n]*\}\}`)
+
+// checkLines refuses a new line that would not do what its writer means, or that copies a row.
+func checkLines(was, now *judge.Prompt, rows []corpus.Row) error {
+	old := slices.Collect(strings.Lines(was.System))
+	added := slices.DeleteFunc(slices.Collect(strings.Lines(now.System)), func(line string) bool { return slices.Contains(old, line) })
+	faults := writer.NewGuard(rows, []writer.Task{{Own: was.System}}).Quotes(added...)
+	for n, line := range added {
+		if found := placeholder.FindString(line); found != "" && !strings.Contains(was.System, found) {
+			return problem.New(problem.Usage, "the rubric has the placeholder %s, which nothing fills", found).
+				Try("take it out, since the judge gets each row in a message of its own; judgefit compare --prompt FILE runs a whole prompt as it is written")
+		}
+		if faults[n] != "" {
+			return problem.New(problem.Usage, "the line %.80q is refused, because %s", strings.TrimSpace(line), faults[n]).
+				Try("a judge that is told about a row has no true score on it, and the rubric is committed")
+		}
+	}
+	return nil
+}
+
+// compare sets the edited judge against the stored verdicts of the current one.
+func (e *editing) compare(c *candidate, stored *run.Run) {
+	var before measure.Verdicts
+	for _, row := range stored.Rows {
+		if len(row.Passes) > 0 {
+			before = append(before, measure.Verdict{Row: row.Row, Passes: row.Passes})
+		}
+	}
+	after := c.measured.OfJudge()
+	var plan fit.Plan
+	for i := range c.run.Config.Labels {
+		l := &c.run.Config.Labels[i]
+		comparison := measure.Compare(l.Scorer, i, before, after, measure.Verdict.First)
+		rows := func(indexes []int) []Row {
+			rows := []Row{}
+			for _, n := range indexes {
+				was, now := comparison.Before[n], comparison.After[n]
+				rows = append(rows, Row{now.Row.ID, now.Truth(i), was.First(i), now.First(i), c.run.Prompt.Texts(now.Row.Content)})
+			}
+			return rows
+		}
+		l.AgainstPrevious = comparison.Paired()
+		if l.AgainstPrevious != nil {
+			e.result.Changes = append(e.result.Changes, Change{l.Schema.Name, *l.AgainstPrevious, rows(comparison.Gained), rows(comparison.Lost)})
+		}
+		// No writer has read the new judge's errors, so they go by direction.
+		plan.Targets = append(plan.Targets, fit.Target{Task: writer.Task{Label: l.Schema}, Scorer: l.Scorer})
+		l.Train, l.TrainErrors, l.FailureModes = nil, 0, nil
+		for _, bucket := range plan.ByDirection(after, i).Buckets {
+			l.FailureModes = append(l.FailureModes, run.FailureMode{Name: bucket.Name, Pattern: bucket.Pattern, Rows: len(bucket.Rows)})
+		}
+	}
+}
+
+// follow makes the candidate a run of its own, after the previous one. It keeps the hash of
+// that run's inputs, so the same fit command finds nothing to do.
+func (c *candidate) follow(previous *run.Config, warning string) {
+	next, hash, now := c.run.Config, c.run.Prompt.Hash(), time.Now().UTC()
+	next.ID, next.Previous, next.Refitted = run.NextID(previous.ID, hash), previous.ID, true
+	next.Started, next.Status, next.Reason = now, run.Fitted, ""
+	next.Settings.Notes = c.run.Prompt.Rubric.Notes
+	next.Evaluator, next.Publications, next.FidelityGap = nil, nil, nil
+	next.Warnings = append(slices.DeleteFunc(slices.Clone(next.Warnings), func(w string) bool { return w == warning }), warning)
+
+	next.BestVersion, next.BestIteration, next.BestHeadline = "v0", 0, next.Labels[0].Leading().Headline
+	next.StopReason, next.ShipsPlain = run.StopEdited, false
+	next.Iterations = []run.Iteration{{
+		Version: next.BestVersion, Hash: hash, Label: next.Labels[0].Schema.Name, Change: "the previous judge, edited by hand",
+		Headline: next.BestHeadline, RowsScored: len(c.measured.OfJudge()), Decision: run.Baseline, Start: now, End: now,
+	}}
+}
+
+// save writes the whole run under runs/, and config.json last. The same edit again takes its own place.
+func (c *candidate) save(previous *run.Finished) error {
+	r, config, verdicts := c.run, c.run.Config, c.measured.OfJudge()
+	r.Folder = previous.Folder.Aside(config)
+	if same, err := previous.Folder.Judge(config.ID); err == nil {
+		r.Folder = same.Folder
+	}
+	err := errors.Join(
+		r.Folder.SaveRows(config, r.Prompt, c.train, c.holdout),
+		r.Folder.SavePrompt(config.BestVersion, r.Prompt),
+		r.Folder.SaveVerdicts(config, config.BestVersion, verdicts, verdicts.Score(config.Scorers())),
+		previous.CopyStandIns(r.Folder),
+	)
+	if err != nil {
+		return err
+	}
+	if err := r.Record(c.measured); err != nil {
+		return err
+	}
+	if err := report.Write(r.Folder, config); err != nil {
+		return err
+	}
+	return r.Save()
+}
