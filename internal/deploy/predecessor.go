@@ -45,7 +45,7 @@ func (d *deployment) scoreAgainst(ctx context.Context, old datadog.Evaluator, sp
 	sentences := []string{fmt.Sprintf("On the same %s, %s is %s for %s and %s for the new judge.",
 		phrase.Count(table.Rows, "row"), table.Metric.Title(), phrase.Score(table.Contenders[0].Score), theirs.Name, phrase.Score(table.Contenders[1].Score))}
 	for _, finding := range report.Findings(table) {
-		sentences = append(sentences, strings.Replace(finding, "the new judge is", "The new judge is", 1))
+		sentences = append(sentences, phrase.Capital(finding))
 	}
 	if d.run.Config.Rows.Holdout == 0 {
 		sentences = append(sentences, "If the old one was fitted on these rows, its score is too high.")
