@@ -117,6 +117,7 @@ func writePageFiles(t *testing.T, dir string) {
 		}
 	}
 	for name, text := range map[string]string{
+		"rubric.md":         "Go by what the review tool found.\n" + mendingRule,
 		"scores.json":       `{"data":[{"id":"s1","name":"ok","dataType":"BOOLEAN","value":true,"source":"ANNOTATION","subject":{"kind":"trace","id":"t1"}}]}`,
 		"observations.json": `{"data":[{"id":"o1","traceId":"t1","type":"SPAN","name":"bot","startTime":"2026-09-01T10:00:00Z","input":"Hello","output":"Hi"}]}`,
 	} {

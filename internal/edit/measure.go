@@ -69,9 +69,9 @@ func (e *editing) measure(ctx context.Context, session *judging.Session, prompt 
 	case rewords:
 		warning = rewordedWarning
 	}
-	calls := len(c.holdout) * config.Settings.Passes()
+	calls := len(c.holdout) * measure.Calls(prompt.Framing, config.Settings.Passes())
 	if config.UnseenDescribesJudge {
-		calls += len(c.train) * max(config.Settings.Runs, 1)
+		calls += len(c.train) * measure.Calls(prompt.Framing, max(config.Settings.Runs, 1))
 	}
 	tokens := 0
 	for _, row := range stored.Rows {
@@ -175,7 +175,7 @@ func (e *editing) compare(c *candidate, stored *run.Run) {
 // that run's inputs, so the same fit command finds nothing to do.
 func (c *candidate) follow(previous *run.Config, warning string) {
 	next, hash, now := c.run.Config, c.run.Prompt.Hash(), time.Now().UTC()
-	next.ID, next.Previous, next.Refitted = run.NextID(previous.ID, hash), previous.ID, true
+	next.ID, next.Previous, next.StartedFrom = run.NextID(previous.ID, hash), previous.ID, previous.ID
 	next.Started, next.Status, next.Reason = now, run.Fitted, ""
 	next.Settings.Notes = c.run.Prompt.Rubric.Notes
 	next.Evaluator, next.Publications, next.FidelityGap = nil, nil, nil

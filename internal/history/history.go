@@ -66,7 +66,7 @@ func describe(r *run.Finished) Judge {
 	}
 	if c.StopReason == run.StopEdited {
 		j.Origin = "edit"
-	} else if c.Refitted {
+	} else if c.StartedFrom != "" {
 		j.Origin = "refit"
 	}
 	return j

@@ -192,3 +192,12 @@ func TestADraftDefinesWhatTheRowsShow(t *testing.T) {
 		}
 	}
 }
+
+func TestNoEditIsOfferedOnAPersonsLines(t *testing.T) {
+	criteria := judge.Criteria{Classes: []judge.Class{{Name: "true"}, {Name: "false"}}, Rules: []string{"Drafted."}}
+	criteria = criteria.Keeping(judge.Fixed{Classes: []judge.Class{{Name: "true", Meaning: "Mine."}}, Rules: []string{"Mine."}})
+	reply := reviseReply{edits: Revision{Criteria: criteria}.rewordings()}
+	if got, want := reply.names(), []string{"reword rule 1", "remove rule 1", "redefine false"}; !slices.Equal(got, want) {
+		t.Errorf("the edits are %q, want %q", got, want)
+	}
+}
