@@ -141,7 +141,7 @@ func Parse(text string, was *judge.Prompt) (judge.Rubric, error) {
 	opening, _, _ := strings.Cut(was.System, "\n")
 	file := was.Markdown()
 	fixedPart := file[strings.Index(file, was.System)+strings.LastIndex(was.System, fixedHeading):]
-	text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
+	text = strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
 	text = strings.TrimSpace(leadingComment.ReplaceAllString(text, ""))
 	text = strings.TrimPrefix(text, opening)
 	text = strings.TrimSuffix(text, strings.TrimSpace(fixedPart))

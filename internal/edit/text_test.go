@@ -73,6 +73,7 @@ func TestTheSameRubricInAnotherFormIsNoEdit(t *testing.T) {
 	text := Text(was.Definition)
 	for name, form := range map[string]string{
 		"Windows line ends": strings.ReplaceAll(text, "\n", "\r\n"),
+		"old Mac line ends": strings.ReplaceAll(text, "\n", "\r"),
 		"trailing spaces":   strings.ReplaceAll(text, "\n", "  \n"),
 		"stars for dashes":  strings.ReplaceAll(text, "\n- ", "\n* "),
 		"no help":           strings.TrimPrefix(text, help),
