@@ -25,6 +25,9 @@ func climbSection(r *run.Run) section {
 	if why := c.StopReason.Explain(); why != "" {
 		text += " It stopped because " + why + "."
 	}
+	if c.StopReason == run.StopEdited {
+		text = "This judge is an edit by hand of the previous one."
+	}
 	s := section{"climb", "The climb", "Climb", []block{paragraph(text)}}
 	if len(c.Iterations) < 2 {
 		return s

@@ -103,7 +103,6 @@ const StopEdited StopReason = "edited"
 // Explain gives the reason in words that follow "stopped because".
 func (s StopReason) Explain() string {
 	return map[StopReason]string{
-		StopEdited:         "this judge is an edit by hand",
 		"max_iterations":   "it reached the limit on iterations",
 		"too_few_errors":   "too few errors were left for an edit to prove itself",
 		"no_edit_proved":   "no further edit proved itself on rows that its writer had not read",
