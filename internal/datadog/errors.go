@@ -12,10 +12,9 @@ import (
 
 // Why a connection is of no use. Test for them with errors.Is.
 var (
-	ErrNoCredentials = errors.New("there are no Datadog credentials")
-	ErrRejected      = errors.New("the Datadog key or token was rejected")
-	ErrPermission    = errors.New("a Datadog permission is missing")
-	ErrWrongSite     = errors.New("wrong Datadog site")
+	ErrRejected   = errors.New("the Datadog key or token was rejected")
+	ErrPermission = errors.New("a Datadog permission is missing")
+	ErrWrongSite  = errors.New("wrong Datadog site")
 	// ErrUnsupported is something that this backend has no way to do.
 	ErrUnsupported = errors.New("the mcp backend cannot do this")
 )

@@ -20,10 +20,9 @@ const EvaluatorTokens = 8192
 
 // Why Datadog refused an evaluator. PutEvaluator wraps them; test with errors.Is.
 var (
-	ErrSchemaForm        = errors.New("the output schema was refused in this form")
-	ErrConfidenceRefused = errors.New("the confidence field of the output schema was refused")
-	ErrVersioned         = errors.New("this Datadog site takes evaluators only through its UI")
-	ErrPendingDraft      = errors.New("someone has an unpublished draft of this evaluator")
+	ErrSchemaForm   = errors.New("the output schema was refused in this form")
+	ErrVersioned    = errors.New("this Datadog site takes evaluators only through its UI")
+	ErrPendingDraft = errors.New("someone has an unpublished draft of this evaluator")
 	// ErrInvalid is any other fault that Datadog finds with the evaluator's content.
 	ErrInvalid = errors.New("the evaluator was refused")
 )
@@ -199,9 +198,7 @@ func writeRefusal(message string) error {
 		return ErrPendingDraft
 	case mentions(message, "is versioned", "only be edited from"):
 		return ErrVersioned
-	case mentions(message, "confidence"):
-		return ErrConfidenceRefused
-	case mentions(message, "output schema", "output_schema"):
+	case mentions(message, "output schema", "output_schema", "confidence"):
 		return ErrSchemaForm
 	}
 	return nil

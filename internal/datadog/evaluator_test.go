@@ -183,9 +183,3 @@ func TestVerdictsAreFresh(t *testing.T) {
 		}
 	})
 }
-
-func TestRefusalThatNamesTheConfidence(t *testing.T) {
-	if got := writeRefusal("output_schema: 'required' is missing 'confidence'"); !errors.Is(got, ErrConfidenceRefused) {
-		t.Errorf("got %v", got)
-	}
-}

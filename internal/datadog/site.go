@@ -111,7 +111,7 @@ func (c credentials) header(apiKeyName, appKeyName string) (http.Header, error) 
 	case c.appKey != "":
 		return nil, problem.New(problem.Usage, "DD_APP_KEY is set, but DD_API_KEY is not").Try(hint)
 	default:
-		return nil, problem.New(problem.Usage, "%w", ErrNoCredentials).Try(hint)
+		return nil, problem.New(problem.Usage, "there are no Datadog credentials").Try(hint)
 	}
 	return header, nil
 }

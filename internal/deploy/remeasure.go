@@ -8,7 +8,6 @@ import (
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
-	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/roles"
 	"github.com/judgefit/judgefit/internal/run"
@@ -28,13 +27,6 @@ func (d *deployment) storedRows() (corpus.Train, corpus.Holdout, error) {
 	return train, holdout, nil
 }
 
-func finalRows(train corpus.Train, holdout corpus.Holdout) []corpus.Row {
-	if len(holdout) > 0 {
-		return holdout
-	}
-	return train
-}
-
 // changed reports whether what is to ship would send any other request than the final measurement did.
 func (d *deployment) changed() (bool, error) {
 	was := d.measured().Prompt
@@ -51,7 +43,7 @@ func (d *deployment) changed() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return slices.ContainsFunc(finalRows(train, holdout), func(row corpus.Row) bool {
+	return slices.ContainsFunc(slices.Concat([]corpus.Row(train), holdout), func(row corpus.Row) bool {
 		before, _ := was.Render(row.Content)
 		after, _ := now.Render(row.Content)
 		return before != after
@@ -67,14 +59,6 @@ type measurement struct {
 
 // remeasure measures the changed judge, and keeps the result in memory if it passes the gate.
 func (d *deployment) remeasure(ctx context.Context) error {
-	err := d.measure(ctx)
-	if errors.Is(err, model.ErrBudget) {
-		return problem.New(problem.Failed, "the limit on calls or cost was reached before the judge that would ship could be measured").Try("raise --max-calls or --max-cost")
-	}
-	return err
-}
-
-func (d *deployment) measure(ctx context.Context) error {
 	prompt, err := judge.Compile(d.judge)
 	if err != nil {
 		return err

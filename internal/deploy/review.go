@@ -10,6 +10,7 @@ import (
 	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/host"
 	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/roles"
@@ -183,7 +184,7 @@ func (d *deployment) review(ctx context.Context) (err error) {
 		case choice != chooseCreate:
 			err = d.change(ctx, choice)
 		case changed:
-			err = d.remeasure(ctx)
+			err = judging.ExplainBudget(d.remeasure(ctx))
 		default:
 			return run.Gate(d.measured().Config.Labels)
 		}

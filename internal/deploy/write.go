@@ -19,7 +19,7 @@ import (
 // publish ends with an evaluator, or with the reason for there being none. The fit is safe on disk either way.
 func (d *deployment) publish(ctx context.Context) error {
 	err := d.reviewAndWrite(ctx)
-	if errors.Is(err, datadog.ErrConfidenceRefused) && !d.judge.Form.InlineConfidence {
+	if errors.Is(err, publish.ErrConfidenceRefused) && !d.judge.Form.InlineConfidence {
 		d.host.Events.Notice("Datadog refuses this judge's confidence field. It can end its reasoning with the confidence instead, and must then be measured again.")
 		d.judge.Form.InlineConfidence = true
 		err = d.reviewAndWrite(ctx)

@@ -17,6 +17,9 @@ var (
 	ErrEnabled = errors.New("the name is taken by an enabled evaluator, which is never overwritten")
 )
 
+// ErrConfidenceRefused is a typed output that was refused in every form, and has a confidence field.
+var ErrConfidenceRefused = errors.New("the confidence field of the output schema was refused")
+
 // Journal keeps the record of a write, because Datadog keeps no history. An error from it stops the write.
 type Journal interface {
 	// Replacing is given an evaluator before it is overwritten.
@@ -30,7 +33,7 @@ type Journal interface {
 // Write makes the evaluator exist, and returns it as it was read back. It writes nothing
 // when the name already holds the same evaluator, so it is safe to repeat.
 //
-// With datadog.ErrConfidenceRefused nothing has landed, and the caller may measure the
+// With ErrConfidenceRefused nothing has landed, and the caller may measure the
 // judge with judge.Form.InlineConfidence and write that.
 func Write(ctx context.Context, client *datadog.Client, s Spec, replace bool, journal Journal) (datadog.Evaluator, error) {
 	old, err := client.Evaluator(ctx, s.Name)
@@ -103,7 +106,7 @@ func put(ctx context.Context, client *datadog.Client, s Spec, old datadog.Evalua
 	}
 	// Datadog refuses a confidence field in the same words as a wrong form, and does not name it.
 	if s.HasTypedConfidence() {
-		return fmt.Errorf("%w, it seems: %w", datadog.ErrConfidenceRefused, refusal)
+		return fmt.Errorf("%w, it seems: %w", ErrConfidenceRefused, refusal)
 	}
 	return refusal
 }

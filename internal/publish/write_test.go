@@ -91,12 +91,12 @@ func TestOnlyAConfidenceFieldIsBlamedForBothFormsRefused(t *testing.T) {
 	client, fake := connect(t, datadogtest.Faults{}, nil)
 	spec := specOf(t, []Side{{}}, good)
 	_, err := Write(t.Context(), client, withConfidenceField(t, spec), false, noJournal{})
-	if !errors.Is(err, datadog.ErrConfidenceRefused) {
+	if !errors.Is(err, ErrConfidenceRefused) {
 		t.Errorf("with the field: %v", err)
 	}
 	fake.Set(datadogtest.Faults{RefuseBare: true, RefuseWrapped: true})
 	_, err = Write(t.Context(), client, spec, false, noJournal{})
-	if !errors.Is(err, datadog.ErrSchemaForm) || errors.Is(err, datadog.ErrConfidenceRefused) {
+	if !errors.Is(err, datadog.ErrSchemaForm) || errors.Is(err, ErrConfidenceRefused) {
 		t.Errorf("without it: %v", err)
 	}
 }
