@@ -23,12 +23,12 @@ func TestTheClimbKeepsOnlyWhatUnreadRowsProve(t *testing.T) {
 		calls int
 	}{
 		"a rule that carries over": {&world{drafts: []string{draft}, changes: []string{"fix 0 4 8 1 2 3 5 6 7 9"}}, "baseline within_noise → v1 all_correct", 60},
-		"a rule for a few rows":    {&world{drafts: []string{draft}, changes: []string{"fix 0 1 2"}}, "baseline unproven no_change → v0 no_edit_proved", 45},
+		"a rule for a few rows":    {&world{drafts: []string{draft}, changes: []string{"fix 0 1"}}, "baseline unproven no_change → v0 no_edit_proved", 45},
 		"a rule that breaks rows": {
 			&world{drafts: []string{draft}, changes: []string{"fix 0 4 8 1 2 3 5 6 7 9; break 10 11 13 14 15 17"}}, "baseline audit_failed no_change → v0 no_edit_proved", 60,
 		},
 		"two halves that bear each other out": {
-			&world{drafts: []string{draft}, changes: slices.Repeat([]string{"fix 0 4 1 2 3 5"}, 2)}, "baseline unproven significant → v2 too_few_errors", 80,
+			&world{drafts: []string{draft}, changes: slices.Repeat([]string{"fix 0 4 8 1 2 3 5 6 7 9; break 10 11"}, 2)}, "baseline unproven significant → v2 too_few_errors", 80,
 		},
 		"a writer that memorises":   {&world{drafts: []string{draft}, memorises: true}, "baseline unproven unproven → v0 no_edit_proved", 50},
 		"too few errors to prove":   {&world{drafts: []string{"break 1 2 3 4 5 6"}, changes: []string{"fix 1 2 3 4 5 6"}}, "baseline → v0 too_few_errors", 40},
