@@ -123,7 +123,7 @@ func apiRig(t *testing.T, queue *datadogtest.Queue) *rig {
 }
 
 const (
-	fitFlags  = "--framing grader --metric balanced_accuracy --model anthropic/simulated --max-iterations 1 --runs 1 "
+	fitFlags  = "--framing grader --metric balanced_accuracy --max-iterations 1 --runs 1 "
 	evalFlags = "--ml-app support-bot --eval-name ours --pass-when true "
 )
 
@@ -136,6 +136,7 @@ func (r *rig) fitOnly(source, flags string) (*fitting.Result, error) {
 	r.Helper()
 	req := fitting.Request{Settings: settings.Defaults(), Dir: r.dir, Yes: r.Asker == nil}
 	fs := pflag.NewFlagSet("", pflag.ContinueOnError)
+	req.Model = "anthropic/simulated"
 	settings.BindFit(fs, &req.Settings)
 	r.must(fs.Parse(strings.Fields(flags)))
 	req.Sources = []string{source}

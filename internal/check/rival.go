@@ -51,7 +51,7 @@ func (k *checker) compareModels(ctx context.Context, fitted compare.Contender, c
 		return ctx.Err()
 	}
 	for i, l := range k.config.Labels {
-		margin := measure.DefaultMargin * l.Scorer.Unit()
+		margin := measure.Margin(nil, l.Scorer)
 		k.result.Labels[i].Comparison = new(measure.NewTable(l.Schema.Name, l.Scorer, i, margin, []measure.Entry{entry, checked}))
 		k.result.Labels[i].Fitted = new(rivalOf(l.Scorer, i, measure.Compare(l.Scorer, i, checked.Verdicts, entry.Verdicts, measure.Verdict.First)))
 	}

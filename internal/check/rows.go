@@ -22,6 +22,7 @@ func (k *checker) readRows(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	unseen.SkipShaping(func(corpus.Row) bool { return false })
 	k.result.Warnings = append(k.result.Warnings, unseen.Warnings...)
 	if err := unseen.CheckFields(k.prompt); err != nil {
 		return err

@@ -3,16 +3,18 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
+	"path/filepath"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"github.com/judgefit/judgefit/internal/compare"
+	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/report"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 func compareCommand(in *invocation) *cobra.Command {
@@ -51,27 +53,35 @@ func printCompare(p *printer, r *compare.Result) {
 	}
 }
 
+// printComparisons shows those that a fit was asked for, and how to take the model that it proposes.
+func printComparisons(p *printer, r *fitting.Result) {
+	for _, c := range report.Comparisons(r.Config) {
+		p.heading(c.Title)
+		printTable(p, c.Table)
+	}
+	if tables := r.Config.ModelTables(); tables != nil {
+		p.blank()
+		p.text(accent, report.Proposal(tables))
+	}
+	if r.Proposed != nil && r.Proposed.RunID != r.Config.ShortID() {
+		p.suggest("To make it the current judge, at no further cost:", settings.Command(filepath.Clean(r.Dir), "use", r.Proposed.RunID))
+	}
+	p.warnings(r.Unfinished)
+}
+
 // printTable shows judges side by side or, in a narrow window, one under another. Then it says how they stand.
 func printTable(p *printer, t measure.Table) {
-	const modelColumn = 1
 	head, lines := report.ComparisonCells(t)
-	all, key := append([][]string{head}, lines...), report.ComparisonKey(t)
-	if !slices.ContainsFunc(lines, func(line []string) bool { return line[modelColumn] != lines[0][modelColumn] }) {
-		key = "The model is " + lines[0][modelColumn] + ". " + key
-		for n, line := range all {
-			all[n] = slices.Delete(line, modelColumn, modelColumn+1)
-		}
-	}
-	aligned := alignColumns(all)
+	aligned := alignColumns(append([][]string{head}, lines...))
 	if p.width() == 0 || ansi.StringWidth(aligned[0]) <= p.width() {
 		p.line(faint, aligned[0])
 		for _, line := range aligned[1:] {
 			p.line(plain, line)
 		}
 	} else {
-		printStacked(p, all[0], all[1:])
+		printStacked(p, head, lines)
 	}
-	p.text(faint, "  "+key)
+	p.text(faint, "  "+report.ComparisonKey(t))
 	for _, finding := range report.Findings(t) {
 		p.blank()
 		p.text(plain, finding)

@@ -33,6 +33,8 @@ judgefit fit labels.csv
 judgefit fit labels.csv --label correct --framing grader --metric balanced_accuracy --max-cost 5 --yes
 # With a local model
 judgefit fit labels.jsonl --model ollama/qwen3
+# Which of these is the cheapest that does the job?
+judgefit fit labels.csv --model anthropic/claude-sonnet-5-5 --model ollama/qwen3
 # From a Datadog queue to a disabled evaluator
 judgefit fit "Support review" --backend api`,
 		Run: in.action(func(ctx context.Context, args []string) (output, error) {
@@ -80,6 +82,7 @@ func printFit(p *printer, result *fitting.Result) {
 	for _, r := range runsOf(result) {
 		if r.Config != nil {
 			printVerdict(p, r.Config)
+			printComparisons(p, r)
 			pages = append(pages, filepath.Join(r.Dir, run.PageFile))
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/host"
+	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/measure"
@@ -38,10 +39,6 @@ type Request struct {
 	Common judging.Request
 	// Runs are ids of the folder's judges, Prompts paths, and Evaluators names in Datadog.
 	Runs, Models, Prompts, Evaluators []string
-	// Answers says what a hand-written judge's answers mean.
-	Answers map[string]string
-	// Margin is the largest loss to accept. It is nil for the default.
-	Margin *float64
 	// AlwaysConfirm asks for a yes however few the calls.
 	AlwaysConfirm bool
 }
@@ -148,6 +145,9 @@ func (c *contest) run(ctx context.Context) error {
 // sharedRows leaves out the rows that a prompt quotes, and those that no contender can read.
 func (c *contest) sharedRows() ([]corpus.Row, error) {
 	anyContender := func(is func(Contender) bool) bool { return slices.ContainsFunc(c.contenders, is) }
+	if err := c.skipTrainRows(); err != nil {
+		return nil, err
+	}
 	c.unseen.Skip("quoted_in_a_prompt", func(row corpus.Row) bool {
 		return anyContender(func(k Contender) bool { return k.written != nil && k.written.Quotes(row.Content) })
 	})
@@ -164,6 +164,48 @@ func (c *contest) sharedRows() ([]corpus.Row, error) {
 			Try("label more rows, with several of each class")
 	}
 	return all.Rows, nil
+}
+
+// skipTrainRows keeps only those for which the current judge has a stand-in. That is how a fit
+// with no holdout is scored, and there may be no other rows.
+func (c *contest) skipTrainRows() error {
+	standIns, err := c.standIns()
+	if err != nil {
+		return err
+	}
+	c.unseen.SkipShaping(func(row corpus.Row) bool { return standIns[row.ID] != nil })
+	for n := range c.contenders {
+		c.contenders[n].standIns = standIns
+	}
+	if n := len(slices.DeleteFunc(slices.Clone(c.unseen.Corpus.Rows), func(row corpus.Row) bool { return standIns[row.ID] == nil })); n > 0 {
+		c.warn("The fit had no holdout, so the current judge is cross-validated on %s: there, a judge that was drafted without the row answers for it.", phrase.Count(n, "train row"))
+	}
+	return nil
+}
+
+// standIns gives the stand-in of each train row by its id. It is nil unless they speak for the
+// current judge, and no other contender comes from a fit in this folder.
+func (c *contest) standIns() (map[string]*judge.Prompt, error) {
+	if c.current == nil || len(c.earlier) > 0 || c.current.Config.ScoreBasis != run.CrossValidated || !c.current.Config.UnseenDescribesJudge {
+		return nil, nil
+	}
+	judges, err := c.folder.Judges()
+	if err != nil {
+		return nil, err
+	}
+	for _, fitted := range judges {
+		if slices.ContainsFunc(c.contenders, func(k Contender) bool { return k.copies(fitted.Prompt) }) {
+			return nil, nil
+		}
+	}
+	pending, err := c.current.StandIns(c.unseen.Corpus.Rows)
+	standIns := map[string]*judge.Prompt{}
+	for _, v := range pending {
+		if v.StandIn {
+			standIns[v.Row.ID] = v.Prompt
+		}
+	}
+	return standIns, err
 }
 
 func (c *contest) agree(ctx context.Context, rows []corpus.Row) error {
@@ -244,12 +286,8 @@ func (c *contest) warnOfAnswers(contender Contender, verdicts measure.Verdicts) 
 }
 
 func (c *contest) conclude(entries []measure.Entry) error {
-	margin := measure.DefaultMargin * c.scorer.Unit()
-	if c.req.Margin != nil {
-		margin = *c.req.Margin
-	}
 	r := c.result
-	r.Table = measure.NewTable(c.terms.Label.Name, c.scorer, 0, margin, entries)
+	r.Table = measure.NewTable(c.terms.Label.Name, c.scorer, 0, measure.Margin(c.req.Common.Flags.Margin, c.scorer), entries)
 	r.Findings = report.Findings(r.Table)
 	if !slices.ContainsFunc(r.Contenders, func(s measure.Standing) bool { return s.Score != nil }) {
 		return problem.New(problem.Failed, "%s could not be measured: %s", entries[0].Name, r.Contenders[0].Blocker).Try("%s", entries[0].Verdicts.Remedy())

@@ -25,6 +25,8 @@ type Contender struct {
 	// One of the two prompts is set.
 	fitted  *judge.Prompt
 	written *written.Prompt
+	// standIns has, by row id, the judge that answers for a fitted prompt on a row that shaped it.
+	standIns map[string]*judge.Prompt
 }
 
 // Fitted is a contender whose prompt is one of ours.
@@ -88,7 +90,7 @@ func (c Contender) judge(ctx context.Context, phase string, rows []corpus.Row, s
 	runner := c.Model.Runner
 	runner.Series = series
 	if c.fitted != nil {
-		verdicts, err := runner.Judge(ctx, phase, c.fitted, rows, measure.Exactly(passes))
+		verdicts, err := c.judgeFitted(ctx, runner, phase, rows, measure.Exactly(passes))
 		if errors.Is(err, judge.ErrFieldRefused) {
 			err = judging.Explain(err, c.Model)
 		}
@@ -105,6 +107,38 @@ func (c Contender) judge(ctx context.Context, phase string, rows []corpus.Row, s
 		return nil
 	})
 	return verdicts, err
+}
+
+func (c Contender) judgeFitted(ctx context.Context, runner measure.Runner, phase string, rows []corpus.Row, schedule measure.Schedule) (measure.Verdicts, error) {
+	var own, stoodIn measure.Verdicts
+	for _, v := range measure.Pending(c.fitted, rows) {
+		if standIn := c.standIns[v.Row.ID]; standIn != nil {
+			stoodIn = append(stoodIn, measure.Verdict{Row: v.Row, Prompt: standIn, StandIn: true})
+		} else {
+			own = append(own, v)
+		}
+	}
+	own, err := runner.Complete(ctx, phase, own, schedule)
+	if err != nil || stoodIn == nil {
+		return own, err
+	}
+	runner.Series = measure.Fitting // in which the fit has stored their replies
+	stoodIn, err = runner.Complete(ctx, phase, stoodIn, schedule)
+	return append(own, stoodIn...), err
+}
+
+// copies reports whether a hand-written contender holds words that a fit wrote, as its published evaluator does.
+func (c Contender) copies(fitted *judge.Prompt) bool {
+	for _, criteria := range fitted.Rubric.Criteria {
+		texts := append([]string{criteria.Question}, criteria.Rules...)
+		for _, class := range criteria.Classes {
+			texts = append(texts, class.Meaning)
+		}
+		if c.written != nil && slices.ContainsFunc(texts, c.written.Holds) {
+			return true
+		}
+	}
+	return false
 }
 
 // NewEntry prices verdicts that the model gave, by the tokens that they took.

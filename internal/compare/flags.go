@@ -12,15 +12,13 @@ func (r *Request) Bind(fs *pflag.FlagSet) {
 	fs.StringArrayVar(&r.Evaluators, "evaluator", r.Evaluators, "the `NAME` of a Datadog evaluator, to run as it is written (repeatable)")
 	fs.StringArrayVar(&r.Models, "model", r.Models, "a `MODEL` to run the current judge on or, with no fitted judge, the prompts (repeatable)")
 	fs.StringArrayVar(&r.Runs, "run", r.Runs, "the `ID` of an earlier judge of this folder (repeatable)")
-	fs.Var(settings.Pairs(&r.Answers), "answer", "what a prompt's or an evaluator's answer means, as `WRITTEN=VALUE` (repeatable)")
-	fs.Var(settings.OptionalFloat(&r.Margin), "margin", "the largest loss of score that you would accept (default: 0.05 of the metric's scale)")
 
 	ofFit := pflag.NewFlagSet("", pflag.ContinueOnError)
 	settings.BindFit(ofFit, &r.Common.Flags)
 	shared := pflag.NewFlagSet("", pflag.ContinueOnError)
 	shared.SortFlags = false
 	settings.BindLabels(shared, &r.Common.Flags)
-	for _, name := range []string{"framing", "metric", "pass-when"} {
+	for _, name := range []string{"answer", "margin", "framing", "metric", "pass-when"} {
 		shared.AddFlag(ofFit.Lookup(name))
 	}
 	settings.BindScoring(shared, &r.Common.Flags)

@@ -13,7 +13,6 @@ import (
 	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/origin"
-	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/source"
@@ -137,7 +136,7 @@ func (c *contest) settleScorer(fitted *run.Label) (err error) {
 }
 
 // settleTerms finds the class that passes: by --pass-when, by the reviewers' assessments, or as the fit recorded it.
-func (c *contest) settleTerms(reading settings.Settings, fitted *run.Label) error {
+func (c *contest) settleTerms(reading settings.Settings, fitted *run.Label) (err error) {
 	schema := c.unseen.Corpus.Labels[0]
 	passing := corpus.PassingValues(c.unseen.Source.Dataset, schema)
 	if fitted != nil {
@@ -148,16 +147,6 @@ func (c *contest) settleTerms(reading settings.Settings, fitted *run.Label) erro
 			passing = fitted.Passing
 		}
 	}
-	if words := reading.PassWhen.For(schema.Name, nil); words != nil && len(c.req.Prompts)+len(c.req.Evaluators) > 0 {
-		side, err := publish.ParseSide(schema, words)
-		if err != nil {
-			return err
-		}
-		passing = side.Values
-	}
-	c.terms = written.Terms{Label: schema, Meanings: c.req.Answers}
-	if len(passing) == 1 {
-		c.terms.Passing = passing[0]
-	}
-	return c.terms.Check()
+	c.terms, err = written.NewTerms(schema, passing, reading.PassWhen.For(schema.Name, nil), c.req.Common.Flags.Answers)
+	return err
 }

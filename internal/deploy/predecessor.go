@@ -41,7 +41,7 @@ func (d *deployment) scoreAgainst(ctx context.Context, old datadog.Evaluator, sp
 	}
 	l := d.run.Config.Labels[0]
 	entries := []measure.Entry{theirs, {Name: "the new judge", Verdicts: ours}}
-	table := measure.NewTable(l.Schema.Name, l.Scorer, 0, measure.DefaultMargin*l.Score.Unit, entries)
+	table := measure.NewTable(l.Schema.Name, l.Scorer, 0, measure.Margin(nil, l.Scorer), entries)
 	sentences := []string{fmt.Sprintf("On the same %s, %s is %s for %s and %s for the new judge.",
 		phrase.Count(table.Rows, "row"), table.Metric.Title(), phrase.Score(table.Contenders[0].Score), theirs.Name, phrase.Score(table.Contenders[1].Score))}
 	for _, finding := range report.Findings(table) {

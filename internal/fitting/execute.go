@@ -32,6 +32,9 @@ func (c *command) execute(ctx context.Context, j *job) error {
 		return err
 	}
 	j.config, j.folder = finished.Config, finished.Folder
+	if err := c.compare(ctx, j, finished); err != nil {
+		return deploy.Conclude(c.host, finished, err)
+	}
 	switch {
 	case !finished.IsCurrent():
 		err = problem.New(problem.Gate, "the new judge is measurably worse than the current one, which stays").
@@ -51,6 +54,9 @@ func (c *command) finish(ctx context.Context, j *job) (*run.Finished, error) {
 		return c.keepCurrent(j), nil
 	}
 	if err := j.begin(); err != nil {
+		return nil, err
+	}
+	if err := j.probeEvaluator(ctx); err != nil {
 		return nil, err
 	}
 	fitted, err := c.fit(ctx, j)

@@ -64,10 +64,13 @@ func (j *job) spend(s settings.Settings, calls fit.Calls) ask.Spend {
 		calls.Judge = s.MaxCalls - calls.Writer
 	}
 	call := j.typicalCall()
-	spend := roles.Quote(
+	spend := roles.Quote(append(j.comparisonWork(),
 		roles.Work{Model: j.judge, Calls: calls.Judge, Like: call},
 		roles.Work{Model: j.writer, Calls: calls.Writer, Like: writer.TypicalDraft(call.User, len(j.split.Train))},
-	)
+	)...)
+	if s.MaxCalls > 0 {
+		spend.Calls = min(spend.Calls, s.MaxCalls)
+	}
 	if spend.Cost != nil && s.MaxCost > 0 {
 		*spend.Cost = min(*spend.Cost, s.MaxCost)
 	}

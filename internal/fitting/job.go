@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/judgefit/judgefit/internal/compare"
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/deploy"
 	"github.com/judgefit/judgefit/internal/fit"
@@ -19,6 +20,7 @@ import (
 	"github.com/judgefit/judgefit/internal/roles"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/settings"
+	"github.com/judgefit/judgefit/internal/written"
 )
 
 // job is what the fit of one judge needs.
@@ -36,6 +38,14 @@ type job struct {
 	folder        run.Folder
 	budget        *roles.Budget
 	judge, writer *roles.Model
+
+	// The judge is compared with itself on the other models, and with the evaluator, which may be nil.
+	others    []*roles.Model
+	evaluator *compare.Contender
+	terms     written.Terms
+	margin    *float64
+	// unfinished says which of those comparisons this process could not make.
+	unfinished []string
 
 	// sides is the folder's stored split, with this job's rows added.
 	sides *corpus.Assignment
@@ -71,15 +81,21 @@ func (c *command) open(ctx context.Context, j *job, judgeModel, writerModel role
 	if j.sides, err = j.folder.Split(); err != nil {
 		return err
 	}
+	if j.plan, err = c.intake.Plan(intake.Judge{Corpus: j.corpus, Labels: j.labels}); err != nil {
+		return err
+	}
+	if err := c.startOtherModels(ctx, j); err != nil {
+		return err
+	}
+	if err := c.takeOwnText(ctx, j); err != nil {
+		return err
+	}
 	partial := make([]bool, len(j.labels))
 	for i, l := range j.labels {
 		partial[i] = l.Scorer.CountsOptions()
 	}
 	j.split = j.corpus.Split(j.sides, partial)
 	j.train = j.split.Train
-	if j.plan, err = c.intake.Plan(intake.Judge{Corpus: j.corpus, Labels: j.labels}); err != nil {
-		return err
-	}
 	j.plan.NoPlain = j.judge.Local()
 	if err := c.placeInHistory(j); err != nil {
 		return err
@@ -143,7 +159,7 @@ func (c *command) newConfig(j *job) *run.Config {
 	ds, fetched := c.intake.Source.Dataset, c.intake.Source.Fetched
 	sentTo := "No row text was sent anywhere."
 	if !j.judge.Local() {
-		sentTo = fmt.Sprintf("Row text was sent to %s, and to no other model.", strings.Join(slices.Compact([]string{j.judge.Endpoint.Name, j.writer.Endpoint.Name}), " and "))
+		sentTo = fmt.Sprintf("Row text was sent to %s, and to no other model.", strings.Join(j.modelNames(), " and "))
 	}
 	config := &run.Config{
 		Format: run.Format, ID: j.id, Inputs: j.inputs, Status: run.Running, Started: time.Now().UTC(), Settings: c.settings(), Labels: slices.Clone(j.labels),
@@ -175,9 +191,23 @@ func (c *command) newConfig(j *job) *run.Config {
 	return config
 }
 
+// modelNames lists every model that is sent rows.
+func (j *job) modelNames() (names []string) {
+	models := slices.Concat([]*roles.Model{j.judge, j.writer}, j.others)
+	if j.evaluator != nil {
+		models = append(models, j.evaluator.Model)
+	}
+	for _, m := range models {
+		if !slices.Contains(names, m.Endpoint.Name) {
+			names = append(names, m.Endpoint.Name)
+		}
+	}
+	return names
+}
+
 func (j *job) result(err error) *Result {
 	r := Summarize(j.config, j.folder.Path(""))
-	r.Calls = j.budget.Spent()
+	r.Calls, r.Unfinished = j.budget.Spent(), j.unfinished
 	if err != nil {
 		r.Status, r.Reason = run.StatusOf(err)
 		r.Evaluator = nil

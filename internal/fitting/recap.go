@@ -35,6 +35,9 @@ func (c *command) recap(j *job) *ask.Recap {
 	r.Add("Framing", string(s.Framing))
 	r.Add("Notes", strings.Join(s.Notes, "\n"))
 	r.Add("Rubric", s.RubricFile)
+	if j.evaluator != nil {
+		r.Add("Rubric", "the prompt of the evaluator "+j.evaluator.Name+", which is also run as it is written, on "+j.evaluator.Model.Endpoint.Name)
+	}
 	r.Add("Starts from", j.startInWords())
 	if config.Rows.Holdout == 0 {
 		r.Add("Split", "none. "+phrase.Sentence(config.SplitWhy))
@@ -49,6 +52,7 @@ func (c *command) recap(j *job) *ask.Recap {
 		r.Add("Judge", "the built-in word counter, which is not a language model")
 	} else {
 		r.Add("Judge", strings.TrimSpace(s.Model+" "+j.judge.Endpoint.BaseURL))
+		r.Add("Also measured on", strings.Join(s.OtherModels, ", "))
 		r.Add("Writer", j.writer.Endpoint.Name)
 	}
 	if !j.judge.Local() && !j.settled() {

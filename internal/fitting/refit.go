@@ -53,7 +53,7 @@ func (c *command) settleWith(ctx context.Context, s settings.Settings) (err erro
 // that run or follows it, and what it starts from.
 func (c *command) placeInHistory(j *job) (err error) {
 	s := c.intake.Settings
-	if j.current != nil && j.sameLabels(j.current) && !s.Fresh && s.RubricFile == "" {
+	if j.current != nil && j.sameLabels(j.current) && !s.Fresh && j.plan.Rubric == "" {
 		j.plan = j.plan.WithRubric(j.current.Prompt.Rubric.Own)
 	}
 	if j.current != nil && j.sameLabels(j.current) && !j.judge.Local() {

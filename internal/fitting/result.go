@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/ask"
+	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
@@ -26,9 +27,15 @@ type Result struct {
 	Unseens    map[string]*stats.Summary `json:"unseen_scores,omitempty"`
 	Leading    string                    `json:"leading,omitempty"`
 	// These compare the judge with a baseline, on the first label.
-	AgainstPlain     *stats.Paired            `json:"against_plain,omitempty"`
-	AgainstApp       *stats.Paired            `json:"against_app,omitempty"`
-	AgainstPrevious  *stats.Paired            `json:"against_previous,omitempty"`
+	AgainstPlain     *stats.Paired `json:"against_plain,omitempty"`
+	AgainstApp       *stats.Paired `json:"against_app,omitempty"`
+	AgainstPrevious  *stats.Paired `json:"against_previous,omitempty"`
+	AgainstEvaluator *stats.Paired `json:"against_evaluator,omitempty"`
+	// Contenders is the judge on each model that was tried, on the first label, and Proposed the cheapest of them that holds.
+	Contenders []measure.Standing `json:"contenders,omitempty"`
+	Proposed   *measure.Standing  `json:"proposed,omitempty"`
+	// Unfinished says which comparisons were asked for, and could not be made.
+	Unfinished       []string                 `json:"unfinished_comparisons,omitempty"`
 	AgainstReviewers *stats.ReviewerAgreement `json:"against_reviewers,omitempty"`
 	JointMatch       *float64                 `json:"joint_match,omitempty"`
 	Rows             *run.Counts              `json:"rows,omitempty"`
@@ -64,6 +71,13 @@ func Summarize(c *run.Config, dir string) *Result {
 	r.Score, r.ScoreBasis, r.Unseen, r.Leading = first.Score, c.ScoreBasis, first.Unseen, "score"
 	r.AgainstPlain, r.AgainstApp, r.AgainstPrevious = first.AgainstPlain, first.AgainstApp, first.AgainstPrevious
 	r.AgainstReviewers = first.AgainstReviewers
+	r.AgainstEvaluator = first.AgainstEvaluator
+	if tables := c.ModelTables(); tables != nil {
+		r.Contenders = tables[0].Contenders
+		if n := measure.Cheapest(tables); n >= 0 {
+			r.Proposed = &r.Contenders[n]
+		}
+	}
 	if first.UnseenLeads {
 		r.Leading = "unseen_score"
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/judgefit/judgefit/internal/settings"
 )
 
-// Unseen is the labelled rows of a source that shaped no judge of a run folder.
+// Unseen is the labelled rows of a source. After SkipShaping, it is those that shaped no judge of a run folder.
 type Unseen struct {
 	Source *origin.Source
 	// Corpus counts in Excluded the rows that were skipped.
@@ -65,9 +65,6 @@ func ReadUnseen(ctx context.Context, events event.Sink, folder run.Folder, src *
 			return nil, err
 		}
 	}
-	u.Skip("in_train", split.Trained)
-	// Suggested rows are the rare and the hard ones, so a score on them would be too low.
-	u.Skip("suggested", func(row corpus.Row) bool { return row.Suggested })
 	all.Rows = measure.Shuffled(all.Rows)
 	return u, nil
 }
@@ -83,6 +80,13 @@ func (u *Unseen) checkLabel(i int, judged label.Schema, aliases map[string]strin
 		u.Warnings = append(u.Warnings, fmt.Sprintf("The judge cannot answer %s for %s, so it is wrong on those rows.", strings.Join(novel, " or "), judged.Name))
 	}
 	return err
+}
+
+// SkipShaping leaves out the rows that shaped a judge, less those train rows that spared picks.
+func (u *Unseen) SkipShaping(spared func(corpus.Row) bool) {
+	u.Skip("in_train", func(row corpus.Row) bool { return u.split.Trained(row) && !spared(row) })
+	// Suggested rows are the rare and the hard ones, so a score on them would be too low.
+	u.Skip("suggested", func(row corpus.Row) bool { return row.Suggested })
 }
 
 // Skip leaves out the rows that skip picks, and every row that is related to one.

@@ -15,6 +15,7 @@ import (
 	"github.com/judgefit/judgefit/internal/app"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 // The arguments that are not flags of a use case.
@@ -89,7 +90,10 @@ func (c *call) schema() map[string]any {
 			usage += " (default " + f.DefValue + ")"
 		}
 		property := map[string]any{"type": jsonTypes[f.Value.Type()], "description": c.reword(usage)}
-		if property["type"] == "array" {
+		if f.Value.Type() == settings.ModelListType {
+			property["type"] = []string{"string", "array"}
+		}
+		if strings.HasSuffix(f.Value.Type(), "Array") {
 			property["items"] = map[string]any{"type": "string"}
 		}
 		properties[argumentOf(f.Name)] = property

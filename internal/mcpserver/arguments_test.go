@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -10,7 +11,7 @@ import (
 
 // A flag of a new type, or one that mentions a flag that its tool lacks, fails here.
 func TestEveryArgumentIsTypedDescribedAndSettable(t *testing.T) {
-	samples := map[any]string{"boolean": "true", "integer": "4", "number": "2.5", "string": `"a"`, "array": `["a=boolean"]`}
+	samples := map[string]string{"boolean": "true", "integer": "4", "number": "2.5", "string": `"a"`, "array": `["a=boolean"]`, "[string array]": `["a","b"]`}
 	for _, tool := range tools {
 		c := tool.newCall()
 		for name, p := range c.schema()["properties"].(map[string]any) {
@@ -18,7 +19,7 @@ func TestEveryArgumentIsTypedDescribedAndSettable(t *testing.T) {
 			if about := property["description"].(string); about == "" || strings.Contains(about, "--") {
 				t.Errorf("%s: %s is described as %q", tool.name, name, about)
 			}
-			sample := samples[property["type"]]
+			sample := samples[fmt.Sprint(property["type"])]
 			if name == "disputed" {
 				sample = `"majority"`
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/judgefit/judgefit/internal/fitting"
 	"github.com/judgefit/judgefit/internal/history"
 	"github.com/judgefit/judgefit/internal/intake"
+	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/report"
@@ -104,7 +105,11 @@ type fitted struct {
 	FidelityGap  []string       `json:"fidelity_gap,omitempty"`
 	Evaluator    *run.Evaluator `json:"evaluator,omitempty"`
 	Dir          string         `json:"dir"`
-	Report       string         `json:"report"`
+	// Comparisons are those that the fit was asked for, and Proposal names the cheapest model that holds.
+	Comparisons []measure.Table `json:"comparisons,omitempty"`
+	Findings    []string        `json:"findings,omitempty"`
+	Proposal    string          `json:"proposal,omitempty"`
+	Report      string          `json:"report"`
 }
 
 // score leaves out the vote's score, which a deployed judge cannot reach and an agent might quote.
@@ -137,6 +142,14 @@ func (r *reply) addFit(result *fitting.Result) {
 	for _, l := range c.Labels {
 		s := l.Score
 		judge.Scores = append(judge.Scores, score{l.Schema.Name, s.Metric, s.Deployable, s.DeployableCI, s.Constant, s.RowsScored})
+	}
+	for _, compared := range report.Comparisons(c) {
+		judge.Comparisons = append(judge.Comparisons, compared.Table)
+		judge.Findings = append(judge.Findings, report.Findings(compared.Table)...)
+	}
+	judge.Findings = append(judge.Findings, result.Unfinished...)
+	if tables := c.ModelTables(); tables != nil {
+		judge.Proposal = report.Proposal(tables)
 	}
 	r.Judges = append(r.Judges, judge)
 }

@@ -6,13 +6,20 @@ import (
 	"github.com/judgefit/judgefit/internal/stats"
 )
 
-// DefaultMargin is the loss, as a share of the metric's scale, that is small enough to accept.
-const DefaultMargin = 0.05
+// Margin is the loss that is small enough to accept: the given one, or a twentieth of the metric's scale.
+func Margin(given *float64, scorer stats.Scorer) float64 {
+	if given != nil {
+		return *given
+	}
+	return scorer.Unit() / 20
+}
 
 // Entry is one judge's verdicts on the rows of a Table.
 type Entry struct {
 	Name, Model string
-	Verdicts    Verdicts
+	// RunID is set where the judge is kept as a run.
+	RunID    string
+	Verdicts Verdicts
 	// CostPer1000 is the US dollars for one pass on 1,000 such rows, or nil with no price.
 	CostPer1000 *float64
 }
@@ -45,6 +52,7 @@ const (
 type Standing struct {
 	Name    string   `json:"name"`
 	Model   string   `json:"model"`
+	RunID   string   `json:"run_id,omitempty"`
 	Outcome Outcome  `json:"verdict"`
 	Score   *float64 `json:"score"`
 	// ScoreCI is nil when some rows are unanswered.
@@ -95,12 +103,12 @@ func NewTable(name string, scorer stats.Scorer, i int, margin float64, entries [
 }
 
 func standing(scorer stats.Scorer, i int, e Entry) Standing {
-	s := Standing{Name: e.Name, Model: e.Model, Outcome: NotMeasured, CostPer1000: e.CostPer1000, Latency: e.Verdicts.latency()}
+	s := Standing{Name: e.Name, Model: e.Model, RunID: e.RunID, Outcome: NotMeasured, CostPer1000: e.CostPer1000, Latency: e.Verdicts.latency()}
 	first := e.Verdicts.Labelled(i)
 	for n, v := range first {
 		first[n].Passes = v.Passes[:1]
 	}
-	summary := scorer.Summarize(first.Observations(i))
+	summary := scorer.SummarizePooled(first.Observations(i), len(first.Where(func(v Verdict) bool { return v.StandIn })))
 	s.Unanswered = summary.RowsUnanswered
 	if !summary.Measured {
 		s.Blocker = first.Blocker()

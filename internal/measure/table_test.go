@@ -24,7 +24,7 @@ func entry(rows, wrong, unanswered int) (e Entry) {
 }
 
 func tableOf(entries ...Entry) []Standing {
-	return NewTable("ok", stats.Scorer{Metric: stats.Accuracy}, 0, DefaultMargin, entries).Contenders
+	return NewTable("ok", stats.Scorer{Metric: stats.Accuracy}, 0, 0.05, entries).Contenders
 }
 
 func TestOutcomes(t *testing.T) {

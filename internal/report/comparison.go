@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/phrase"
+	"github.com/judgefit/judgefit/internal/run"
 )
 
 // Compared is a comparison, with what its page says of the rows.
@@ -37,12 +39,94 @@ func ComparisonPage(w io.Writer, c Compared) error {
 	return err
 }
 
+// comparisonSection has the comparisons that a fit was asked for. With none it has no blocks.
+func comparisonSection(r *run.Run) section {
+	s := section{ID: "compared", Title: "Side by side", Short: "Side by side"}
+	for _, t := range Comparisons(r.Config) {
+		s.Blocks = append(append(s.Blocks, heading(t.Title)), comparisonBlocks(t.Table)...)
+	}
+	if tables := r.ModelTables(); tables != nil {
+		s.Blocks = append(s.Blocks, costChart(tables[0]), paragraph(Proposal(tables)))
+	}
+	return s
+}
+
+// Titled is one of a fit's comparisons.
+type Titled struct {
+	Title string
+	Table measure.Table
+}
+
+// Comparisons lists the tables that a fit has recorded.
+func Comparisons(c *run.Config) (all []Titled) {
+	if t := c.Labels[0].BesideEvaluator; t != nil {
+		all = append(all, Titled{"Against the evaluator that it started from", *t})
+	}
+	for _, t := range c.ModelTables() {
+		all = append(all, Titled{fmt.Sprintf("The judge on each model: %s on %s, from %s", t.Metric.Title(), t.Label, phrase.Count(t.Rows, "row")), t})
+	}
+	return all
+}
+
+// Proposal names the cheapest model that holds, or says what stands in the way.
+func Proposal(tables []measure.Table) string {
+	all, n := tables[0].Contenders, measure.Cheapest(tables)
+	if n < 0 {
+		return "No model can be proposed without a score and a price for each. --price MODEL=IN,OUT gives a price."
+	}
+	if n > 0 {
+		return fmt.Sprintf("%s is the cheapest model that holds: $%.2f for 1,000 rows, against $%.2f for %s.", all[n].Name, *all[n].CostPer1000, *all[0].CostPer1000, all[0].Name)
+	}
+	for _, t := range tables {
+		for _, s := range t.Contenders {
+			if s.Outcome == measure.Undecided && !s.WithinMargin && s.CostPer1000 != nil && *s.CostPer1000 < *all[0].CostPer1000 {
+				return fmt.Sprintf("These labels are too few to show that a cheaper model holds. Take %s until there are more.", all[0].Name)
+			}
+		}
+	}
+	return fmt.Sprintf("%s scores best, and no cheaper model holds.", all[0].Name)
+}
+
+// costChart shows score against cost.
+func costChart(t measure.Table) chart {
+	priced := slices.DeleteFunc(slices.Clone(t.Contenders), func(s measure.Standing) bool { return s.Score == nil || s.CostPer1000 == nil })
+	if len(priced) < 2 {
+		return chart{}
+	}
+	costs, scores := []float64{0}, []float64{}
+	for _, s := range priced {
+		costs = append(costs, *s.CostPer1000)
+		scores = append(scores, cmp.Or(s.ScoreCI, &[2]float64{*s.Score, *s.Score})[:]...)
+	}
+	const top, bottom = 24, 220
+	c := chart{Class: "plot scatter", Title: "Score against cost", Height: bottom + 28, Caption: phrase.Capital(t.Metric.Title()) + ", with its 95% interval, against US dollars for 1,000 rows."}
+	y, x := c.grid(newAxis(scores...), top, bottom), newAxis(costs...)
+	for v, name := range x.ticks {
+		c.text("middle", x.x(v), bottom+22, 0, "$"+name)
+	}
+	for _, s := range priced {
+		at, side, shift := x.x(*s.CostPer1000), "name", 12.0
+		if at > 50 {
+			side, shift = "end name", -12
+		}
+		if s.ScoreCI != nil {
+			c.line("interval main", at, y(s.ScoreCI[0]), at, y(s.ScoreCI[1]))
+		}
+		c.dot("main", at, y(*s.Score), 5.5, phrase.Score(s.Score))
+		c.text(side, at, y(*s.Score)-7, shift, s.Name)
+	}
+	return c
+}
+
 func comparisonBlocks(t measure.Table) []block {
 	head, lines := ComparisonCells(t)
-	standings := table{Columns: columns(head[0], head[1], "#"+head[2], "#"+head[3], "#"+head[4], "#"+head[5])}
+	standings := table{Columns: columns(head...)}
+	for i := range standings.Columns {
+		standings.Columns[i].Numeric = i >= len(head)-4
+	}
 	for n, line := range lines {
 		standings.add(line...)
-		standings.Rows[n][3].Tone = outcomeTones[t.Contenders[n].Outcome]
+		standings.Rows[n][len(head)-3].Tone = outcomeTones[t.Contenders[n].Outcome]
 	}
 	return []block{list(Findings(t)), differenceChart(t), standings, aside(ComparisonKey(t))}
 }
@@ -50,6 +134,9 @@ func comparisonBlocks(t measure.Table) []block {
 // ComparisonKey says how to read a comparison's table.
 func ComparisonKey(t measure.Table) string {
 	key := "Brackets hold 95% intervals, and the cost is for 1,000 rows."
+	if oneModel(t) {
+		key = "The model is " + t.Contenders[0].Model + ". " + key
+	}
 	if t.Constant != nil {
 		key += " The best constant answer scores " + phrase.Score(t.Constant) + "."
 	}
@@ -58,7 +145,7 @@ func ComparisonKey(t measure.Table) string {
 
 var outcomeTones = map[measure.Outcome]tone{measure.Better: good, measure.Worse: bad}
 
-// ComparisonCells gives a comparison's table as text.
+// ComparisonCells gives a comparison's table as text. It has a column of models only where that tells something.
 func ComparisonCells(t measure.Table) (head []string, lines [][]string) {
 	head = []string{"Judge", "Model", "Score", "Difference", "Per 1,000", "Latency"}
 	for _, s := range t.Contenders {
@@ -80,7 +167,17 @@ func ComparisonCells(t measure.Table) (head []string, lines [][]string) {
 		}
 		lines = append(lines, []string{s.Name, s.Model, score, difference, cost, latency})
 	}
+	if !slices.ContainsFunc(t.Contenders, func(s measure.Standing) bool { return s.Name != s.Model }) || oneModel(t) {
+		head = slices.Delete(head, 1, 2)
+		for n, line := range lines {
+			lines[n] = slices.Delete(line, 1, 2)
+		}
+	}
 	return head, lines
+}
+
+func oneModel(t measure.Table) bool {
+	return !slices.ContainsFunc(t.Contenders, func(s measure.Standing) bool { return s.Model != t.Contenders[0].Model })
 }
 
 func withSign(v float64) string {

@@ -19,11 +19,12 @@ func Markdown(w io.Writer, r *run.Run) error {
 	m.put("# %s", escape(title(r.Config)))
 	m.put("%s", escape(byline(r.Config)))
 	for _, build := range []func(*run.Run) section{
-		verdictSection, failureSection, scoreSection, climbSection, judgeSection, dataSection, limitSection, evaluatorSection,
+		verdictSection, failureSection, scoreSection, comparisonSection, climbSection, judgeSection, dataSection, limitSection, evaluatorSection,
 	} {
-		s := build(r)
-		m.put("## %s", s.Title)
-		m.blocks(s.Blocks, 3)
+		if s := build(r); s.Blocks != nil {
+			m.put("## %s", s.Title)
+			m.blocks(s.Blocks, 3)
+		}
 	}
 	_, err := io.WriteString(w, strings.Join(m, "\n\n")+"\n")
 	return err

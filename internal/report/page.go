@@ -41,9 +41,11 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 func Page(w io.Writer, r *run.Run) error {
 	var sections []section
 	for _, build := range []func(*run.Run) section{
-		verdictSection, failureSection, scoreSection, climbSection, rowSection, judgeSection, dataSection, limitSection, evaluatorSection,
+		verdictSection, failureSection, scoreSection, comparisonSection, climbSection, rowSection, judgeSection, dataSection, limitSection, evaluatorSection,
 	} {
-		sections = append(sections, build(r))
+		if s := build(r); s.Blocks != nil {
+			sections = append(sections, s)
+		}
 	}
 	page, err := renderPage(pageText{
 		Title: title(r.Config), Byline: byline(r.Config), Sections: sections, Script: template.JS(pageJS),

@@ -87,6 +87,20 @@ func OpenPair(ctx context.Context, h *host.Host, judgeName, writerName, baseURL 
 	return judge, writer, err
 }
 
+// OpenBeside opens a further model for a fit's judge. It has the base URL if it is OpenAI-compatible, or of the judge's provider.
+func OpenBeside(ctx context.Context, h *host.Host, name string, judge Endpoint, baseURL string) (Endpoint, error) {
+	if err := checkSameKind(name, judge.Name, "leave out --model builtin; every report has its score"); err != nil {
+		return Endpoint{}, err
+	}
+	switch provider := catalog.Of(name); {
+	case provider == catalog.Of(judge.Name):
+		baseURL = judge.BaseURL
+	case !provider.AnyServer:
+		baseURL = ""
+	}
+	return Open(ctx, h, name, baseURL)
+}
+
 // Reopen opens a finished run's own model at its own URL, unless the flags name others.
 func Reopen(ctx context.Context, h *host.Host, measured *run.Final, flags settings.Models) (Endpoint, error) {
 	name := cmp.Or(flags.Model, measured.Model)

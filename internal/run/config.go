@@ -13,6 +13,7 @@ import (
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
@@ -145,6 +146,10 @@ type Label struct {
 	AgainstApp       *stats.Paired `json:"against_app,omitempty"`
 	AgainstPrevious  *stats.Paired `json:"against_previous,omitempty"`
 	AgainstWordCount *stats.Paired `json:"against_word_count,omitempty"`
+	AgainstEvaluator *stats.Paired `json:"against_evaluator,omitempty"`
+	// BesideEvaluator has the evaluator that the fit started from, and Models the judge on each model that was tried.
+	BesideEvaluator *measure.Table `json:"beside_evaluator,omitempty"`
+	Models          *measure.Table `json:"models,omitempty"`
 	// AgainstReviewers is set where some rows have several reviewers.
 	AgainstReviewers *stats.ReviewerAgreement `json:"against_reviewers,omitempty"`
 
@@ -241,6 +246,16 @@ func (c *Config) RecordEvaluator(e Evaluator) {
 	case c.Publications[i].Model != now.Model || c.Publications[i].MLApp != now.MLApp:
 		c.Publications[i] = now
 	}
+}
+
+// ModelTables lists each label's table of models. It is empty where only one was tried.
+func (c *Config) ModelTables() (tables []measure.Table) {
+	for _, l := range c.Labels {
+		if l.Models != nil {
+			tables = append(tables, *l.Models)
+		}
+	}
+	return tables
 }
 
 // Finished reports whether the run has a measured winner.

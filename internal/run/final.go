@@ -145,6 +145,7 @@ func (r *Finished) With(m *Measurement) *Finished {
 		l.Score, l.Unseen = &scores[i], nil
 		l.Improvement, l.AgainstDraft, l.AgainstPlain, l.AgainstPrevious, l.AgainstWordCount = nil, nil, nil, nil, nil
 		l.AgainstReviewers = nil
+		l.AgainstEvaluator, l.BesideEvaluator, l.Models = nil, nil, nil
 		if m.Repeated != nil {
 			l.Score.FlipRate, final.RowsRepeated = repeated[i].FlipRate, len(m.Repeated)
 		}

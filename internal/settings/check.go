@@ -18,6 +18,8 @@ func (s Settings) Check() error {
 		return problem.New(problem.Usage, "--max-iterations is %d", s.MaxIterations).Try("give a number from 0 to 20")
 	case s.Candidates < 1 || s.Candidates > 5:
 		return problem.New(problem.Usage, "--candidates is %d", s.Candidates).Try("give a number from 1 to 5")
+	case s.RubricFile != "" && s.FromEvaluator != "":
+		return problem.New(problem.Usage, "--rubric and --from-evaluator are two things to start from").Try("keep one")
 	case s.Joint && s.PerLabel:
 		return problem.New(problem.Usage, "--joint and --per-label contradict each other").Try("keep one")
 	}

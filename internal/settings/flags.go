@@ -34,12 +34,18 @@ func BindFit(fs *pflag.FlagSet, s *Settings) {
 	fs.Var(passes{&s.Runs}, "runs", "passes on every row, which then vote: 1, 3, 5 or 7 (default: one, and a second on a few rows)")
 	fs.IntVar(&s.Candidates, "candidates", s.Candidates, "with --exhaustive, changes to try in each iteration, 1 to 5; the best is kept")
 	fs.StringVar(&s.RubricFile, "rubric", s.RubricFile, "start from the rubric in this text `FILE`")
+	fs.StringVar(&s.FromEvaluator, "from-evaluator", s.FromEvaluator, "start from the Datadog evaluator of this `NAME`, and report against it")
+	fs.Var(pairs[string]{to: &s.Answers}, "answer", "what a prompt's or an evaluator's answer means, as `WRITTEN=VALUE` (repeatable)")
 	fs.StringVar(&s.EvidenceFile, "evidence", s.EvidenceFile, "start from the evidence map in this `FILE`")
 	fs.BoolVar(&s.AcceptWeakEvidence, "accept-weak-evidence", s.AcceptWeakEvidence, "go on when the reviewers used something that the traces lack")
 	fs.BoolVar(&s.Exhaustive, "exhaustive", s.Exhaustive, "score each change on every train row, three times, at many times the calls")
 	fs.BoolVar(&s.Fresh, "fresh", s.Fresh, "draft anew, and do not start from the folder's current judge")
 
 	BindModels(fs, &s.Models)
+	model := fs.Lookup("model")
+	model.Value = &modelList{first: &s.Model, others: &s.OtherModels}
+	model.Usage = "the `MODEL`: " + model.Usage + "; repeat it to find the cheapest that does the job"
+	fs.Var(optionalFloat{&s.Margin}, "margin", "the largest loss of score that you would accept (default: 0.05 of the metric's scale)")
 	fs.StringVar(&s.WriterModel, "writer-model", s.WriterModel, "the model that drafts and revises the judge (default: the judge's)")
 	BindQueue(fs, &s.Datadog)
 	BindPublish(fs, &s.Datadog)

@@ -19,6 +19,7 @@ func (s Settings) Over(earlier Settings) Settings {
 	e := earlier
 	e.MaxIterations, e.Candidates, e.Exhaustive, e.Fresh, e.RubricFile = 0, 0, false, false, ""
 	e.MaxCalls, e.MaxCost, e.Replace = 0, 0, false
+	e.FromEvaluator, e.OtherModels = "", nil
 	if s.EvalName != "" || s.MLApp != "" {
 		e.NoPublish = false
 	}

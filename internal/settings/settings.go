@@ -51,6 +51,13 @@ type Settings struct {
 	// AcceptWeakEvidence goes on when the reviewers used something that the traces lack.
 	AcceptWeakEvidence bool `json:"accept_weak_evidence,omitempty"`
 
+	// FromEvaluator names the Datadog evaluator to start from, and Answers says what a hand-written judge's answers mean.
+	FromEvaluator string            `json:"from_evaluator,omitempty"`
+	Answers       map[string]string `json:"answers,omitempty"`
+	// OtherModels are those that the judge is also measured on. Margin is the largest loss of score to accept, or nil for the usual one.
+	OtherModels []string `json:"other_models,omitempty"`
+	Margin      *float64 `json:"margin,omitempty"`
+
 	WriterModel string `json:"writer_model,omitempty"`
 	Models
 	Datadog

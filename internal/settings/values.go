@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"github.com/judgefit/judgefit/internal/corpus"
 
 	"github.com/judgefit/judgefit/internal/label"
@@ -59,11 +57,30 @@ func (p pairs[T]) String() string { return strings.Join(p.GetSlice(), ",") }
 
 func (p pairs[T]) Type() string { return "stringArray" }
 
-// Pairs is a repeatable KEY=VALUE flag.
-func Pairs(to *map[string]string) pflag.Value { return pairs[string]{to: to} }
+// modelList is a --model that can be repeated.
+type modelList struct {
+	first  *string
+	others *[]string
+	given  bool
+}
 
-// OptionalFloat is a flag for a number from 0, which is nil until it is given.
-func OptionalFloat(to **float64) pflag.Value { return optionalFloat{to} }
+// ModelListType is the type of such a flag, which takes one value or several.
+const ModelListType = "stringOrArray"
+
+func (m *modelList) Set(name string) error {
+	if m.given {
+		*m.others = append(*m.others, name)
+	} else {
+		*m.first, m.given = name, true
+	}
+	return nil
+}
+
+func (m *modelList) GetSlice() []string { return append([]string{*m.first}, *m.others...) }
+
+func (m *modelList) String() string { return strings.Join(m.GetSlice(), ",") }
+
+func (m *modelList) Type() string { return ModelListType }
 
 // optionalFloat is a number for which 0 is an answer.
 type optionalFloat struct{ to **float64 }

@@ -1,6 +1,7 @@
 package written
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -107,7 +108,6 @@ func (f *File) filler(placeholder string, columns []trace.Column) (filler, error
 	if column != nil && column.Role != trace.RoleSpans {
 		role = column.Role
 	}
-	firstKey, _, _ := strings.Cut(strings.ReplaceAll(placeholder, "[", "."), ".")
 	switch {
 	case role == trace.RoleInput:
 		return textOrPath(func(c trace.Content) string { return c.Input }, "span_input")
@@ -116,20 +116,27 @@ func (f *File) filler(placeholder string, columns []trace.Column) (filler, error
 	case column != nil && role == trace.RoleContext:
 		return func(c trace.Content) string { return fieldText(c, column.Name) }, nil
 	case column != nil && column.Role != trace.RoleSpans:
-		why := column.Why
-		if why == "" {
-			why = "it is the " + string(role) + " column"
-		}
-		return nil, problem.New(problem.Usage, "{{%s}} in %s names a column that no judge may read: %s", placeholder, f.name, why).
-			Try("take it out of the prompt; a judge that sees the answer has no true score")
-	case pathScopes[firstKey] != "":
-		fill, err := pathFiller(placeholder, pathScopes[firstKey])
+		return nil, barred(f.name, placeholder, *column)
+	case scopeOf(placeholder) != "":
+		fill, err := pathFiller(placeholder, scopeOf(placeholder))
 		if err != nil {
 			return nil, problem.New(problem.Usage, "%s: %w", f.name, err).Try("write it as in a Datadog evaluator, such as {{spans[0].meta.input.value}}")
 		}
 		return fill, nil
 	}
 	return nil, f.unfilled(placeholder, columns)
+}
+
+// scopeOf is empty for a placeholder that is no Datadog path.
+func scopeOf(placeholder string) string {
+	firstKey, _, _ := strings.Cut(strings.ReplaceAll(placeholder, "[", "."), ".")
+	return pathScopes[firstKey]
+}
+
+func barred(name, placeholder string, column trace.Column) error {
+	why := cmp.Or(column.Why, "it is the "+string(column.Role)+" column")
+	return problem.New(problem.Usage, "{{%s}} in %s names a column that no judge may read: %s", placeholder, name, why).
+		Try("take it out of the prompt; a judge that sees the answer has no true score")
 }
 
 func (f *File) unfilled(placeholder string, columns []trace.Column) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/publish"
 )
 
 // Terms says what a hand-written judge's answers mean.
@@ -33,14 +34,26 @@ var assessments = map[string]bool{
 	"fail": false, "failed": false, "bad": false, "incorrect": false, "unacceptable": false, "reject": false, "invalid": false, "wrong": false,
 }
 
-// Check refuses a meaning that is no value of the label.
-func (t Terms) Check() error {
-	for written, meant := range t.Meanings {
+// NewTerms takes the passing class from passWhen or, without that, from the values that
+// reviewers passed. It refuses a meaning that is no value of the label.
+func NewTerms(schema label.Schema, passing []label.Value, passWhen []string, meanings map[string]string) (Terms, error) {
+	t := Terms{Label: schema, Meanings: meanings}
+	if passWhen != nil {
+		side, err := publish.ParseSide(schema, passWhen)
+		if err != nil {
+			return t, err
+		}
+		passing = side.Values
+	}
+	if len(passing) == 1 {
+		t.Passing = passing[0]
+	}
+	for written, meant := range meanings {
 		if meant != "" && t.parse(meant).IsZero() {
-			return problem.New(problem.Usage, "--answer %s=%s names no value of %s", written, meant, t.Label.Name).Try("its values are %s", t.Values())
+			return t, problem.New(problem.Usage, "--answer %s=%s names no value of %s", written, meant, schema.Name).Try("its values are %s", t.Values())
 		}
 	}
-	return nil
+	return t, nil
 }
 
 // Values lists what the label can be, in words.

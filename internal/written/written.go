@@ -51,15 +51,30 @@ func (p *Prompt) Hash() string {
 }
 
 // Quotes reports whether the prompt holds a row's input and output, as an example would.
-func (p *Prompt) Quotes(c trace.Content) bool {
-	const shortest = 20 // less could be the prompt's own words
+func (p *Prompt) Quotes(c trace.Content) bool { return holdsRow(p.words, c) }
+
+// Holds reports whether the prompt has a text in it that is too long to be there by chance.
+func (p *Prompt) Holds(text string) bool { return holdsAll(p.words, text) }
+
+// Quoted is Prompt.Quotes for any text.
+func Quoted(text string) func(trace.Content) bool {
+	words := singleSpaced(text)
+	return func(c trace.Content) bool { return words != "" && holdsRow(words, c) }
+}
+
+func holdsRow(words string, c trace.Content) bool {
 	texts := []string{c.Input, c.AppOutput()}
 	if c.Input == "" && c.AppOutput() == "" {
 		for _, field := range c.Fields {
 			texts = append(texts, field.Text)
 		}
 	}
-	absent := func(text string) bool { return !strings.Contains(p.words, singleSpaced(text)) }
+	return holdsAll(words, texts...)
+}
+
+func holdsAll(words string, texts ...string) bool {
+	const shortest = 20 // less could be the prompt's own words
+	absent := func(text string) bool { return !strings.Contains(words, singleSpaced(text)) }
 	return utf8.RuneCountInString(strings.Join(texts, "")) >= shortest && !slices.ContainsFunc(texts, absent)
 }
 

@@ -29,8 +29,8 @@ import (
 	"github.com/judgefit/judgefit/internal/settings"
 )
 
-// FitFlags make a quick fit on the simulated model.
-const FitFlags = "--framing grader --metric balanced_accuracy --model anthropic/simulated --max-iterations 1 --runs 1 "
+// FitFlags make a quick fit.
+const FitFlags = "--framing grader --metric balanced_accuracy --max-iterations 1 --runs 1 "
 
 // Rig is an App and what it talks to. The fake fails the test on a write to a queue, and
 // on an evaluator that is not disabled.
@@ -129,10 +129,11 @@ func Tickets(from, to, nth int, labelled bool) string {
 	return text
 }
 
-// Fit fits a judge with these flags.
+// Fit fits a judge with these flags, on the simulated model unless they name another.
 func (r *Rig) Fit(flags string, sources ...string) error {
 	r.T.Helper()
 	s := settings.Defaults()
+	s.Model = "anthropic/simulated"
 	fs := pflag.NewFlagSet("", pflag.ContinueOnError)
 	settings.BindFit(fs, &s)
 	r.Must(fs.Parse(strings.Fields(flags)))
