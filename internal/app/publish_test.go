@@ -21,6 +21,9 @@ import (
 // greeting is the call that tries the provider's account before a write.
 const greeting = 1
 
+// probe is the call that finds out whether a model refuses a field named "reasoning".
+const probe = 1
+
 func TestAllMissingFlagsAtOnce(t *testing.T) {
 	r := apiRig(t, smallReview())
 	r.fake.AddEvaluator("follows_feedback_judge", true)
@@ -176,7 +179,7 @@ func TestAnotherModelIsMeasuredAndGated(t *testing.T) {
 	r.want("parameters", e.Get("llm_judge_config.inference_params"), map[string]any{"max_tokens": 8192, "temperature": 1})
 	r.want("model", result.Config.Final.Model, "anthropic/simulated-large")
 	r.want("reused", result.Config.Final.Reused, 2)
-	r.want("judge", result.Calls.Judge, result.Rows.Train+result.Rows.Holdout-stopped.Calls.Judge+greeting)
+	r.want("calls over both tries", stopped.Calls.Judge+result.Calls.Judge, probe+result.Rows.Train+result.Rows.Holdout+greeting)
 	copies, _ := filepath.Glob(filepath.Join(r.dir, run.ReplacedDir, "config*"))
 	r.want("copies of the config", len(copies), 1)
 }

@@ -196,7 +196,8 @@ func parseClass(schema label.Schema, item string) (judge.Class, error) {
 		names = append(names, class.Name)
 	}
 	known := slices.Clone(names)
-	if point, _, _ := strings.Cut(item, ":"); schema.Type == label.Numeric {
+	if schema.Type == label.Numeric {
+		point, _, _ := strings.Cut(item, ":")
 		if _, err := schema.Parse(point); err == nil {
 			known = append(known, point)
 		}
