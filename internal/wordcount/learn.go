@@ -19,12 +19,13 @@ func Handles(schema label.Schema) bool {
 	return schema.Type == label.Boolean || schema.Type == label.Categorical
 }
 
-// counts holds, for each word, the rows of each class that have it.
+// counts holds how many rows have each word: in all, and in each class.
 type counts struct {
 	classes []label.Value
 	rows    []float64
 	total   float64
-	with    map[string][]float64
+	inAll   map[string]float64
+	inClass []map[string]float64
 }
 
 // classesOf lists the rows' classes, the commonest first.
@@ -37,15 +38,18 @@ func classesOf(rows []row) []label.Value {
 }
 
 func count(rows []row, classes []label.Value) *counts {
-	c := &counts{classes: classes, rows: make([]float64, len(classes)), with: map[string][]float64{}, total: float64(len(rows))}
+	c := &counts{classes: classes, rows: make([]float64, len(classes)), total: float64(len(rows)), inAll: map[string]float64{}}
+	place := map[label.Value]int{}
+	for class, value := range classes {
+		place[value] = class
+		c.inClass = append(c.inClass, map[string]float64{})
+	}
 	for _, r := range rows {
-		class := slices.Index(classes, r.truth)
+		class := place[r.truth]
 		c.rows[class]++
 		for _, word := range r.words {
-			if c.with[word] == nil {
-				c.with[word] = make([]float64, len(c.classes))
-			}
-			c.with[word][class]++
+			c.inAll[word]++
+			c.inClass[class][word]++
 		}
 	}
 	return c
@@ -68,12 +72,8 @@ const (
 // cues ranks the words that are commoner in a class than outside it.
 func (c *counts) cues(class int) []cue {
 	var cues []cue
-	for _, word := range slices.Sorted(maps.Keys(c.with)) {
-		all := 0.0
-		for _, n := range c.with[word] {
-			all += n
-		}
-		in, out := c.with[word][class], all-c.with[word][class]
+	for word, in := range c.inClass[class] {
+		out := c.inAll[word] - in
 		if in < leastRows {
 			continue
 		}
@@ -85,7 +85,7 @@ func (c *counts) cues(class int) []cue {
 			cues = append(cues, cue{word, weight, math.Log(a*y/(b*x)) / math.Sqrt(1/(a+0.5)+1/(b+0.5)+1/(x+0.5)+1/(y+0.5))})
 		}
 	}
-	slices.SortStableFunc(cues, func(a, b cue) int { return cmp.Compare(b.strength, a.strength) })
+	slices.SortFunc(cues, func(a, b cue) int { return cmp.Or(cmp.Compare(b.strength, a.strength), cmp.Compare(a.word, b.word)) })
 	return cues
 }
 
@@ -109,8 +109,9 @@ func learn(rows []row, classes []label.Value, n int) [][]cue {
 		}
 		w := weigh(classes, count(rest, classes).best(n))
 		for i := fold; i < len(rows); i += folds {
+			classSize := all.rows[slices.Index(classes, rows[i].truth)]
 			for class, sum := range w.sums(rows[i].words) {
-				starts[class] -= sum / all.rows[slices.Index(classes, rows[i].truth)] / float64(len(classes))
+				starts[class] -= sum / classSize / float64(len(classes))
 			}
 		}
 	}
