@@ -43,7 +43,7 @@ func applyBacklog(ctx context.Context, b *bench, args []string) error {
 
 // applyOverHTTP fits a small judge, and applies it to that many rows through a simulated provider on loopback.
 func (b *bench) applyOverHTTP(ctx context.Context, rows int, server modeltest.Options) (timed, error) {
-	world := sim.New(301)
+	world := sim.New(sim.SmallEffects, 301)
 	dir, labels, err := b.scratch("labels.csv", world.CSV(100, 0))
 	if err != nil {
 		return timed{}, err

@@ -22,7 +22,7 @@ func overhead(ctx context.Context, b *bench, _ []string) error {
 	}
 	row("Start-up (`--version`)", fmt.Sprintf("%.0f ms", 1000*start.Seconds))
 
-	dir, path, err := b.scratch("rows.csv", sim.New(201).CSV(100_000, rowBytes/2))
+	dir, path, err := b.scratch("rows.csv", sim.New(sim.SmallEffects, 201).CSV(100_000, rowBytes/2))
 	if err != nil {
 		return err
 	}

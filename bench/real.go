@@ -1,21 +1,20 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
+	"hash/crc32"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
-	"time"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
@@ -23,220 +22,120 @@ import (
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/score"
 	"github.com/judgefit/judgefit/internal/source"
-	"github.com/judgefit/judgefit/internal/store"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
-const (
-	fitRows  = 100
-	testRows = 200
-)
-
-// task is a data set and how every arm is set up for it. bench/gepa has the same.
-type task struct{ set, label, framing, metric, question string }
-
-var tasks = []task{
-	{"card-intents", "intent", "replicator", "macro_f1", "Which of ten card problems does the customer describe?"},
-	{"trivia-correctness", "correct", "grader", "balanced_accuracy", "Does the answer correctly answer the question, given the reference?"},
-}
-
-// arm is one way to get a judge, what that cost, and the judge's answers on the test rows.
-type arm struct {
-	Calls, Tokens int
-	Seconds       float64
-	Predictions   string
-	// Outcome is the fit's own account: its winner and its holdout score.
-	Outcome string
-}
-
-// realModel compares judgefit with the peers that bench/gepa has measured, on a real model.
-func realModel(ctx context.Context, b *bench, args []string) error {
-	if len(args) < 4 {
-		return errors.New("usage: bench real DATASETS MODEL BASE_URL PEERS [SET...], where PEERS is the output folder of bench/gepa/run.py")
-	}
-	r := trial{bench: b, datasets: args[0], model: model.Config{Name: args[1], BaseURL: args[2], Getenv: os.Getenv}, peers: args[3]}
-	table("Set", "Judge", "Test score (95% interval)", "Unanswered", "Calls to fit", "Tokens", "Time", "The fit's own report")
-	for _, r.task = range tasks {
-		if sets := args[4:]; len(sets) > 0 && !slices.Contains(sets, r.set) {
-			continue
-		}
-		if err := r.compare(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
+// trial is one data set on one model.
 type trial struct {
 	*bench
-	task
-	datasets, peers string
-	model           model.Config
+	set, label, question, framing, metric string
+	judge, writer, baseURL, python        string
+	fitRows, testRows                     int
+	// fitFlags are more flags for the fit.
+	fitFlags []string
+	// dir holds the trial's rows, its fit and its predictions.
+	dir string
 }
 
-func (r trial) path(name string) string { return filepath.Join(r.work, r.set, name) }
-
-func (r trial) compare(ctx context.Context) error {
-	if err := r.writeRows(); err != nil {
-		return err
-	}
-	oneLine, err := r.peer("one-line")
-	if err != nil {
-		return err
-	}
-	gepa, err := r.peer("gepa")
-	if err != nil {
-		return err
-	}
-	half := []string{"--runs", "1", "--max-calls", fmt.Sprint(gepa.Calls / 2)}
-	arms := []struct {
-		name string
-		get  func() (arm, error)
-	}{
-		{"One-line prompt", func() (arm, error) { return oneLine, nil }},
-		{"`dspy.GEPA`, light", func() (arm, error) { return gepa, nil }},
-		{"judgefit, `--runs 1` and half of GEPA's calls", func() (arm, error) { return r.fit(ctx, "half", half...) }},
-		{"judgefit, v0 of that fit", func() (arm, error) { return r.draft(ctx, "half") }},
-		{"judgefit, defaults", func() (arm, error) { return r.fit(ctx, "default") }},
-	}
-	for _, each := range arms {
-		a, err := once(r.bench, r.set+each.name, each.get)
-		if err != nil {
-			return err
-		}
-		var scored score.Result
-		if _, err := r.judgefit(ctx, &scored, "score", "--corpus", r.path("test.jsonl"), "--label-field", r.label, "--pred", a.Predictions, "--metric", r.metric); err != nil {
-			return err
-		}
-		row(r.set, each.name, fmt.Sprintf("%.2f (%.2f to %.2f)", *scored.Deployable, scored.DeployableCI[0], scored.DeployableCI[1]), fmt.Sprint(scored.RowsUnanswered),
-			fmt.Sprint(a.Calls), fmt.Sprint(a.Tokens), (time.Duration(a.Seconds) * time.Second).String(), a.Outcome)
-	}
-	return nil
+// arm is one way to get a judge, what that cost, and the file of its answers on the test rows.
+type arm struct {
+	name          string
+	calls, tokens int
+	predictions   string
+	quoted        string
 }
 
-// writeRows takes the first rows of the set's two files.
-func (r trial) writeRows() error {
-	head := func(name string, n int) ([][]byte, error) {
-		data, err := os.ReadFile(filepath.Join(r.datasets, r.set, name))
-		lines := slices.Collect(bytes.Lines(data))
-		return lines[:min(n, len(lines))], err
+// realModel sets judgefit beside the plain question and GEPA, on one data set and one server.
+func realModel(ctx context.Context, b *bench, args []string) error {
+	r := trial{bench: b}
+	flags := flag.NewFlagSet("bench real", flag.ContinueOnError)
+	required := map[string]*string{
+		"set": &r.set, "label": &r.label, "question": &r.question, "framing": &r.framing, "metric": &r.metric, "model": &r.judge, "base-url": &r.baseURL,
 	}
-	labelled, err := head("labels.jsonl", fitRows)
-	if err != nil {
+	for name, value := range required {
+		flags.StringVar(value, name, "", "required; see docs/benchmarks.md")
+	}
+	flags.StringVar(&r.writer, "writer-model", "", "the writer's ID, if not the judge's")
+	flags.StringVar(&r.python, "python", "", "a Python with bench/gepa/requirements.txt; without it GEPA is left out")
+	flags.IntVar(&r.fitRows, "fit-rows", 100, "items to fit on")
+	flags.IntVar(&r.testRows, "test-rows", 200, "items to test on")
+	if err := flags.Parse(args); err != nil {
 		return err
 	}
-	test, err := head("test.jsonl", testRows)
-	if err != nil {
-		return err
-	}
-	return errors.Join(
-		os.MkdirAll(r.path(""), 0o700),
-		os.WriteFile(r.path("labels.jsonl"), slices.Concat(labelled...), 0o600),
-		os.WriteFile(r.path("test.jsonl"), slices.Concat(test...), 0o600),
-	)
-}
-
-func (r trial) peer(name string) (arm, error) {
-	type spent struct {
-		Calls  int
-		Input  int `json:"input_tokens"`
-		Output int `json:"output_tokens"`
-	}
-	var record struct {
-		Fit struct {
-			Task, Reflection spent
-			Seconds          float64
+	for name, value := range required {
+		if *value == "" {
+			return fmt.Errorf("-%s is required", name)
 		}
 	}
-	base := filepath.Join(r.peers, r.set, name)
-	data, err := os.ReadFile(base + ".json")
-	if err != nil {
-		return arm{}, fmt.Errorf("%w; run bench/gepa/run.py first", err)
+	r.writer, r.fitFlags = cmp.Or(r.writer, r.judge), flags.Args()
+	r.dir = filepath.Join(b.work, fmt.Sprintf("%s-%x", filepath.Base(r.set), hashOf(r.label, r.question, r.framing, r.metric, r.judge, r.writer, r.baseURL, r.fitRows, r.testRows, r.fitFlags)))
+	if err := errors.Join(os.MkdirAll(r.dir, 0o700), r.writeRows()); err != nil {
+		return err
 	}
-	err = json.Unmarshal(data, &record)
-	t, f := record.Fit.Task, record.Fit.Reflection
-	return arm{Calls: t.Calls + f.Calls, Tokens: t.Input + t.Output + f.Input + f.Output, Seconds: record.Fit.Seconds, Predictions: base + ".predictions.jsonl"}, err
+	arms, err := r.arms(ctx)
+	if err != nil {
+		return err
+	}
+	return r.print(ctx, arms)
 }
 
-// fit runs the built command with these flags, and puts its winner to the test.
-func (r trial) fit(ctx context.Context, name string, flags ...string) (arm, error) {
-	seconds, err := once(r.bench, r.set+name+" fit", func() (float64, error) {
-		args := []string{"fit", r.path("labels.jsonl"), "--dir", r.path(name), "--label", r.label, "--framing", r.framing, "--metric", r.metric, "--question", r.question, "--yes"}
-		took, err := r.judgefit(ctx, nil, slices.Concat(args, []string{"--model", r.model.Name, "--base-url", r.model.BaseURL}, flags)...)
-		return took.Seconds, err
-	})
-	if err != nil {
-		return arm{}, err
+func hashOf(settings ...any) uint32 { return crc32.ChecksumIEEE(fmt.Appendln(nil, settings...)) }
+
+func (r trial) path(name string) string { return filepath.Join(r.dir, name) }
+
+// arms fits and tests each judge. All of it resumes from stored replies.
+func (r trial) arms(ctx context.Context) ([]arm, error) {
+	args := []string{"fit", r.path("labels.jsonl"), "--dir", r.path("run"), "--label", r.label, "--framing", r.framing, "--metric", r.metric,
+		"--question", r.question, "--model", "openai/" + r.judge, "--writer-model", "openai/" + r.writer, "--base-url", r.baseURL, "--yes"}
+	if _, err := r.judgefit(ctx, nil, append(args, r.fitFlags...)...); err != nil {
+		return nil, err
 	}
-	a, c, err := r.test(ctx, name, "")
+	finished, err := run.Load(r.path("run"))
 	if err != nil {
-		return a, err
+		return nil, err
 	}
-	used, score := c.Calls.Usage, c.Labels[0].Score
-	a.Calls, a.Tokens, a.Seconds = c.Calls.Judge+c.Calls.Writer, used.Input+used.CacheRead+used.Output, seconds
-	a.Outcome = fmt.Sprintf("%s; holdout %.2f (%.2f to %.2f); %s", c.BestVersion, *score.Deployable, score.DeployableCI[0], score.DeployableCI[1], c.Status)
-	return a, nil
+	defer finished.Close()
+	c := finished.Config
+	plainQuestion := *c.Judge
+	plainQuestion.Rubric = judge.Rubric{Criteria: []judge.Criteria{judge.Blank(c.Labels[0].Schema, r.question)}}
+	plain := arm{name: "The plain question", predictions: r.path("plain.jsonl")}
+	quoted := c.Labels[0].Leading()
+	ours := arm{
+		name: "judgefit", calls: c.Calls.Judge + c.Calls.Writer, tokens: c.Calls.Usage.Prompt() + c.Calls.Usage.Output, predictions: r.path("judgefit.jsonl"),
+		quoted: withInterval(quoted.Deployable, quoted.DeployableCI),
+	}
+	if err := errors.Join(r.test(ctx, c, plainQuestion, plain.predictions), r.test(ctx, c, *c.Judge, ours.predictions)); err != nil {
+		return nil, err
+	}
+	if r.python == "" {
+		return []arm{plain, ours}, nil
+	}
+	gepa, err := r.gepa(ctx, c.Source.Columns)
+	return []arm{plain, gepa, ours}, err
 }
 
-// draft puts a finished fit's v0 to the test.
-func (r trial) draft(ctx context.Context, name string) (arm, error) {
-	a, _, err := r.test(ctx, name, "v0")
-	return a, err
-}
-
-// test gives each test row one pass by a version of a finished fit, or by its winner.
-func (r trial) test(ctx context.Context, name, version string) (arm, *run.Config, error) {
-	finished, err := run.Load(r.path(name))
-	if err != nil {
-		return arm{}, nil, err
-	}
-	folder, c := finished.Folder, finished.Config
-	defer folder.Close()
-	rows, err := source.Read([]string{r.path("test.jsonl")}, c.Settings.Options)
-	if err != nil {
-		return arm{}, nil, err
-	}
-	d := *c.Judge
-	if version != "" {
-		d.Evidence = evidence.Default([]trace.Content{rows.Rows[0].Content}, d.Framing)
-	}
+// test gives each test row one pass by a judge.
+func (r trial) test(ctx context.Context, c *run.Config, d judge.Definition, predictions string) error {
 	prompt, err := judge.Compile(d)
 	if err != nil {
-		return arm{}, nil, err
+		return err
 	}
-	if version != "" {
-		if prompt.System, err = systemMessage(folder, version); err != nil {
-			return arm{}, nil, err
-		}
-	}
-	lines, err := r.judgeAll(ctx, prompt, rows.Rows)
+	ds, err := source.Read([]string{r.path("test.jsonl")}, c.Settings.Options)
 	if err != nil {
-		return arm{}, nil, err
+		return err
 	}
-	file := "test-" + cmp.Or(version, "winner") + ".jsonl"
-	return arm{Predictions: folder.Path(file)}, c, store.WriteLines(folder.Store, file, slices.Values(lines))
-}
-
-func systemMessage(folder run.Folder, version string) (string, error) {
-	text, err := folder.ReadFile("prompts/" + version + ".md")
-	_, rest, _ := strings.Cut(string(text), "-->")
-	system, _, _ := strings.Cut(rest, "<!-- user message -->")
-	return strings.TrimSpace(system), err
-}
-
-// judgeAll keeps its replies with the results, so a judge that two arms share is tested once.
-func (r trial) judgeAll(ctx context.Context, prompt *judge.Prompt, rows []trace.Row) ([]run.PassLine, error) {
-	provider, err := openai.Open(ctx, r.model)
+	config := model.Config{Name: c.Final.Model, BaseURL: r.baseURL, Getenv: os.Getenv}
+	provider, err := openai.Open(ctx, config)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	client, err := model.NewClient(provider, model.Options{Config: r.model, Replies: r.results, Meter: model.NewMeter(model.Limits{}, nil)})
+	client, err := model.NewClient(provider, model.Options{Config: config, Replies: r.results, Meter: model.NewMeter(model.Limits{}, nil)})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	lines := make([]run.PassLine, len(rows))
+	lines := make([]run.PassLine, len(ds.Rows))
 	var g errgroup.Group
-	for i, row := range rows {
+	for i, row := range ds.Rows {
 		g.Go(func() error {
 			payload, _ := prompt.Render(row.Content)
 			pass, err := judge.Model{Caller: client.As(model.Judge)}.Judge(ctx, prompt, payload, 0)
@@ -244,5 +143,47 @@ func (r trial) judgeAll(ctx context.Context, prompt *judge.Prompt, rows []trace.
 			return err
 		})
 	}
-	return lines, g.Wait()
+	if err := g.Wait(); err != nil {
+		return err
+	}
+	return writeJSONL(predictions, lines)
+}
+
+// gepa runs bench/gepa on the columns that judgefit's judge could read.
+func (r trial) gepa(ctx context.Context, columns []trace.Column) (arm, error) {
+	args := []string{"bench/gepa/run.py", r.dir, r.baseURL, "--model", r.judge, "--writer-model", r.writer, "--label", r.label, "--question", r.question}
+	for _, column := range columns {
+		if slices.Contains([]trace.Role{trace.RoleInput, trace.RoleContext, trace.RoleSpans}, column.Role) || column.Role == trace.RoleOutput && r.framing != string(label.Replicator) {
+			args = append(args, "--input", column.Name)
+		}
+	}
+	cmd := exec.CommandContext(ctx, r.python, args...)
+	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
+	if err := cmd.Run(); err != nil {
+		return arm{}, fmt.Errorf("bench/gepa/run.py: %w", err)
+	}
+	summary, err := os.ReadFile(r.path("gepa.json"))
+	return arm{
+		name: "`dspy.GEPA`, light", predictions: r.path("gepa.jsonl"),
+		calls: int(gjson.GetBytes(summary, "calls").Int()), tokens: int(gjson.GetBytes(summary, "tokens").Int()),
+	}, err
+}
+
+func (r trial) print(ctx context.Context, arms []arm) error {
+	table("Set", "Judge", "Test "+r.metric+" (95% interval)", "Unanswered", "Calls to fit", "Tokens to fit", "The fit's own quote")
+	for _, a := range arms {
+		var scored score.Result
+		if _, err := r.judgefit(ctx, &scored, "score", "--corpus", r.path("test.jsonl"), "--label-field", r.label, "--pred", a.predictions, "--metric", r.metric); err != nil {
+			return err
+		}
+		row(filepath.Base(r.set), a.name, withInterval(scored.Deployable, scored.DeployableCI), fmt.Sprint(scored.RowsUnanswered), fmt.Sprint(a.calls), fmt.Sprint(a.tokens), a.quoted)
+	}
+	return nil
+}
+
+func withInterval(score *float64, interval *[2]float64) string {
+	if score == nil || interval == nil {
+		return "none"
+	}
+	return fmt.Sprintf("%.3f (%.2f to %.2f)", *score, interval[0], interval[1])
 }

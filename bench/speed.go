@@ -19,7 +19,7 @@ type timed struct {
 
 // fitOverHTTP fits a seed's rows through a simulated provider on loopback.
 func (b *bench) fitOverHTTP(ctx context.Context, seed uint64, rows, padding int, server modeltest.Options, flags ...string) (timed, error) {
-	world := sim.New(seed)
+	world := sim.New(sim.SmallEffects, seed)
 	dir, path, err := b.scratch("rows.csv", world.CSV(rows, padding))
 	if err != nil {
 		return timed{}, err

@@ -1,103 +1,76 @@
-"""Measure a one-line prompt and dspy.GEPA against an OpenAI-compatible server.
+"""Fit a judge with dspy.GEPA against an OpenAI-compatible server, for `bench real`.
 
-For each data set and arm this writes OUT/<set>/<arm>.predictions.jsonl, for
-`judgefit score`, and OUT/<set>/<arm>.json, with the calls, tokens, time and
-final prompt. Run again, it skips finished arms and resumes the one cut short.
+It reads settled.jsonl and test.jsonl in FOLDER. It writes there gepa.jsonl, the answers on the
+test rows, and gepa.json, with the calls, tokens and final prompt. Run again, it resumes.
 """
 
 import argparse
 import json
 import os
-import platform
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import dspy
 from dspy.utils.exceptions import AdapterParseError
 from meter import Meter, MeteredEngine
-from tasks import TASKS, Row, Task, class_weights, first_rows, spell, split
+from tasks import Row, Task, read_rows, spell
 
-ARMS = ("one-line", "gepa")
-THREADS = 4
-TASK_MODEL = {"temperature": 0.0, "max_tokens": 200}
-REFLECTION_MODEL = {"temperature": 1.0, "max_tokens": 600}
+THREADS = 16
+MAX_TOKENS = 16_000
 
 
-def one_line_program(task: Task, rows: list[Row]) -> dspy.Predict:
-    """The question and the class names: the baseline, and GEPA's starting point."""
-    classes = tuple(sorted({row[task.label] for row in rows}))
-    label_type: Any = bool if isinstance(classes[0], bool) else Literal[classes]
+def plain_program(task: Task) -> dspy.Predict:
+    """The question and the possible answers: GEPA's starting point."""
+    answer_type, instruction = task.answer_type()
     fields = {name: (str, dspy.InputField()) for name in task.inputs} | {
         "reasoning": (str, dspy.OutputField(desc="One or two sentences citing the evidence.")),
-        "label": (label_type, dspy.OutputField()),
+        "label": (answer_type, dspy.OutputField()),
     }
-    prompt = f"{task.question} Answer with one of: {', '.join(map(spell, classes))}."
-    return dspy.Predict(dspy.Signature(fields, prompt))
+    return dspy.Predict(dspy.Signature(fields, f"{task.question} {instruction}"))
 
 
 def examples(task: Task, rows: list[Row]) -> list[dspy.Example]:
-    weights = class_weights(rows, task.label)
     return [
-        dspy.Example(
-            **{name: row[name] for name in task.inputs},
-            label=row[task.label],
-            weight=weights[row[task.label]],
-        ).with_inputs(*task.inputs)
+        dspy.Example(**task.fields(row), label=row[task.label]).with_inputs(*task.inputs)
         for row in rows
     ]
 
 
-def metric(
-    gold: dspy.Example,
-    pred: dspy.Prediction,
-    trace: Any = None,
-    pred_name: str | None = None,
-    pred_trace: Any = None,
-) -> dspy.Prediction:
-    """Charge a wrong row its weight, so that a right one has GEPA's perfect score of 1."""
-    truth = spell(gold.label)
-    if pred.label == gold.label:
-        return dspy.Prediction(score=1.0, feedback=f"Right: the label is {truth}.")
-    return dspy.Prediction(
-        score=1.0 - gold.weight,
-        feedback=f"Wrong: you answered {spell(pred.label)}, but the label is {truth}.",
-    )
-
-
-def language_model(model: str, engine: MeteredEngine, settings: dict[str, Any]) -> dspy.LM:
+def language_model(model: str, engine: MeteredEngine, temperature: float) -> dspy.LM:
+    settings = {"temperature": temperature, "max_tokens": MAX_TOKENS}
     return dspy.LM(f"openai/{model}", engine=engine, model_type="chat", **settings)
 
 
-def optimise(
-    program: dspy.Predict,
-    task: Task,
-    rows: list[Row],
-    meter: Meter,
-    work: Path,
-    args: argparse.Namespace,
-) -> dspy.Predict:
-    judge = MeteredEngine(args.base_url, meter, "task")
-    reflector = MeteredEngine(args.base_url, meter, "reflection")
-    budget = {"max_metric_calls": args.metric_calls} if args.metric_calls else {"auto": "light"}
+def optimise(task: Task, meter: Meter, work: Path, args: argparse.Namespace) -> dspy.Predict:
+    def metric(
+        gold: dspy.Example,
+        pred: dspy.Prediction,
+        trace: Any = None,
+        pred_name: str | None = None,
+        pred_trace: Any = None,
+    ) -> dspy.Prediction:
+        feedback = f"You answered {spell(pred.label)}, and the label is {spell(gold.label)}."
+        return dspy.Prediction(score=1.0 - task.loss(gold.label, pred.label), feedback=feedback)
+
+    judge, writer = MeteredEngine(args.base_url, meter), MeteredEngine(args.base_url, meter)
     optimiser = dspy.GEPA(
         metric=metric,
-        reflection_lm=language_model(args.model, reflector, REFLECTION_MODEL),
+        auto="light",
+        reflection_lm=language_model(args.writer_model, writer, 1.0),
         num_threads=THREADS,
-        track_stats=True,
-        log_dir=str(work / "gepa"),
-        gepa_kwargs={"stop_callbacks": lambda _: bool(judge.failure or reflector.failure)},
-        **budget,
+        log_dir=str(work / "state"),
+        gepa_kwargs={"stop_callbacks": lambda _: bool(judge.failure or writer.failure)},
     )
-    train, validation = split(rows, task.label)
-    with dspy.context(lm=language_model(args.model, judge, TASK_MODEL)):
+    train, validation = task.split()
+    with dspy.context(lm=language_model(args.model, judge, 0.0)):
         best = optimiser.compile(
-            program, trainset=examples(task, train), valset=examples(task, validation)
+            plain_program(task), trainset=examples(task, train), valset=examples(task, validation)
         )
     # GEPA scores a failed call as 0 and carries on, so an outage would pass for a poor result.
-    if failure := judge.failure or reflector.failure:
+    if failure := judge.failure or writer.failure:
         raise SystemExit(
             f"the model failed while fitting: {failure}\n"
             f"hint: GEPA's saved state counts that as a wrong answer; delete {work} and run again"
@@ -108,93 +81,47 @@ def optimise(
 def predict(program: dspy.Predict, lm: dspy.LM, task: Task, row: Row) -> dict[str, Any]:
     line = {"id": row["id"], "run": 0}
     try:
-        reply = program(lm=lm, **{name: row[name] for name in task.inputs})
+        reply = program(lm=lm, **task.fields(row))
     except AdapterParseError:
         return line | {"unparseable": True}
     return line | {"label": reply.label}
 
 
-def run_arm(task: Task, arm: str, args: argparse.Namespace) -> None:
-    folder = args.out / task.name
-    summary_path = folder / f"{arm}.json"
-    if summary_path.exists():
-        print(f"{task.name} {arm}: already done", flush=True)
-        return
-    print(f"{task.name} {arm}: running", flush=True)
-    fit_rows = first_rows(args.datasets / task.name / "labels.jsonl", args.fit_rows)
-    test_rows = first_rows(args.datasets / task.name / "test.jsonl", args.test_rows)
-    work = folder / f"{arm}.work"
-    work.mkdir(parents=True, exist_ok=True)
-    # A cache for each arm, so that none is spared a call that another paid for.
-    dspy.configure_cache(disk_cache_dir=str(work / "cache"))
-
-    program = one_line_program(task, fit_rows)
-    fitting = Meter(work / "fit-calls.jsonl")
-    search = {}
-    if arm == "gepa":
-        program = optimise(program, task, fit_rows, fitting, work, args)
-        search = {
-            "budget": args.metric_calls or "light",
-            "metric_calls": program.detailed_results.total_metric_calls,
-            "candidates": len(program.detailed_results.candidates),
-            "best_candidate": program.detailed_results.best_idx,
-        }
-
-    testing = Meter(work / "test-calls.jsonl")
-    lm = language_model(args.model, MeteredEngine(args.base_url, testing, "task"), TASK_MODEL)
-    with ThreadPoolExecutor(THREADS) as pool:
-        lines = list(pool.map(partial(predict, program, lm, task), test_rows))
-    (folder / f"{arm}.predictions.jsonl").write_text("".join(f"{json.dumps(p)}\n" for p in lines))
-
-    summary = {
-        "set": task.name,
-        "arm": arm,
-        "metric": task.metric,
-        "model": args.model,
-        "settings": {"task": TASK_MODEL, "reflection": REFLECTION_MODEL, "threads": THREADS},
-        "fit": {
-            "rows": len(fit_rows),
-            "task": fitting.totals("task"),
-            "reflection": fitting.totals("reflection"),
-            "seconds": fitting.seconds(),
-            **search,
-        },
-        "test": {
-            "rows": len(test_rows),
-            "task": testing.totals("task"),
-            "seconds": testing.seconds(),
-        },
-        "prompt": program.signature.instructions,
-        "versions": {
-            "python": platform.python_version(),
-            "dspy": version("dspy"),
-            "gepa": version("gepa"),
-        },
-    }
-    # The summary marks the arm as finished, so it appears last and whole.
-    draft = work / "summary.json"
-    draft.write_text(json.dumps(summary, indent=2) + "\n")
-    draft.replace(summary_path)
-    print(f"{task.name} {arm}: done", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("datasets", type=Path, help="folder with one subfolder for each data set")
-    parser.add_argument("base_url", help="such as http://127.0.0.1:8091/v1")
-    parser.add_argument("out", type=Path, help="folder for the results")
-    parser.add_argument("--model", default="SmolLM2-360M-Instruct")
-    parser.add_argument("--fit-rows", type=int, default=100)
-    parser.add_argument("--test-rows", type=int, default=200)
-    parser.add_argument("--metric-calls", type=int, help='a trial budget, in place of auto="light"')
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("base_url")
+    for name in ("model", "writer-model", "label", "question"):
+        parser.add_argument(f"--{name}", required=True)
+    parser.add_argument("--input", action="append", required=True, help="a column to show")
     args = parser.parse_args()
+    if (args.folder / "gepa.json").exists():
+        return
 
     # Without this, DSPy fetches a price list from the internet on its first call.
     os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
+    work = args.folder / "gepa"
+    work.mkdir(exist_ok=True)
     dspy.configure(adapter=dspy.JSONAdapter())
-    for task in TASKS:
-        for arm in ARMS:
-            run_arm(task, arm, args)
+    dspy.configure_cache(disk_cache_dir=str(work / "cache"))
+
+    rows = read_rows(args.folder / "settled.jsonl")
+    task = Task(args.question, args.input, args.label, rows)
+    fitting = Meter(work / "fit-calls.jsonl")
+    program = optimise(task, fitting, work, args)
+
+    tester = MeteredEngine(args.base_url, Meter(work / "test-calls.jsonl"))
+    answer = partial(predict, program, language_model(args.model, tester, 0.0), task)
+    with ThreadPoolExecutor(THREADS) as pool:
+        lines = list(pool.map(answer, read_rows(args.folder / "test.jsonl")))
+    (args.folder / "gepa.jsonl").write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+
+    versions = {name: version(name) for name in ("dspy", "gepa")}
+    summary = fitting.totals() | {"prompt": program.signature.instructions, "versions": versions}
+    # The summary marks the work as finished, so it appears last and whole.
+    draft = work / "summary.json"
+    draft.write_text(json.dumps(summary, indent=2) + "\n")
+    draft.replace(args.folder / "gepa.json")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,11 @@
 // Package sim is a simulated judge and writer for the benchmarks. The judge's errors
 // respond to its rubric, and its true quality is known exactly. No figure from it says
-// anything about a real model.
+// anything about a real model. Start at Scenario.
 //
 // A row has one of 8 topics and a margin; the judge is right when the margin and a
 // pass's noise add up to more than 0. Seven tenths of the margin's variance is lasting
-// difficulty, and each rule stirs the rest, which changes about 8% of the answers in
-// both directions. With equal chance a rule is also good for its topic, neutral, or a
-// little bad for all. It memorises a fifth of the errors that it was shown, which helps
-// on those rows only.
+// difficulty, and each rule stirs the rest, which changes some answers in both directions.
+// A row that the rubric has memorised is always right, which helps on no other row.
 package sim
 
 import (
@@ -27,33 +25,63 @@ const (
 	topics   = 8
 	minority = 0.25
 
-	startMargin = 0.71  // the draft is right on 76% of rows
-	lasting     = 0.7   // of the margin's variance
-	persistence = 0.83  // of the rest, from one rule to the next
-	passNoise   = 0.095 // three passes differ on 5% of rows
-	goodShift   = 0.9   // for one topic: 2.4 points overall
-	harmShift   = 0.087 // for every topic: 2.7 points
-	memorised   = 0.2
+	lasting   = 0.7   // of the margin's variance
+	passNoise = 0.095 // three passes differ on about 5% of rows
+)
+
+// Scenario is a kind of judge and writer.
+type Scenario struct {
+	Name string
+	// margin is the mean on a topic, and blindMargin that on each of the first blindSpots topics.
+	margin, blindMargin float64
+	blindSpots          int
+	// persistence is how much of a row's unlasting margin a rule leaves as it was.
+	persistence float64
+	// A rule mends a blind spot, is good for its topic, or is a little bad for all, with these chances.
+	mends, helps, harms float64
+	// draftMemory and editMemory are the shares of the rows it reads that the writer memorises.
+	draftMemory, editMemory float64
+	// leastPattern is how many errors of a topic the writer must see to write a rule for it.
+	leastPattern int
+}
+
+// The scenarios.
+var (
+	// Memorises is a judge that is right on 87% of rows, whose writer learns every row that it reads and nothing else.
+	Memorises = Scenario{Name: "memorises", margin: 1.13, persistence: 0.95, draftMemory: 1, editMemory: 1, leastPattern: 1}
+	// Generalises is a judge that is right on 90% of the rows of five topics, and on 35% of the other three's.
+	// Four rules in five for such a blind spot mend it.
+	Generalises = Scenario{Name: "generalises", margin: 1.29, blindMargin: -0.39, blindSpots: 3, persistence: 0.95, mends: 0.8, editMemory: 0.2, leastPattern: 2}
+	// SmallEffects is a judge that is right on 76% of rows. A rule changes 8% of its answers, and with
+	// equal chance adds 2.4 points, adds none, or takes off 2.7.
+	SmallEffects = Scenario{Name: "small effects", margin: 0.71, persistence: 0.83, helps: 1.0 / 3, harms: 1.0 / 3, editMemory: 0.2, leastPattern: 1}
+)
+
+const (
+	helpShift = 0.9   // for one topic
+	harmShift = 0.087 // for every topic
 )
 
 // reasoning is as long as a real judge's, since a fit keeps it in memory.
-const reasoning = "This verdict is simulated. A real judge would cite the part of the reply that decides it, and say in a second sentence which rule of the rubric applies."
+const reasoning = "This verdict is simulated. A real judge would cite the part of the reply that decides it, and say in a second sentence which rule of the rubric applies. Confidence: 80%"
 
 // Label is the column that the rows' truth is in.
 const Label = "acceptable"
 
 // World is one seed's rows and model. It is safe for concurrent use.
 type World struct {
-	seed    uint64
-	rubrics sync.Map // system message to *rubric
+	scenario Scenario
+	seed     uint64
+	rubrics  sync.Map // system message to *rubric
 
 	mu    sync.Mutex
 	turns map[[2]int]int
-	known int // rubrics so far
 }
 
 // New returns the world of a seed.
-func New(seed uint64) *World { return &World{seed: seed, turns: map[[2]int]int{}} }
+func New(scenario Scenario, seed uint64) *World {
+	return &World{scenario: scenario, seed: seed, turns: map[[2]int]int{}}
+}
 
 // random is a stream that depends on the seed and the keys alone.
 func (w *World) random(keys ...int) *rand.Rand {
@@ -65,7 +93,7 @@ func (w *World) random(keys ...int) *rand.Rand {
 }
 
 // The first keys of the random streams.
-const ofRow, ofStir, ofPass, ofRule, ofMemory = 1, 2, 3, 4, 5
+const ofRow, ofStir, ofPass, ofRule, ofMemory, ofLesson = 1, 2, 3, 4, 5, 6
 
 func (w *World) row(n int) (truth bool, topic int, difficulty float64) {
 	r := w.random(ofRow, n)
@@ -86,16 +114,16 @@ func (w *World) CSV(rows, padding int) []byte {
 
 // rubric is what a system message's rules add up to.
 type rubric struct {
-	id     int
-	rules  []int
-	shifts [topics]float64
-	learnt map[int]bool
+	id      int
+	rules   []int
+	margins [topics]float64
+	learnt  map[int]bool
 }
 
 var (
-	rulePattern   = regexp.MustCompile(`Apply lesson(\d+) to topic(\d+)\.(.*)`)
-	casePattern   = regexp.MustCompile(`case(\d+) on topic(\d+)`)
-	memoryPattern = regexp.MustCompile(`keep(\d+)`)
+	rulePattern   = regexp.MustCompile(`Apply lesson(\d+) to topic(\d+)\.`)
+	casePattern   = regexp.MustCompile(`case(\d+) on topic`)
+	memoryPattern = regexp.MustCompile(` k(\d+)`)
 )
 
 func number(text string) int {
@@ -107,24 +135,33 @@ func (w *World) rubric(system string) *rubric {
 	if r, ok := w.rubrics.Load(system); ok {
 		return r.(*rubric)
 	}
-	r := &rubric{learnt: map[int]bool{}}
+	s, r := w.scenario, &rubric{id: hash(system), learnt: map[int]bool{}}
+	var mended [topics]bool
 	for _, match := range rulePattern.FindAllStringSubmatch(system, -1) {
-		r.rules = append(r.rules, number(match[1]))
-		switch w.random(ofRule, number(match[1])).IntN(3) {
-		case 0:
-			r.shifts[number(match[2])] += goodShift
-		case 1:
-			for topic := range r.shifts {
-				r.shifts[topic] -= harmShift
+		lesson, topic := number(match[1]), number(match[2])
+		r.rules = append(r.rules, lesson)
+		luck := w.random(ofRule, lesson).Float64()
+		switch {
+		case luck < s.mends:
+			mended[topic] = true
+		case luck < s.mends+s.helps:
+			r.margins[topic] += helpShift
+		case luck < s.mends+s.helps+s.harms:
+			for each := range r.margins {
+				r.margins[each] -= harmShift
 			}
 		}
-		for _, memory := range memoryPattern.FindAllStringSubmatch(match[3], -1) {
-			r.learnt[number(memory[1])] = true
+	}
+	for topic := range r.margins {
+		if topic < s.blindSpots && !mended[topic] {
+			r.margins[topic] += s.blindMargin
+		} else {
+			r.margins[topic] += s.margin
 		}
 	}
-	w.mu.Lock()
-	r.id, w.known = w.known, w.known+1
-	w.mu.Unlock()
+	for _, memory := range memoryPattern.FindAllStringSubmatch(system, -1) {
+		r.learnt[number(memory[1])] = true
+	}
 	stored, _ := w.rubrics.LoadOrStore(system, r)
 	return stored.(*rubric)
 }
@@ -132,8 +169,8 @@ func (w *World) rubric(system string) *rubric {
 // Quality is the true balanced accuracy of one pass on new rows, under a system message.
 func (w *World) Quality(system string) float64 {
 	sum := 0.0
-	for _, shift := range w.rubric(system).shifts {
-		sum += math.Erfc(-(startMargin+shift)/math.Hypot(1, passNoise)/math.Sqrt2) / 2
+	for _, margin := range w.rubric(system).margins {
+		sum += math.Erfc(-margin/math.Hypot(1, passNoise)/math.Sqrt2) / 2
 	}
 	return sum / topics
 }
@@ -143,61 +180,32 @@ func (w *World) Answer(req model.Request) model.Reply {
 	var reply any
 	switch req.SchemaName {
 	case "draft":
-		reply = map[string]any{"question": "Is the reply acceptable?", "rules": []string{}}
+		reply = w.draft(req.User)
 	case "diagnose":
-		reply = diagnose(req.User)
+		reply = w.diagnose(req.User)
 	case "revise":
 		reply = w.revise(req.User)
 	default:
-		reply = map[string]any{"reasoning": reasoning, "boolean_eval": w.judge(req), "confidence": 80}
+		reply = map[string]any{"reasoning": reasoning, "boolean_eval": w.judge(req)}
 	}
 	text, _ := json.Marshal(reply)
 	return model.Reply{Text: string(text), Stop: model.Done, Usage: model.Usage{Input: model.Tokens(req.System) + model.Tokens(req.User), Output: len(text) / 4}}
 }
 
 func (w *World) judge(req model.Request) bool {
-	r, n := w.rubric(req.System), number(casePattern.FindStringSubmatch(req.User)[1])
+	r, n := w.rubric(req.System), rowsIn(req.User)[0]
 	truth, topic, difficulty := w.row(n)
 	if r.learnt[n] {
 		return truth
 	}
+	persistence := w.scenario.persistence
 	stir, last := w.random(ofStir, n).NormFloat64(), 0
 	for _, last = range r.rules {
 		stir = persistence*stir + math.Sqrt(1-persistence*persistence)*w.random(ofStir, n, last).NormFloat64()
 	}
 	pass := w.turn(r.id, n)
-	margin := startMargin + r.shifts[topic] + math.Sqrt(lasting)*difficulty + math.Sqrt(1-lasting)*stir
+	margin := r.margins[topic] + math.Sqrt(lasting)*difficulty + math.Sqrt(1-lasting)*stir
 	return truth == (margin+passNoise*w.random(ofPass, n, last, pass).NormFloat64() > 0)
-}
-
-// diagnose describes each error, and groups them by topic.
-func diagnose(briefing string) map[string]any {
-	var errors, causes []map[string]any
-	rows := make([][]string, topics)
-	for i, match := range casePattern.FindAllStringSubmatch(briefing, -1) {
-		errors = append(errors, map[string]any{"row": i + 1, "description": "Missed " + match[0]})
-		rows[number(match[2])] = append(rows[number(match[2])], strconv.Itoa(i+1))
-	}
-	for topic := range rows {
-		causes = append(causes, map[string]any{"name": fmt.Sprint("Misjudges topic", topic), "rows": rows[topic]})
-	}
-	return map[string]any{"errors": errors, "causes": causes}
-}
-
-// revise numbers its lessons by attempt, so that two loops on one seed meet the same ideas.
-func (w *World) revise(briefing string) map[string]string {
-	before, target, _ := strings.Cut(briefing, "# The target cause")
-	shown := casePattern.FindAllStringSubmatch(target, -1)
-	attempts := strings.Count(before, "\n- For ")
-	// The candidates of one iteration have the same history, and are told apart by their turn.
-	lesson := 1 + topics*attempts + w.turn(-1, attempts)
-	text := fmt.Sprintf("Apply lesson%d to topic%s.", lesson, shown[0][2])
-	for _, match := range shown {
-		if w.random(ofMemory, lesson, number(match[1])).Float64() < memorised {
-			text += " keep" + match[1]
-		}
-	}
-	return map[string]string{"gap": "Simulated.", "edit": "add a rule", "text": text}
 }
 
 // turn counts the earlier requests under the same two keys.
