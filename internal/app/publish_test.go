@@ -244,7 +244,7 @@ func fullReview() *datadogtest.Queue {
 }
 
 func (r *rig) fitLabels(flags string) (*fitting.Result, error) {
-	return r.fitOnly(r.queue.Name, "--backend "+r.backend+" --framing grader --model anthropic/simulated --max-iterations 1 --runs 1 --ml-app support-bot --eval-name ours "+flags)
+	return r.fitOnly(r.queue.Name, "--backend "+r.backend+" --framing grader --max-iterations 1 --runs 1 --ml-app support-bot --eval-name ours "+flags)
 }
 
 func TestJointJudge(t *testing.T) {
