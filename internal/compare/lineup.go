@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model/catalog"
@@ -14,7 +15,6 @@ import (
 	"github.com/judgefit/judgefit/internal/roles"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/settings"
-	"github.com/judgefit/judgefit/internal/trace"
 	"github.com/judgefit/judgefit/internal/written"
 )
 
@@ -224,16 +224,8 @@ func (c *contest) addWritten(name string, prompt *written.Prompt, models []*role
 	}
 }
 
-func (c *contest) contents() []trace.Content {
-	contents := make([]trace.Content, len(c.unseen.Corpus.Rows))
-	for n, row := range c.unseen.Corpus.Rows {
-		contents[n] = row.Content
-	}
-	return contents
-}
-
 func (c *contest) addPrompt(ctx context.Context, name string, file *written.File) error {
-	prompt, err := file.Bind(c.unseen.Source.Dataset.Columns, c.contents(), c.terms)
+	prompt, err := file.Bind(c.unseen.Source.Dataset.Columns, corpus.Contents(c.unseen.Corpus.Rows), c.terms)
 	if err != nil {
 		return err
 	}
@@ -260,7 +252,7 @@ func (c *contest) addEvaluator(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	prompt, err := written.FromEvaluator(evaluator, c.contents(), c.terms)
+	prompt, err := written.FromEvaluator(evaluator, corpus.Contents(c.unseen.Corpus.Rows), c.terms)
 	if err != nil {
 		return err
 	}

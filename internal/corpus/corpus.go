@@ -80,6 +80,15 @@ type Row struct {
 	Conversation []string `json:"conversation"`
 }
 
+// Contents lists what a judge may be shown of each row.
+func Contents(rows []Row) []trace.Content {
+	contents := make([]trace.Content, len(rows))
+	for n, row := range rows {
+		contents[n] = row.Content
+	}
+	return contents
+}
+
 // Corpus is the usable rows of a source, in its order.
 type Corpus struct {
 	// Labels are the labels as the judge predicts them: for a grader, a label with

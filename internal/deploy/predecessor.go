@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/compare"
+	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/report"
 	"github.com/judgefit/judgefit/internal/roles"
-	"github.com/judgefit/judgefit/internal/trace"
 	"github.com/judgefit/judgefit/internal/written"
 )
 
@@ -83,11 +83,7 @@ func (d *deployment) measureExisting(ctx context.Context, existing *publish.Exis
 	if len(side.Values) == 1 {
 		terms.Passing = side.Values[0]
 	}
-	var contents []trace.Content
-	for _, row := range rows {
-		contents = append(contents, row.Content)
-	}
-	prompt, err := written.FromEvaluator(existing, contents, terms)
+	prompt, err := written.FromEvaluator(existing, corpus.Contents(rows), terms)
 	if err != nil {
 		return entry, err
 	}

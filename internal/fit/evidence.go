@@ -10,7 +10,6 @@ import (
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/judge"
-	"github.com/judgefit/judgefit/internal/trace"
 	"github.com/judgefit/judgefit/internal/writer"
 )
 
@@ -31,7 +30,7 @@ func (p Plan) SearchesEvidence(train corpus.Train) bool {
 // FindEvidence settles the map: the user's, or else the one that the writer finds in the train
 // rows' traces. With a nil writer, or no traces, it is each row's own input and output.
 func FindEvidence(ctx context.Context, plan Plan, w writer.Writer, train corpus.Train) (e Evidence, err error) {
-	m := evidence.Default(contents(train), plan.Framing)
+	m := evidence.Default(corpus.Contents(train), plan.Framing)
 	if plan.Evidence != nil {
 		m = *plan.Evidence
 	}
@@ -65,7 +64,7 @@ func FindEvidence(ctx context.Context, plan Plan, w writer.Writer, train corpus.
 
 // search joins the places that the writer finds for each label.
 func search(ctx context.Context, plan Plan, w writer.Writer, train corpus.Train) (m evidence.Map, outOfReach bool, err error) {
-	contentType := evidence.TypeOf(contents(train))
+	contentType := evidence.TypeOf(corpus.Contents(train))
 	var places []evidence.Place
 	var rationales []string
 	for i, target := range plan.Targets {
@@ -98,12 +97,4 @@ func Renderable[Rows ~[]corpus.Row](prompt *judge.Prompt, rows Rows) Rows {
 		_, ok := prompt.Render(row.Content)
 		return !ok
 	})
-}
-
-func contents(rows []corpus.Row) []trace.Content {
-	all := make([]trace.Content, len(rows))
-	for n, row := range rows {
-		all[n] = row.Content
-	}
-	return all
 }

@@ -96,7 +96,7 @@ func Fit(ctx context.Context, plan Plan, models Models, train corpus.Train, obse
 	rows := measure.Shuffled(Renderable(found.Plain, train))
 	f := &fitter{
 		plan: plan, models: models, observe: observe, rows: rows, guard: writer.NewGuard(train, plan.tasks()),
-		places: evidence.Places(contents(rows[:min(len(rows), 50)]), plan.Framing), tried: map[string]bool{},
+		places: evidence.Places(corpus.Contents(rows[:min(len(rows), 50)]), plan.Framing), tried: map[string]bool{},
 	}
 	for range plan.Targets {
 		f.slips = append(f.slips, map[string]bool{})

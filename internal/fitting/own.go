@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/compare"
+	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/roles"
 	"github.com/judgefit/judgefit/internal/run"
-	"github.com/judgefit/judgefit/internal/trace"
 	"github.com/judgefit/judgefit/internal/written"
 )
 
@@ -83,11 +83,7 @@ func (c *command) openEvaluator(ctx context.Context, j *job, terms *written.Term
 	if err != nil {
 		return nil, err
 	}
-	contents := make([]trace.Content, len(j.corpus.Rows))
-	for n, row := range j.corpus.Rows {
-		contents[n] = row.Content
-	}
-	prompt, err := written.FromEvaluator(evaluator, contents, *terms)
+	prompt, err := written.FromEvaluator(evaluator, corpus.Contents(j.corpus.Rows), *terms)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,8 @@
 package measure
 
-// Holds reports whether the contender at index n is within the margin in every table. The
+// holds reports whether the contender at index n is within the margin in every table. The
 // tables are of one joint judge's labels, and have the same contenders.
-func Holds(tables []Table, n int) bool {
+func holds(tables []Table, n int) bool {
 	for _, t := range tables {
 		if !t.Contenders[n].WithinMargin {
 			return false
@@ -16,7 +16,7 @@ func Cheapest(tables []Table) int {
 	all, cheapest := tables[0].Contenders, -1
 	for n, s := range all {
 		switch {
-		case !Holds(tables, n):
+		case !holds(tables, n):
 		case s.CostPer1000 == nil:
 			return -1
 		case cheapest < 0 || *s.CostPer1000 < *all[cheapest].CostPer1000:
