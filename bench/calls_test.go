@@ -36,7 +36,7 @@ func TestAWriterThatMemorisesCostsLittleAndFoolsNobody(t *testing.T) {
 
 func TestTheDefaultKeepsMostOfTheGainFromRulesThatCarryOver(t *testing.T) {
 	t.Parallel()
-	// At 100 labels the share that is kept is just under two thirds: see docs/benchmarks.md.
+	// At 100 labels a few seeds are too noisy to show the two thirds that docs/benchmarks.md measures.
 	for _, c := range []struct {
 		labels int
 		seeds  uint64

@@ -93,7 +93,7 @@ func TestOneRowIsNeverAnswered(t *testing.T) {
 				return ""
 			}})
 			w.env = append(w.env, shortTimeout)
-			e := w.exits(0, fitFile, "--max-iterations", "2")
+			w.exits(0, fitFile, "--max-iterations", "2")
 			c := w.config()
 			score := c.Labels[0].Score
 			switch {
@@ -111,7 +111,7 @@ func TestOneRowIsNeverAnswered(t *testing.T) {
 			if got := replyOf(c.Final.Unanswered).Text; got != `{"`+cause+`":1}` {
 				t.Errorf("the cause is %s, want %s", got, cause)
 			}
-			e = w.exits(0, []string{"apply", "labels.csv", "-o", "judged.csv", "--yes", "--json"})
+			e := w.exits(0, []string{"apply", "labels.csv", "-o", "judged.csv", "--yes", "--json"})
 			if e.at("answered") != 9.0 || e.at("unanswered."+cause) != 1.0 {
 				t.Errorf("apply should count one pending row as %s:\n%s", cause, e.stdout)
 			}

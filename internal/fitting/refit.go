@@ -70,7 +70,7 @@ func (c *command) placeInHistory(j *job) (err error) {
 	}
 	j.previous, j.base = j.current, j.current
 	was := j.current.Config
-	j.repeats = was.Inputs == j.inputs && !(s.Fresh && was.StartedFrom != "")
+	j.repeats = was.Inputs == j.inputs && (!s.Fresh || was.StartedFrom == "")
 	if j.repeats {
 		j.base, _ = j.folder.Judge(was.StartedFrom) // with none, the job drafts anew
 	}

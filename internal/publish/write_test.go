@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -173,7 +174,7 @@ func TestReadBackGaps(t *testing.T) {
 func TestADefaultIsAGapAndNoFailure(t *testing.T) {
 	client, fake := connect(t, datadogtest.Faults{KeepKeyOrder: true}, nil)
 	fake.Observe(func(x datadogtest.Exchange) {
-		if x.Request.Method == "PUT" {
+		if x.Request.Method == http.MethodPut {
 			fake.SetEvaluator("ours", []byte(strings.Replace(string(fake.Evaluator("ours")), `"parsing_type"`, `"assessment_criteria":{"pass_when":true},"parsing_type"`, 1)))
 		}
 	})

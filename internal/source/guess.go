@@ -88,7 +88,7 @@ func (p *layout) discoverLabels() error {
 		if !p.free(i) || !typed && (c.filled == 0 || isCompanion(c.key) && p.hasStem(c.key)) {
 			continue
 		}
-		if typed || p.trialOf(i).plausible(c) && !(c.roleByName() != "" && c.isText()) {
+		if typed || p.trialOf(i).plausible(c) && (c.roleByName() == "" || !c.isText()) {
 			found = append(found, p.newLabel(c.name, []int{i}, nil))
 		}
 	}
