@@ -31,7 +31,7 @@ type savedJudge struct {
 	archive, sub string
 	queue        int
 	inSample     bool
-	// passWhen is a passing side to publish it with.
+	// passWhen holds the passing sides to publish it with.
 	passWhen string
 }
 
@@ -42,7 +42,7 @@ var savedJudges = map[string]savedJudge{
 	"published":         {archive: "published", queue: 21, inSample: true, passWhen: "true"},
 	"inline_confidence": {archive: "inline_confidence", queue: 44, passWhen: "true"},
 	"placeholder":       {archive: "placeholder", inSample: true, passWhen: "true"},
-	"joint":             {archive: "joint", inSample: true, passWhen: "quality=>=3"},
+	"joint":             {archive: "joint", inSample: true, passWhen: "issues=slow quality=>=3"},
 	"per_label":         {archive: "per_label", sub: "topic", inSample: true, passWhen: "billing"},
 	"current_run":       {archive: "earlier_run", passWhen: "true"},
 	"earlier_run":       {archive: "earlier_run", sub: "runs/*", inSample: true, passWhen: "true"},
@@ -113,7 +113,15 @@ func (s *savedWorld) takeAsked() []string {
 // use runs a command on the saved judge.
 func (s *savedWorld) use(code int, args ...string) ending {
 	s.Helper()
-	return s.exits(code, args, "--dir", path.Join(run.DefaultDir, s.sub), "--json")
+	return s.exits(code, args, s.flagsFor(args[0])...)
+}
+
+func (s *savedWorld) flagsFor(command string) []string {
+	flags := []string{"--dir", path.Join(run.DefaultDir, s.sub), "--json"}
+	if s.archive == "in_sample" && slices.Contains([]string{"apply", "check", "suggest"}, command) {
+		flags = append(flags, "--model", s.modelName) // this confirms that the fake is on another port now
+	}
+	return flags
 }
 
 // savedFile is one of the judge's files as the archive has it, and released what the first release made with the judge.
@@ -154,14 +162,14 @@ func parsed(t *testing.T, text string) (value any) {
 	return value
 }
 
-// keeps demands that every value of the saved JSON is still there. Keys may have been added.
+// keeps demands that every value of the saved JSON is still there. Keys may have been added, and nulls filled.
 func keeps(t *testing.T, path string, saved, now any) {
 	t.Helper()
 	switch saved := saved.(type) {
 	case map[string]any:
 		inner, _ := now.(map[string]any)
 		for key, value := range saved {
-			if key != "warnings" { // their wording is free
+			if value != nil && key != "warnings" { // their wording is free
 				keeps(t, path+"."+key, value, inner[key])
 			}
 		}
@@ -204,7 +212,9 @@ func (s *savedWorld) judgesAsReleased() {
 	if got, want := s.takeAsked(), strings.Fields(s.released("asked.txt")); !slices.Equal(got, want) {
 		s.Errorf("apply sent the messages %v, and the first release %v", got, want)
 	}
-	if got, want := filesIn(s.T, s.dir)["judged.csv"], s.released("judged.csv"); got != want {
+	// The first release left an inline confidence in the reasoning.
+	want := strings.ReplaceAll(s.released("judged.csv"), " Confidence: 90%", "")
+	if got := filesIn(s.T, s.dir)["judged.csv"]; got != want {
 		s.Errorf("apply wrote\n%s\nand the first release\n%s", got, want)
 	}
 	if s.archive == "builtin" {
@@ -216,7 +226,7 @@ func (s *savedWorld) judgesAsReleased() {
 
 // checksOnUnseenRowsAlone demands that check knows the train rows.
 func (s *savedWorld) checksOnUnseenRowsAlone() {
-	e := s.finish(s.command([]string{"check", s.source, "--dir", path.Join(run.DefaultDir, s.sub), "--json"}))
+	e := s.finish(s.command([]string{"check", s.source}, s.flagsFor("check")...))
 	holdout := ending{stdout: s.saved[path.Join(run.DefaultDir, run.ConfigFile)]}.at("rows.holdout")
 	if holdout == nil || holdout == 0.0 {
 		if e.code != 3 {
@@ -295,15 +305,19 @@ func TestFormat1IsScored(t *testing.T) {
 // The release's judges have a confidence field, but for one. Here Datadog takes it.
 func TestFormat1PublishesAsMeasured(t *testing.T) {
 	eachSaved(t, func(s *savedWorld) {
-		publish := []string{"publish", "--backend", "api", "--ml-app", datadogtest.MLApp, "--eval-name", "again", "--pass-when", s.passWhen}
+		publish := []string{"publish", "--backend", "api", "--ml-app", datadogtest.MLApp, "--eval-name", "again"}
 		if s.archive == "builtin" {
-			s.use(3, publish[:7]...)
+			s.use(3, publish...)
 			return
 		}
+		for side := range strings.FieldsSeq(s.passWhen) {
+			publish = append(publish, "--pass-when", side)
+		}
 		s.datadog.Set(datadogtest.Faults{TakeConfidence: true})
-		s.use(0, publish...)
+		name := s.use(0, publish...).at("evaluator.name").(string)
 		system := replyOf(ending{stdout: s.released("judge.json")}.at("system")).Text
-		if evaluator := replyOf(parsed(s.T, string(s.datadog.Evaluator("again")))).Text; !strings.Contains(evaluator, system) {
+		evaluator := replyOf(parsed(s.T, string(s.datadog.Evaluator(name)))).Text
+		if !strings.Contains(evaluator, system) {
 			s.Errorf("the evaluator lacks the system message %s:\n%s", system, evaluator)
 		}
 		// The config has now been written in today's format.
@@ -351,7 +365,7 @@ func TestFormat1RefusesAnEditedJudge(t *testing.T) {
 				continue
 			}
 			s.write(path.Join(s.sub, run.ConfigFile), replyOf(c).Text)
-			e := s.finish(s.command([]string{"report", "--dir", path.Join(run.DefaultDir, s.sub)}))
+			e := s.finish(s.command([]string{"report"}, s.flagsFor("report")...))
 			if e.code != 1 || !strings.Contains(e.stderr, "is not the one that was measured") {
 				s.Errorf("%s, and report exits with %d:\n%s", name, e.code, e.stderr)
 			}

@@ -96,6 +96,9 @@ func (c *command) open(ctx context.Context, j *job, judgeModel, writerModel role
 	}
 	j.split = j.corpus.Split(j.sides, partial)
 	j.train = j.split.Train
+	if j.plan.Candidates > 1 && !j.plan.Exhaustive {
+		j.warnings = append(j.warnings, "--candidates has no effect without --exhaustive, so this fit tries one edit at a time.")
+	}
 	j.plan.NoPlain = j.judge.Local()
 	if err := c.placeInHistory(j); err != nil {
 		return err

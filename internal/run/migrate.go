@@ -1,12 +1,16 @@
 package run
 
 import (
+	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/settings"
 )
 
 // migrate brings a config of an earlier format up to Format, in memory. The file changes only when the run does.
@@ -28,6 +32,24 @@ func (c *Config) migrate() {
 			countsFromRules(&c.Judge.Rubric.Criteria[i])
 		}
 	}
+}
+
+// wasSaved stands in for the seal that format 1 lacks: the run's other records agree with its judge and model.
+func (r *Finished) wasSaved() bool {
+	c := r.Config
+	wasSentRows := strings.Contains(c.DataNote, " "+c.Final.Model+",") || strings.Contains(c.DataNote, " "+c.Final.Model+" and ")
+	if !wasSentRows && c.Final.Model != settings.BuiltinModel {
+		return false
+	}
+	if slices.ContainsFunc(c.Iterations, func(it Iteration) bool { return it.Version == c.BestVersion && it.Hash == r.Prompt.Hash() }) {
+		return true
+	}
+	// Publishing may have changed the judge. It then wrote the messages or, where each row read the same, only the map.
+	var saved evidence.Map
+	sameMap := r.Folder.ReadJSON(EvidenceFile, &saved) == nil && reflect.DeepEqual(saved, c.Judge.Evidence)
+	return slices.ContainsFunc(r.MeasuredPrompts(), func(text string) bool {
+		return strings.Contains(text, r.Prompt.System) && (sameMap || strings.Contains(text, r.Prompt.Template()))
+	})
 }
 
 var countRule = regexp.MustCompile(`^Count for (".*"): (.*)$`)

@@ -3,7 +3,6 @@ package run
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"slices"
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/judge"
@@ -24,17 +23,6 @@ func (r *Finished) CheckSeal() error {
 	}
 	return problem.New(problem.Failed, "the judge in %s is not the one that was measured, so it has no score", r.Folder.Path(ConfigFile)).
 		Try("judgefit edit measures a change to its rubric. Otherwise restore the file, from git if it was committed; judgefit fit --model measures another model")
-}
-
-// wasSaved stands in for the seal that format 1 lacks: the rubric is that of a version which the run recorded.
-func (r *Finished) wasSaved() bool {
-	for _, it := range r.Config.Iterations {
-		if it.Version == r.Config.BestVersion && it.Hash == r.Prompt.Hash() {
-			return true
-		}
-	}
-	// Publishing may have changed the template, or the form of the reply.
-	return slices.ContainsFunc(r.MeasuredPrompts(), func(text string) bool { return strings.Contains(text, r.Prompt.System) })
 }
 
 // MeasuredPrompts returns the prompt files of which one holds the judge that was measured.

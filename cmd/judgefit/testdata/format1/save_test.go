@@ -116,7 +116,11 @@ func (s *saver) answer(req model.Request) model.Reply {
 	} else {
 		s.asked = append(s.asked, fmt.Sprintf("%.6x\n", sha256.Sum256([]byte(req.System+"\x00"+req.User))))
 	}
-	return answer(req)
+	reply := answer(req)
+	if strings.Contains(req.System, "Confidence: NN%") { // the release's fake leaves it out
+		reply.Text = strings.Replace(reply.Text, "is shown.", "is shown. Confidence: 90%", 1)
+	}
+	return reply
 }
 
 // takeAsked returns the digests of the calls since it was last called.
