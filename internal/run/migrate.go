@@ -52,6 +52,20 @@ func (r *Finished) wasSaved() bool {
 	})
 }
 
+// letStandInsIntoGit adds the file that format 1 lacks to the folder's .gitignore, if that lets the judge in.
+func (f Folder) letStandInsIntoGit() error {
+	const ignoreFile = ".gitignore"
+	data, err := f.Top().ReadFile(ignoreFile)
+	if err != nil {
+		return err
+	}
+	rules := strings.Fields(string(data))
+	if !slices.Contains(rules, "!"+ConfigFile) || slices.Contains(rules, "!"+standInsFile) {
+		return nil
+	}
+	return f.Top().WriteFile(ignoreFile, []byte(strings.Replace(string(data), "!"+ConfigFile, "!"+standInsFile+"\n!"+ConfigFile, 1)))
+}
+
 var countRule = regexp.MustCompile(`^Count for (".*"): (.*)$`)
 
 // countsFromRules reads the word counter's weights, which format 1 stored as sentences.

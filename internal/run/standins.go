@@ -30,6 +30,9 @@ func (f Folder) saveStandIns(verdicts measure.Verdicts) error {
 		entry := &all[slices.Index(prompts, v.Prompt)]
 		entry.Rows = append(entry.Rows, corpus.Identity(v.Row.Content, v.Prompt.Framing))
 	}
+	if err := f.letStandInsIntoGit(); err != nil {
+		return err
+	}
 	return f.WriteJSON(standInsFile, all)
 }
 

@@ -9,7 +9,9 @@ package main
 
 import (
 	"archive/zip"
+	"bytes"
 	"crypto/sha256"
+	"encoding/csv"
 	"fmt"
 	"os"
 	"path"
@@ -51,8 +53,8 @@ var folders = map[string]func(*saver){
 		s.run(0, "fit labels.csv --framing grader --metric balanced_accuracy --model openai/simulated --yes")
 	},
 	"builtin": func(s *saver) {
-		s.rows(sampleRows(46, "topic", "pending"))
-		s.run(0, "fit labels.csv --framing grader --metric macro_f1 --model builtin")
+		s.rows(demoRows(s.T, 100))
+		s.run(0, "fit labels.csv --framing grader --metric balanced_accuracy --model builtin")
 	},
 	"published": func(s *saver) {
 		s.queue(21)
@@ -95,6 +97,22 @@ var folders = map[string]func(*saver){
 		earlier, _ := os.ReadDir(s.path("runs"))
 		s.judges = []string{"", "runs/" + earlier[0].Name()}
 	},
+}
+
+// demoRows are the demo's, on which the word counter keeps edits. Only the first ones keep their label.
+func demoRows(t *testing.T, labelled int) (rows []map[string]any) {
+	data, err := os.ReadFile("../../internal/demo/support.csv")
+	must(t, err)
+	records, err := csv.NewReader(bytes.NewReader(data)).ReadAll()
+	must(t, err)
+	for i, record := range records[1:] {
+		row := map[string]any{"id": record[0], "input": record[1], "output": record[2]}
+		if i < labelled {
+			row["acceptable"], row["reason"] = record[3], reasonMarker
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }
 
 type saver struct {
