@@ -32,8 +32,11 @@ func printEvaluators(p *printer, runs []*fitting.Result, err error) {
 		for _, note := range r.Evaluator.Notes {
 			p.item(caution, "note: ", note)
 		}
-		p.suggest("Once it has run on live traffic, compare it with your reviewers:",
-			settings.Command(filepath.Clean(r.Dir), slices.Concat([]string{"check"}, r.Config.Settings.Sources, []string{"--deployed"})...))
+		advice, queue := "Once it has run on live traffic, compare it with your reviewers:", r.Config.Settings.Sources
+		if r.Config.Source.QueueID == "" {
+			advice, queue = "Once it has run on live traffic, label some of that in an annotation queue, and compare:", []string{"QUEUE"}
+		}
+		p.suggest(advice, settings.Command(filepath.Clean(r.Dir), slices.Concat([]string{"check"}, queue, []string{"--deployed"})...))
 	}
 	for _, reason := range reasons {
 		p.blank()

@@ -10,7 +10,7 @@ func mcpCommand(in *invocation) *cobra.Command {
 	return &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve these commands to a coding agent",
-		Long: "Serves the tools inspect, plan, fit, result, publish and compare over the Model Context Protocol, on standard input and output. " +
+		Long: "Serves tools that fit, compare, edit and publish a judge over the Model Context Protocol, on standard input and output. " +
 			"What only you can decide comes back to the agent as a question, and spending and publishing each need a confirmation.",
 		Example: "claude mcp add judgefit -- judgefit mcp",
 		Args:    noArgs,
