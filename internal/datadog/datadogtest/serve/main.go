@@ -58,6 +58,7 @@ func run() error {
 	var c console
 	fake := datadogtest.New(&c, queues...)
 	fake.Set(faults)
+	fake.AnswerWith(datadogtest.SimulateWithDemo)
 	fake.InstallPup(dir)
 	fake.AddEvaluator("taken", false)
 	fake.AddEvaluator("taken-and-enabled", true)
@@ -81,7 +82,7 @@ func describe(fake *datadogtest.Server, pupDir string, queues []*datadogtest.Que
 	for _, q := range queues {
 		fmt.Printf("#   %-20q %3d %s rows\n", q.Name, len(q.Rows), q.Rows[0].Type)
 	}
-	fmt.Printf("# Its model, datadog/openai/%s, is no language model: it reads a cue planted in the rows.\n", datadogtest.Model)
+	fmt.Printf("# Its model, datadog/openai/%s, is no language model: it reads a cue planted in the rows, or looks up the demo's labels.\n", datadogtest.Model)
 	fmt.Printf("# To enable an evaluator, and have it score the rows: curl -X POST \"$DD_API_URL%sNAME\"\n", datadogtest.EnablePath)
 	fmt.Printf("# Start with: judgefit inspect %q --backend api\n", queues[0].Name)
 }
