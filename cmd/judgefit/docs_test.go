@@ -15,89 +15,171 @@ import (
 
 var (
 	shellBlock  = regexp.MustCompile("(?s)```sh\n(.*?)```")
-	docsCommand = regexp.MustCompile(`(?m)^(?:judgefit|go run \./cmd/judgefit) ([^#\n]*)`)
+	docsCommand = regexp.MustCompile(`^(?:judgefit|go run \./cmd/judgefit) ([^#]*)`)
 	docsWord    = regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`)
-	docsLink    = regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+	docsLink    = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	docsHeading = regexp.MustCompile(`(?m)^#+ (.*)`)
+	docsResult  = regexp.MustCompile(`Catches \d+ of .*|judgefit check .*|Evaluator: .*|Judged \d+ .*`)
+	notInAnchor = regexp.MustCompile(`[^\w -]`)
 	localServer = regexp.MustCompile(`http://127\.0\.0\.1:\d+`)
 )
 
-// TestTheManualsCommandsRun runs each judgefit command of each page, in order, in a folder
-// that has the files which the pages name and a fit of labels.csv. A command that would
-// ask questions passes when the command that it prints does.
-func TestTheManualsCommandsRun(t *testing.T) {
+const tutorial = "../../docs/tutorial.md"
+
+func manualPages() []string {
 	pages, _ := filepath.Glob("../../docs/*.md")
-	for _, page := range append(pages, "../../README.md") {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, link := range docsLink.FindAllStringSubmatch(string(text), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
+	return append(pages, "../../README.md", "../../CHANGELOG.md", "../../skills/judgefit/SKILL.md")
+}
+
+func readPage(t *testing.T, page string) string {
+	t.Helper()
+	text, err := os.ReadFile(page)
+	must(t, err)
+	return string(text)
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	for _, page := range manualPages() {
+		for _, link := range docsLink.FindAllStringSubmatch(readPage(t, page), -1) {
+			target, anchor := page, link[2]
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s has a dead link: %v", page, err)
+			} else if anchor != "" && !slices.Contains(anchors(readPage(t, target)), anchor) {
+				t.Errorf("%s links to #%s, which %s lacks", page, anchor, target)
 			}
-		}
-		var lines []string
-		for _, block := range shellBlock.FindAllStringSubmatch(string(text), -1) {
-			for _, command := range docsCommand.FindAllStringSubmatch(strings.ReplaceAll(block[1], "\\\n", ""), -1) {
-				lines = append(lines, command[1])
-			}
-		}
-		if lines != nil {
-			t.Run(filepath.Base(page), func(t *testing.T) {
-				t.Parallel()
-				runPage(t, lines)
-			})
 		}
 	}
 }
 
+func anchors(text string) []string {
+	var all []string
+	for _, heading := range docsHeading.FindAllStringSubmatch(text, -1) {
+		words := notInAnchor.ReplaceAllString(strings.ToLower(heading[1]), "")
+		all = append(all, strings.ReplaceAll(words, " ", "-"))
+	}
+	return all
+}
+
+// TestTheManualsCommandsRun runs the commands of each page's sh blocks, in order.
+func TestTheManualsCommandsRun(t *testing.T) {
+	for _, page := range manualPages() {
+		var lines []string
+		for _, block := range shellBlock.FindAllStringSubmatch(readPage(t, page), -1) {
+			lines = append(lines, strings.Split(strings.ReplaceAll(block[1], "\\\n", ""), "\n")...)
+		}
+		if !slices.ContainsFunc(lines, docsCommand.MatchString) {
+			continue
+		}
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			t.Parallel()
+			if page == filepath.FromSlash(tutorial) {
+				followTutorial(t, lines)
+			} else {
+				runPage(t, lines)
+			}
+		})
+	}
+}
+
+// reader is someone who types the manual's commands.
+type reader struct {
+	*testing.T
+	dir string
+	env []string
+	// fitFlags are added to each fit.
+	fitFlags []string
+}
+
+// follow runs a judgefit command. One that would ask questions passes when the command that it prints does.
+func (r reader) follow(line string) string {
+	var args []string
+	for _, word := range docsWord.FindAllString(line, -1) {
+		args = append(args, strings.Trim(word, `"'`))
+	}
+	if args[0] == "label" {
+		args = append(args, "--help") // it would wait for a person, so only its flags are checked
+	}
+	out, code := r.typed(args)
+	if printed := commandIn(out); code == 2 && printed != nil {
+		out, code = r.typed(printed)
+	}
+	if code != 0 {
+		r.Fatalf("judgefit %s exited with %d:\n%s", line, code, out)
+	}
+	return out
+}
+
+func (r reader) typed(args []string) (string, int) {
+	if args[0] == "fit" {
+		args = slices.Insert(args, 1, r.fitFlags...)
+	}
+	cmd := exec.CommandContext(r.Context(), filepath.Join(ownPrograms(), "judgefit"), args...)
+	cmd.Dir, cmd.Env = r.dir, []string{"PATH=" + ownPrograms()}
+	if args[0] != "demo" { // it needs no key
+		cmd.Env = slices.Concat(r.env, cmd.Env)
+	}
+	out, err := cmd.CombinedOutput()
+	return string(out), exitCode(err)
+}
+
+// followTutorial starts with only what a clone has, and must reach the results that the page shows.
+func followTutorial(t *testing.T, lines []string) {
+	service := datadogtest.New(t)
+	service.AnswerWith(datadogtest.SimulateWithDemo)
+	r := reader{T: t, dir: t.TempDir(), env: service.Env()}
+	must(t, os.CopyFS(filepath.Join(r.dir, "docs"), os.DirFS("../../docs")))
+	var printed strings.Builder
+	for _, line := range lines {
+		program, rest, _ := strings.Cut(line, " ")
+		switch program {
+		case "", "go": // the test has built the command and started the fake
+		case "cd":
+			r.dir = filepath.Join(r.dir, rest)
+		case "judgefit":
+			printed.WriteString(r.follow(strings.TrimSuffix(rest, " --open"))) // there is no browser
+		default:
+			cmd := exec.CommandContext(t.Context(), "sh", "-c", line)
+			cmd.Dir = r.dir
+			must(t, cmd.Run())
+		}
+	}
+	for _, want := range docsResult.FindAllString(readPage(t, tutorial), -1) {
+		if !strings.Contains(printed.String(), want) {
+			t.Errorf("the tutorial shows %q, but its commands print:\n%s", want, &printed)
+		}
+	}
+}
+
+// runPage works in a folder that has the files which the pages name, and a fit of labels.csv.
 func runPage(t *testing.T, lines []string) {
 	server := modeltest.Start(modeltest.Options{Answer: answer})
 	defer server.Close()
 	service := datadogtest.New(t, datadogtest.Samples()...)
 	service.AnswerWith(simulate)
-	dir := t.TempDir()
-	writePageFiles(t, dir)
-	env := slices.Concat(modelEnv(server, "openai"), service.Env(), []string{"PATH=" + ownPrograms()})
+	r := reader{T: t, dir: t.TempDir(), env: slices.Concat(modelEnv(server, "openai"), service.Env())}
+	// The fake organisation has one model, which is not the default.
+	r.fitFlags = []string{"--model", "openai/" + datadogtest.Model, "--price", datadogtest.Model + "=1,1"}
+	writePageFiles(t, r.dir)
 
-	typed := func(args []string) (string, int) {
-		if args[0] == "fit" {
-			// The fake organisation has one model, which is not the default.
-			args = slices.Insert(args, 1, "--model", "openai/"+datadogtest.Model, "--price", datadogtest.Model+"=1,1")
-		}
-		cmd := exec.CommandContext(t.Context(), filepath.Join(ownPrograms(), "judgefit"), args...)
-		cmd.Dir, cmd.Env = dir, env
-		if args[0] == "demo" {
-			cmd.Env = []string{"PATH=" + ownPrograms()} // it needs no key
-		}
-		out, err := cmd.CombinedOutput()
-		return string(out), exitCode(err)
-	}
 	const fitFile = "fit labels.csv"
 	fitted := ""
 	for _, line := range lines {
-		steps := []string{line}
-		verb, _, _ := strings.Cut(line, " ")
-		if verb == "label" {
-			steps = []string{line + " --help"} // it would wait for a person, so only its flags are checked
-		} else if verb == "fit" {
-			fitted = line
-		} else if verb != "demo" && verb != "inspect" && !strings.HasPrefix(fitted, fitFile) {
-			steps, fitted = []string{fitFile, line}, fitFile
+		command := docsCommand.FindStringSubmatch(localServer.ReplaceAllString(line, server.URL))
+		if command == nil {
+			continue
 		}
-		for _, step := range steps {
-			var args []string
-			for _, word := range docsWord.FindAllString(localServer.ReplaceAllString(step, server.URL), -1) {
-				args = append(args, strings.Trim(word, `"'`))
-			}
-			out, code := typed(args)
-			if printed := commandIn(out); code == 2 && printed != nil {
-				out, code = typed(printed)
-			}
-			if code != 0 {
-				t.Fatalf("judgefit %s exited with %d:\n%s", step, code, out)
-			}
+		verb, _, _ := strings.Cut(command[1], " ")
+		needsJudge := !slices.Contains([]string{"demo", "inspect", "label"}, verb)
+		if verb == "fit" {
+			fitted = command[1]
+		} else if needsJudge && !strings.HasPrefix(fitted, fitFile) {
+			r.follow(fitFile)
+			fitted = fitFile
 		}
+		r.follow(command[1])
 	}
 }
 
