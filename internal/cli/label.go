@@ -2,7 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"html"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +31,14 @@ judgefit label replies.csv --label correct --reviewer ana
 judgefit label replies.csv --port 8800 --no-open`,
 		Run: in.action(func(ctx context.Context, args []string) (output, error) {
 			req.Sources, req.Dir = args, in.dir
-			result, err := in.app.Label(ctx, req, func(url string) { in.announcePage(url, !noOpen) })
+			var forward string
+			result, err := in.app.Label(ctx, req, func(url string) {
+				in.announcePage(url)
+				if !noOpen && in.forms != nil {
+					forward, _ = openPrivately(url) // with no browser, the printed address serves
+				}
+			})
+			_ = os.Remove(forward) // if there is one, its address is of no use now
 			if err != nil {
 				return output{}, err
 			}
@@ -46,17 +56,27 @@ judgefit label replies.csv --port 8800 --no-open`,
 	return cmd
 }
 
-// announcePage prints the page's address and, at a terminal, opens it.
-func (in *invocation) announcePage(url string, open bool) {
+func (in *invocation) announcePage(url string) {
 	in.progress.pause()
 	p := in.stdout
 	if in.json {
 		p = in.stderr
 	}
 	p.suggest("Label in your browser. Press Ctrl-C here when you are done.", url)
-	if open && in.forms != nil {
-		_ = openInBrowser(url) // with no browser, the address above serves
+}
+
+// openPrivately opens a page that leads on to the URL, and returns its path. Only this user can
+// read that file, while anyone on the machine can read a browser's arguments.
+func openPrivately(url string) (string, error) {
+	file, err := os.CreateTemp("", "judgefit-label-*.html")
+	if err != nil {
+		return "", err
 	}
+	_, err = fmt.Fprintf(file, `<!doctype html><meta http-equiv="refresh" content="0; url=%[1]s"><a href="%[1]s">Open judgefit label</a>`, html.EscapeString(url))
+	if err := errors.Join(err, file.Close()); err != nil {
+		return file.Name(), err
+	}
+	return file.Name(), openInBrowser(file.Name())
 }
 
 func printSitting(p *printer, r *labelling.Result) {
