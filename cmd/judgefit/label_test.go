@@ -13,11 +13,13 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/judgefit/judgefit/internal/answers"
 	"github.com/judgefit/judgefit/internal/browsertest"
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/model/modeltest"
 	"github.com/judgefit/judgefit/internal/run"
+	"github.com/judgefit/judgefit/internal/source"
 )
 
 const shownRow = `document.getElementById("row-id")?.textContent`
@@ -223,6 +225,24 @@ func TestASlipGetsABlindSecondLook(t *testing.T) {
 		t.Errorf("the score after the second look is %v, want 1", got)
 	}
 	if want := "A second look changed 2 of the 4 labels"; !strings.Contains(w.read(run.MarkdownFile), want) {
+		t.Errorf("the report does not say %q", want)
+	}
+}
+
+func TestASecondLookThatChangesNothingReachesTheReport(t *testing.T) {
+	w := newWorld(t, "openai", modeltest.Options{Answer: rightAnswer})
+	path := filepath.Join(w.dir, "rated.csv")
+	must(t, saveRows(path, sampleRows(60, "ok")))
+	first := w.exits(0, fitRated, "--label", "ok")
+	data, err := source.Read([]string{path}, source.Options{Labels: []string{"ok"}, Labelling: true})
+	must(t, err)
+	row := data.Rows[0]
+	must(t, answers.Append(path, answers.Entry{Kind: answers.Definition, Schema: &data.Labels[0]},
+		answers.Entry{Kind: answers.Recheck, Ref: answers.RefOf(row), Label: "ok", Reviewer: "ana", Value: row.Ratings["ok"][0].Value}))
+	if again := w.exits(0, fitRated, "--label", "ok"); again.at("run_id") != first.at("run_id") || first.at("run_id") == nil {
+		t.Errorf("the run is %v, and was %v", again.at("run_id"), first.at("run_id"))
+	}
+	if want := "A second look changed 0 of the 1 label"; !strings.Contains(w.read(run.MarkdownFile), want) {
 		t.Errorf("the report does not say %q", want)
 	}
 }

@@ -135,6 +135,10 @@ func (j *job) hasSameWinner(fitted *fit.Result) bool {
 func (c *command) keepCurrent(j *job) *run.Finished {
 	was, d := j.current.Config.Settings, &c.intake.Settings.Datadog
 	d.EvalName, d.Sampling = cmp.Or(d.EvalName, was.EvalName), cmp.Or(d.Sampling, was.Sampling)
+	// A second look or a settlement that changes no label is still news for the report.
+	for i := range j.current.Config.Labels {
+		j.current.Config.Labels[i].Balance = j.corpus.Balances[i]
+	}
 	return j.current
 }
 
