@@ -69,7 +69,7 @@ func Inspect(ctx context.Context, h *host.Host, s settings.Settings) (*Inspectio
 	h.Interview.Asker = nil
 	err = in.source.Probe(ctx, origin.RatedOn(shown))
 	if err == nil {
-		result.ContentRoutes = in.source.Fetched.Routes
+		result.ContentRoutes, result.Warnings = in.source.Fetched.Routes, ds.Warnings
 		err = in.propose(ctx)
 	}
 	kind, hint := problem.Of(err)

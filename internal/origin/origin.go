@@ -83,6 +83,7 @@ func (s *Source) Fetch(ctx context.Context, events event.Sink, folder run.Folder
 	}
 	options.Cache = cache
 	s.Fetched, err = s.Queue.FetchContent(ctx, s.Dataset, options)
+	source.RedactQueue(s.Dataset)
 	return errors.Join(err, cache.Close())
 }
 
@@ -96,6 +97,7 @@ func (s *Source) Probe(ctx context.Context, want func(trace.Row) bool) error {
 		return err
 	}
 	s.Fetched, err = s.Queue.Probe(ctx, s.Dataset, options)
+	source.RedactQueue(s.Dataset)
 	return err
 }
 

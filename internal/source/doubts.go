@@ -128,7 +128,7 @@ func (l *labelReader) nearest(text string) string {
 // often classes, so they are asked about only among booleans or numbers.
 var placeholders = []string{
 	"skip", "skipped", "ignore", "na", "n/a", "n.a.", "n.a", "n\\a", "<na>", "nan", "null", "nil", "undefined", "not applicable", "not rated",
-	"unlabeled", "unlabelled", "tbd", "todo", "-", "--", "–", "—", "?", "??", "???", ".", "#n/a", "#value!", "#ref!", "#div/0!", "#name?",
+	"unlabeled", "unlabelled", "tbd", "todo", "(blank)", "not labeled", "not labelled", "-", "--", "–", "—", "?", "??", "???", ".", "#n/a", "#value!", "#ref!", "#div/0!", "#name?",
 }
 
 func isPlaceholder(text string) bool { return slices.Contains(placeholders, label.Fold(text)) }
@@ -183,6 +183,9 @@ func (l *labelReader) wildNumbers() (doubts []Doubt) {
 			add(slices.DeleteFunc(all[:i], func(n number) bool { return n.value == 0 }), 100)
 		case fractions && next > 10 && all[len(all)-1].value <= 100:
 			add(all[i:], 0.01)
+			// A stray 2 among 0 and 1 or 9 among 1 to 5 is a slip, and 99 among them a code, however often it comes.
+		case i > 1 && i == len(all)-1 && (20*all[i].count <= total && next-top >= top-all[0].value && (top == 1 || next > 7) || i > 2 && top > 1 && next >= 10*top):
+			add(all[i:], 0)
 		case farAbove && i > 1 && (top <= 1 || next > 5) && len(all)-i <= 3 && 5*(total-below) <= total:
 			add(all[i:], 0)
 		default:

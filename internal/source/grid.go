@@ -41,6 +41,9 @@ type grid struct {
 
 	// machineGraded is set for promptfoo's results, which hold its own grades.
 	machineGraded bool
+	// heads holds the first line of each table, and legends marks those that describe the columns.
+	heads   map[table.Place]line
+	legends map[table.Place]bool
 
 	byName, byKey map[string]int
 	whole         map[string]bool
@@ -65,7 +68,7 @@ type line struct {
 	cells []string
 	// kinds parallels cells, as far as it goes. The lines of a table share theirs.
 	kinds []kind
-	// total marks a spreadsheet's line of sums, which is no row.
+	// total marks a spreadsheet's line of sums or of units, which is no row.
 	total bool
 }
 
@@ -117,7 +120,8 @@ func openGrid(paths []string, opts Options, streaming bool) (*grid, Options, err
 	if len(paths) == 0 {
 		return nil, opts, problem.New(problem.Usage, "no file to read").Try("give the path of a CSV, TSV, XLSX, JSON or JSON Lines file")
 	}
-	g := &grid{byName: map[string]int{}, byKey: map[string]int{}, whole: wholeKeys(opts), skipped: map[string]int{}, paths: map[string][]string{}}
+	g := &grid{byName: map[string]int{}, byKey: map[string]int{}, whole: wholeKeys(opts), skipped: map[string]int{}, paths: map[string][]string{},
+		heads: map[table.Place]line{}, legends: map[table.Place]bool{}}
 	var files []*table.File
 	var names []string
 	for i, path := range paths {
@@ -140,7 +144,12 @@ func openGrid(paths []string, opts Options, streaming bool) (*grid, Options, err
 		return nil, opts, err
 	}
 	g.lines, g.files = g.align(files), len(files)
-	if err := g.survey(!streaming, opts.Summary); err != nil || !plainContent {
+	err = g.survey(!streaming, opts.Summary)
+	if err == nil && g.findLegends() {
+		g.lines = g.align(files)
+		err = g.survey(!streaming, opts.Summary)
+	}
+	if err != nil || !plainContent {
 		return g, opts, err
 	}
 	opts, err = g.joinTable(opts)
@@ -156,6 +165,10 @@ func openFile(path string, opts Options) (*table.File, error) {
 func (g *grid) survey(hold, summary bool) error {
 	var held []line
 	cells := 0
+	g.count = 0
+	for _, c := range g.columns {
+		c.tally = tally{}
+	}
 	for ln, err := range g.lines {
 		if err != nil {
 			return err
@@ -232,7 +245,8 @@ func (a *aligner) line(g *grid, f *table.File, record table.Record) (line, error
 		err := g.flatten(&ln, "", nil, object)
 		return ln, err
 	}
-	if a.places == nil {
+	isHead := a.places == nil
+	if isHead {
 		a.guarded = f.Format == "csv" && slices.ContainsFunc(f.Header, func(name string) bool {
 			return IsPrediction(table.Key(name)) || slices.Contains(suggestedNames, table.Key(name))
 		})
@@ -256,7 +270,10 @@ func (a *aligner) line(g *grid, f *table.File, record table.Record) (line, error
 			return ln, ln.place.Damaged("two columns are named %.60q, and they differ here", f.Header[i]).Try("give each column its own name in a header line")
 		}
 	}
-	ln.total = isTotal(ln.cells)
+	ln.total = isTotal(ln.cells) || isHead && g.legends[ln.place]
+	if isHead {
+		g.heads[ln.place] = ln
+	}
 	return ln, nil
 }
 

@@ -1,7 +1,9 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,9 +31,7 @@ type layout struct {
 	unusedText, distinguishing, toldApart []int
 	// chatHasReply is set once a row's output has been found at the end of its input.
 	chatHasReply bool
-	// answerNames are the squashed names of nested fields that would give a label away, and
-	// withheldFields the fields that were found.
-	answerNames, withheldFields map[string]bool
+	redactor     *redactor
 	// buffer is scratch space for hashing.
 	buffer []byte
 	// labels are those being read, and known those that the format names, chosen or not.
@@ -54,7 +54,7 @@ func newLayout(g *grid, opts Options, entries []answers.Entry, streaming bool) (
 	}
 	p.expected = p.claimByName(expectedNames, trace.RoleWithheld, "an expected output is neither truth nor evidence")
 	p.suggested = p.claimByName(suggestedNames, trace.RoleUnused, "marks the rows that were suggested for labelling")
-	for _, step := range []func() error{p.exclude, p.claimFlagged, p.claimLabels, p.claimDefined, p.claimUsual, p.claimContext, p.claimReasonByName, p.typeLabels, p.findUnusedText, p.nameAnswers} {
+	for _, step := range []func() error{p.exclude, p.claimFlagged, p.claimLabels, p.claimDefined, p.claimUsual, p.claimContext, p.claimReasonByName, p.typeLabels, p.findUnusedText} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -67,7 +67,12 @@ func newLayout(g *grid, opts Options, entries []answers.Entry, streaming bool) (
 	if err := p.checkContent(); err != nil {
 		return nil, err
 	}
-	return p, p.settleDoubts()
+	for _, at := range slices.SortedFunc(maps.Keys(g.legends), func(a, b table.Place) int { return cmp.Compare(a.File, b.File) }) {
+		p.warn("%s is left out: it describes the columns, and is no row", at)
+	}
+	err := p.settleDoubts()
+	p.redactor = p.newRedactor()
+	return p, err
 }
 
 func (p *layout) free(i int) bool { return p.roles[i].Role == "" }
@@ -259,6 +264,9 @@ func (p *layout) claimGroup() (err error) {
 	if name == "" {
 		p.group = p.findByName(groupNames)
 		if i := p.findByName(bareGroupNames); p.group == absent && i != absent && p.free(i) && !p.grid.columns[i].isText() {
+			p.group = i
+		}
+		if i := slices.IndexFunc(p.grid.columns, func(c *column) bool { return groupLike.MatchString(c.snakeName()) }); p.group == absent && i != absent && p.free(i) {
 			p.group = i
 		}
 		if p.isConstant(p.group) {

@@ -1,12 +1,14 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -99,7 +101,7 @@ func (p *layout) leak(key string, rows []trace.Row, samples [][]int, cell func(r
 		return "its name marks it as a reviewer's own work"
 	}
 	for n, l := range p.labels {
-		if len(samples[n]) < leakRows || l.Type == label.Text {
+		if len(samples[n]) < leakRows/2 || l.Type == label.Text {
 			continue
 		}
 		e := leakTest{label: l}
@@ -109,6 +111,7 @@ func (p *layout) leak(key string, rows []trace.Row, samples [][]int, cell func(r
 			e.outputs = append(e.outputs, label.Fold(rows[i].Content.Output))
 		}
 		switch {
+		case len(e.values) < leakRows:
 		case e.filledOnOneSide():
 			return fmt.Sprintf("whether it is filled in gives %q away", l.Name)
 		case e.agrees():
@@ -119,8 +122,66 @@ func (p *layout) leak(key string, rows []trace.Row, samples [][]int, cell func(r
 		case !slices.Contains(contextNames, leaf(key)) && e.determines(func(i int) string { return fmt.Sprint(e.cells[i] == e.outputs[i]) }):
 			return fmt.Sprintf("whether it differs from the output gives %q away, as a corrected answer would", l.Name)
 		}
+		if slices.ContainsFunc(e.vocabularies(), e.states) {
+			return fmt.Sprintf("its text states %q", l.Name)
+		}
 	}
 	return ""
+}
+
+// verdictWords are the ways to say yes and no. Each is tried alone, since prose has a "no" of its own.
+var verdictWords = [][]string{
+	{"pass", "passed", "passes", "fail", "failed", "fails"}, {"true", "false"}, {"yes", "no"}, {"correct", "incorrect", "wrong"},
+	{"good", "bad"}, {"accepted", "approved", "acceptable", "rejected", "unacceptable"},
+}
+
+// vocabularies lists the sets of words in which a text might state the label.
+func (e leakTest) vocabularies() [][]string {
+	classes, _ := countValues(e.values)
+	if e.label.Type == label.Boolean || len(classes) > maxClasses {
+		return verdictWords
+	}
+	var own []string
+	for class := range classes {
+		for _, option := range class.Options() {
+			own = append(own, label.Fold(option))
+		}
+	}
+	return append([][]string{own}, verdictWords...)
+}
+
+// states reports whether the words of a vocabulary that stand anywhere in a cell give the label.
+// Where rows are few, they must do so on every row.
+func (e leakTest) states(vocabulary []string) bool {
+	said := func(i int) string {
+		return strings.Join(slices.DeleteFunc(slices.Clone(vocabulary), func(word string) bool { return !hasWord(e.cells[i], word) }), " ")
+	}
+	if len(e.values) >= leakRows {
+		return e.determines(said)
+	}
+	meaning := map[string]label.Value{}
+	for i, v := range e.values {
+		words := said(i)
+		if words == "" || cmp.Or(meaning[words], v) != v {
+			return false
+		}
+		meaning[words] = v
+	}
+	classes, _ := countValues(e.values)
+	return len(meaning) == len(classes) && len(classes) > 1 && 2*len(classes) <= len(e.values)
+}
+
+// hasWord reports whether the word stands in the text, and not only inside longer ones.
+func hasWord(text, word string) bool {
+	inWord := func(r rune, _ int) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	for word != "" {
+		before, after, found := strings.Cut(text, word)
+		if !found || !inWord(utf8.DecodeLastRuneInString(before)) && !inWord(utf8.DecodeRuneInString(after)) {
+			return found
+		}
+		text = after
+	}
+	return false
 }
 
 func firstWord(text string) string {

@@ -38,6 +38,8 @@ var VerdictColumns = []string{"judge_confidence", "judge_reasoning", "judge_erro
 var (
 	// bookkeeping matches columns that describe a record and are no one's judgement of it.
 	bookkeeping = regexp.MustCompile(`(^|[_.])(id|ids|uuid|guid|hash|index|idx|date|time|timestamp|at|latency|duration|ms|tokens|cost|url|model|version)$|^(#|no\.?|row|split|unnamed.*|(session|conversation|thread|ticket|user|case)_(no|num|number|key))$`)
+	// groupLike matches the less usual names of a conversation's id.
+	groupLike = regexp.MustCompile(`(^|_)(conversation|convo|conv|session|thread|chat|dialog|dialogue)_?(id|uuid|guid|key|no|num|number|ref)$`)
 	// labelLike matches names that mark a label even when its values are few or all alike.
 	labelLike = regexp.MustCompile(`(^|[_.])(labels?|verdict|category|class|intents?|rating|grade|score)$`)
 	// verdictLike matches names that mark a reviewer's verdict.

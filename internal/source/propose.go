@@ -19,7 +19,7 @@ var (
 	remarkWords  = strings.Fields("note notes explanation feedback remark remarks")
 	contextWords = strings.Fields("kb knowledge context contexts reference references ref passage passages document documents docs retrieved " +
 		"evidence gold golden truth ideal policy guidelines grading rubric history system")
-	outputWords = strings.Fields("reply response answer output completion generation generated summary translation bot assistant agent " +
+	outputWords = strings.Fields("reply response resp answer output completion generation generated summary translation bot assistant agent " +
 		"prediction decoded hypothesis candidate chosen rejected")
 	inputWords = strings.Fields("query question prompt request instruction message messages text utterance input customer user source src " +
 		"claim sentence conversation transcript dialogue dialog chat post review article instance body content")
@@ -59,6 +59,9 @@ func (c *column) roleByName() trace.Role {
 // notText matches a cell that a program wrote: an id, a date, a time or a link.
 var notText = regexp.MustCompile(`^(?:[\w.:/#-]*\d[\w.:/#+-]*(?: [\d:.+Z-]+(?: [A-Z]{2,3})?)?|https?://\S+|\S+@\S+)$`)
 
+// replyName matches the names that can only be the app's reply, however short its cells are.
+var replyName = regexp.MustCompile(`^((model|ai|llm|bot|app|assistant|generated)_(answer|response|output|reply|completion)|(answer|response|output|reply|completion)_text|reply|resp|completion|generation)$`)
+
 // isText reports whether a column holds free text, and not classes, numbers or ids.
 func (c *column) isText() bool {
 	if c.filled == 0 || bookkeeping.MatchString(c.snakeName()) {
@@ -69,6 +72,8 @@ func (c *column) isText() bool {
 	codes, _ := c.split(notText.MatchString)
 	named := c.roleByName() != ""
 	switch {
+	case trial.Type != label.Boolean && replyName.MatchString(c.snakeName()):
+		return true
 	case trial.Type == label.Boolean || trial.Type == label.Numeric && !named:
 		return false
 	case codes.filled*2 > c.counted() && c.roleByName() != trace.RoleOutput:
@@ -99,7 +104,7 @@ func (p *layout) claimReasonByName() error {
 }
 
 // findUnusedText marks the text columns, and picks the unused ones that tell lines apart:
-// all but reviewers' remarks, and columns that many lines or some file lack.
+// all but reviewers' remarks, columns that some file lacks, and those that many signed lines lack.
 func (p *layout) findUnusedText() error {
 	for i, c := range p.grid.columns {
 		role := &p.roles[i]
@@ -114,7 +119,7 @@ func (p *layout) findUnusedText() error {
 			p.unusedText = append(p.unusedText, i)
 		}
 		isRemark := c.roleByName() == trace.RoleReason || reviewersWork.MatchString(c.snakeName())
-		if !isRemark && c.files == p.grid.files && 2*c.filled > p.grid.count {
+		if !isRemark && c.files == p.grid.files && (p.rater == absent || 2*c.filled > p.grid.count) {
 			p.distinguishing = append(p.distinguishing, i)
 		}
 	}

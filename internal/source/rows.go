@@ -223,7 +223,7 @@ func (p *layout) isFiller(ln line) bool {
 // row makes a line's row, without its ratings.
 func (p *layout) row(ln line, key rowKey) (trace.Row, error) {
 	row := trace.Row{ID: key.id, ContentID: ln.id(p.contentID)}
-	content := platform.Exchange(p.redact(cleanText(ln.cell(p.input)), false), p.redact(cleanText(ln.cell(p.output)), true), p.output == absent)
+	content := platform.Exchange(p.redactor.text(cleanText(ln.cell(p.input)), false), p.redactor.text(cleanText(ln.cell(p.output)), true), p.output == absent)
 	p.chatHasReply = p.chatHasReply || p.output == absent && content.Output != ""
 	if cell := ln.trimmed(p.spans); cell != "" {
 		spans, ok := platform.Spans(cell)
@@ -245,12 +245,7 @@ func (p *layout) row(ln line, key rowKey) (trace.Row, error) {
 		if joined.Input == "" {
 			joined.Input, joined.Request = content.Input, content.Request
 		}
-		joined.Input, joined.Request = p.redact(joined.Input, false), p.redact(joined.Request, false)
-		joined.Output = cmp.Or(p.redact(joined.Output, true), content.Output)
-		joined.Fields = slices.Clone(joined.Fields)
-		for i, field := range joined.Fields {
-			joined.Fields[i].Text = p.redact(field.Text, false)
-		}
+		joined.Output = cmp.Or(joined.Output, content.Output)
 		content, row.Group = joined, joined.SessionID
 		if len(content.Traces) > 0 {
 			row.Group = cmp.Or(content.SessionID, content.Traces[0].ID)
@@ -258,15 +253,17 @@ func (p *layout) row(ln line, key rowKey) (trace.Row, error) {
 	} else if !p.hasContent(ln) {
 		row.Missing = "the file holds no content for it"
 	}
+	if content.Traces != nil || p.grid.contents != nil {
+		p.redactor.content(&content)
+	}
 	for _, i := range p.context {
 		if text := cleanText(ln.cell(i)); text != "" {
-			content.Fields = append(content.Fields, trace.Field{Name: p.roles[i].Name, Text: platform.Readable(p.redact(text, false))})
+			content.Fields = append(content.Fields, trace.Field{Name: p.roles[i].Name, Text: platform.Readable(p.redactor.text(text, false))})
 		}
 	}
 	if p.opts.Labelling || len(p.entries) > 0 {
 		row.Fingerprint = p.fingerprint(ln, key)
 	}
-	p.redactSpans(content)
 	row.Content = content
 	p.addRowDetails(&row, ln)
 	return row, nil

@@ -83,7 +83,7 @@ func Read(paths []string, opts Options) (*trace.Dataset, error) {
 	}
 	p.settleBlanks(rows)
 	p.withholdLeaks(rows[:len(lines)], lines)
-	p.warnOfUnseen(rows)
+	p.warnings = append(p.warnings, p.redactor.warnings(rows, p.summarizing())...)
 	p.proposeRoles()
 	return &trace.Dataset{
 		Name: p.grid.name, Format: p.grid.format, Labels: p.schemas(), Rows: rows,

@@ -1,130 +1,166 @@
 package source
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/source/platform"
 	"github.com/judgefit/judgefit/internal/trace"
+	"github.com/tidwall/gjson"
 )
 
 var (
 	// expectedField and labelField match the squashed names of fields that hold the answer.
 	expectedField = regexp.MustCompile(`^expected(outputs?|answer|response|label|result)$`)
-	labelField    = regexp.MustCompile(`^(gold|true|human|groundtruth|correct)labels?$`)
+	labelField    = regexp.MustCompile(`^(gold|true|human|groundtruth|correct)labels?$|^(human|reviewer|annotator)(verdict|rating|score|grade|judge?ment)$`)
+	// answerWords are in the names of fields that hold the answer if their value is one of the label's.
+	answerWords = strings.Fields("label gold golden target truth expected ideal correct verdict annotation judgment judgement")
 )
 
-// redact takes encoded files out of a cell, and the answer where it is a field of the JSON
-// in it. An app's own label is part of its output, and stays.
-func (p *layout) redact(cell string, isOutput bool) string {
+// redactor takes answers and encoded files out of rows' text.
+type redactor struct {
+	// names are the squashed names under which a label, or its reason, may be repeated.
+	names map[string]bool
+	// classes holds the ClassKey of each class, and boolean is set if yes and no are classes too.
+	classes map[string]bool
+	boolean bool
+	// withheld holds the fields that were found.
+	withheld map[string]bool
+}
+
+func newRedactor(labels []label.Schema) *redactor {
+	r := &redactor{names: map[string]bool{}, classes: map[string]bool{}, withheld: map[string]bool{}}
+	for _, l := range labels {
+		for _, suffix := range slices.Concat([]string{"", "assessment"}, reasonWords) {
+			r.names[squash(leaf(l.Name))+suffix] = true
+		}
+		for _, option := range l.Options {
+			r.classes[ClassKey(option)] = true
+		}
+		r.boolean = r.boolean || l.Type == label.Boolean
+	}
+	return r
+}
+
+// newRedactor adds what the options say of the labels, since a file to be judged has no column for them.
+func (p *layout) newRedactor() *redactor {
+	labels := p.schemas()
+	for _, name := range p.opts.Labels {
+		labels = append(labels, label.Schema{Name: name})
+	}
+	r := newRedactor(labels)
+	for class := range p.opts.Aliases {
+		r.classes[ClassKey(class)] = true
+	}
+	r.boolean = r.boolean || slices.Contains(slices.Collect(maps.Values(p.opts.Types)), label.Boolean)
+	return r
+}
+
+// RedactQueue takes out of a queue's fetched rows what Read takes out of a file's. A deployed
+// evaluator reads spans as they are, so each warning that it adds says so.
+func RedactQueue(ds *trace.Dataset) {
+	r := newRedactor(slices.DeleteFunc(slices.Clone(ds.Labels), func(l label.Schema) bool { return l.Type == label.Text }))
+	for i := range ds.Rows {
+		r.content(&ds.Rows[i].Content)
+	}
+	for _, warning := range r.warnings(ds.Rows, false) {
+		ds.Warnings = append(ds.Warnings, warning+". An evaluator in Datadog reads spans as they are, so it may not score as measured here")
+	}
+}
+
+// text redacts a cell. An app's own label is part of its output, and stays.
+func (r *redactor) text(cell string, isOutput bool) string {
 	if strings.Contains(cell, "{") {
 		cell = platform.WithoutFields(cell, func(key string, value gjson.Result, repeated bool) bool {
-			return p.withholds(key, value.String(), isOutput || repeated || value.Get("0").IsObject())
+			return r.withholds(key, value.String(), isOutput || repeated || value.Get("0").IsObject())
 		})
 	}
 	return platform.WithoutBytes(cell)
 }
 
 // withholds reports whether a nested field is an answer, and notes its name if so.
-func (p *layout) withholds(key, value string, onlyExpected bool) bool {
+func (r *redactor) withholds(key, value string, onlyExpected bool) bool {
 	name := squash(key)
 	isAnswer := expectedField.MatchString(name)
-	if !onlyExpected {
+	if !isAnswer && !onlyExpected {
 		// Under another label's name, a field "label" may be the very thing that is judged.
-		isAnswer = isAnswer || labelField.MatchString(name) || p.answerNames[name] || (name == "label" || name == "gold" || name == "target") && p.isLabelValue(value)
+		isClass := len(value) <= maxSpelling && (r.classes[ClassKey(value)] || r.boolean && isBool(value))
+		isAnswer = labelField.MatchString(name) || r.names[name] || isClass && hasAny(nameWords(key), answerWords)
 	}
 	if isAnswer {
-		p.withheldFields[key] = true
+		r.withheld[key] = true
 	}
 	return isAnswer
 }
 
-// isLabelValue reports whether text is a class of a label being read. A file to be judged
-// has no labels, so there the classes are those of the aliases.
-func (p *layout) isLabelValue(text string) bool {
-	if _, isClass := p.opts.Aliases[label.Fold(text)]; isClass {
-		return true
+// content redacts a row. Its spans change in place, since rows share them.
+func (r *redactor) content(c *trace.Content) {
+	c.Input, c.Request, c.Output = r.text(c.Input, false), r.text(c.Request, false), r.text(c.Output, true)
+	if c.Request == "" && c.Type != trace.Flat {
+		c.Request = platform.Request(c.Input)
 	}
-	isBoolean := slices.Contains(slices.Collect(maps.Values(p.opts.Types)), label.Boolean)
-	for _, l := range p.labels {
-		if _, isClass := l.options[ClassKey(text)]; isClass {
-			return true
-		}
-		isBoolean = isBoolean || l.Type == label.Boolean
+	c.Fields = slices.Clone(c.Fields)
+	for i, field := range c.Fields {
+		c.Fields[i].Text = r.text(field.Text, false)
 	}
-	return isBoolean && isBool(text)
-}
-
-// nameAnswers lists the names under which a label, or its reason, may be repeated in a row's text.
-func (p *layout) nameAnswers() error {
-	p.answerNames, p.withheldFields = map[string]bool{}, map[string]bool{}
-	names := slices.Clone(p.opts.Labels) // a file to be judged has no column for them
-	for _, l := range p.labels {
-		names = append(names, l.Name)
-	}
-	for _, name := range names {
-		for _, suffix := range slices.Concat([]string{"", "assessment"}, reasonWords) {
-			p.answerNames[squash(leaf(name))+suffix] = true
-		}
-	}
-	return nil
-}
-
-// redactSpans redacts spans in place, since rows share them.
-func (p *layout) redactSpans(c trace.Content) {
 	for _, t := range c.Traces {
-		for _, span := range t.Spans {
+		for i, span := range t.Spans {
 			// A later span's input may hold the label that the app itself gave.
-			p.redactValue(span.Input, span.ParentID != "")
-			p.redactValue(span.Metadata, false)
-			p.redactValue(span.Output, true)
+			r.value(span.Input, span.ParentID != "")
+			r.value(span.Metadata, false)
+			r.value(span.Output, true)
+			if input, ok := span.Input["value"].(string); ok && (i == 0 || span.ID == c.SpanID) {
+				t.Spans[i].Request = platform.Request(input)
+			}
 		}
 	}
 }
 
-func (p *layout) redactValue(value any, isOutput bool) any {
+func (r *redactor) value(value any, isOutput bool) any {
 	switch v := value.(type) {
 	case string:
-		return p.redact(v, isOutput)
+		return r.text(v, isOutput)
 	case []any:
 		for i := range v {
-			v[i] = p.redactValue(v[i], isOutput || len(v) > 1)
+			v[i] = r.value(v[i], isOutput || len(v) > 1)
 		}
 	case map[string]any:
 		for key := range v {
-			if text, _ := v[key].(string); p.withholds(key, text, isOutput) {
+			if text, _ := v[key].(string); r.withholds(key, text, isOutput) {
 				delete(v, key)
 			} else {
-				v[key] = p.redactValue(v[key], isOutput)
+				v[key] = r.value(v[key], isOutput)
 			}
 		}
 	}
 	return value
 }
 
-// warnOfUnseen says what the rows hold that the judge will not see.
-func (p *layout) warnOfUnseen(rows []trace.Row) {
-	if len(p.withheldFields) > 0 {
-		p.warn("the fields %q inside the rows' text are kept from the judge: they give the answer away", slices.Sorted(maps.Keys(p.withheldFields)))
+// warnings say what the rows hold that the judge will not see. A sample of rows gives no count.
+func (r *redactor) warnings(rows []trace.Row, isSample bool) (warnings []string) {
+	if len(r.withheld) > 0 {
+		warnings = append(warnings, fmt.Sprintf("the fields %q inside the rows' text are kept from the judge: they give the answer away", slices.Sorted(maps.Keys(r.withheld))))
 	}
-	holding := 0
-	for _, row := range rows {
-		if row.Content.HasAttachment() {
-			holding++
+	count := func(has func(trace.Content) bool, what string) {
+		n := 0
+		for _, row := range rows {
+			if has(row.Content) {
+				n++
+			}
+		}
+		if n > 0 && isSample {
+			warnings = append(warnings, "some rows "+what)
+		} else if n > 0 {
+			warnings = append(warnings, phrase.Int(n)+" of "+phrase.Count(len(rows), "row")+" "+what)
 		}
 	}
-	if holding == 0 {
-		return
-	}
-	share := phrase.Int(holding) + " of " + phrase.Count(len(rows), "row")
-	if p.summarizing() {
-		share = "some rows"
-	}
-	p.warn("%s hold a picture, a sound or a file, which the judge cannot see; it reads only the text around it", share)
+	count(trace.Content.HasAttachment, "hold a picture, a sound or a file, which the judge cannot see; it reads only the text around it")
+	count(func(c trace.Content) bool { return c.Subject() != nil && c.Subject().Request != "" },
+		"have a span whose input ends with the app's reply, which is kept from a replicator")
+	return warnings
 }

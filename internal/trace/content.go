@@ -67,4 +67,6 @@ type Span struct {
 	Metadata        map[string]any `json:"metadata,omitempty"`
 	Metrics         map[string]any `json:"metrics,omitempty"`
 	ToolDefinitions []any          `json:"tool_definitions,omitempty"`
+	// Request is to the value of Input what Content.Request is to Content.Input.
+	Request string `json:"request,omitempty"`
 }

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -94,6 +95,17 @@ func (c Content) HasAttachment() (found bool) {
 // WithoutReply returns the content with no turn of the app's at the end of its input.
 func (c Content) WithoutReply() Content {
 	c.Input, c.Request = cmp.Or(c.Request, c.Input), ""
+	c.Traces = slices.Clone(c.Traces)
+	for n, t := range c.Traces {
+		c.Traces[n].Spans = slices.Clone(t.Spans)
+		for i, span := range t.Spans {
+			if span.Request != "" {
+				input := maps.Clone(span.Input)
+				input["value"] = span.Request
+				c.Traces[n].Spans[i].Input = input
+			}
+		}
+	}
 	return c
 }
 

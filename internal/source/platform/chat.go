@@ -2,7 +2,6 @@ package platform
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -89,8 +88,8 @@ func Readable(cell string) string {
 // end of a chat are the output. If the input still holds such turns, Request is what precedes them.
 func Exchange(input, output string, split bool) trace.Content {
 	c := trace.Content{Type: trace.Flat, Input: input, Output: output}
-	value, replies := table.Literal(input), chat(table.Literal(output))
-	if messages := chat(value); messages != nil {
+	replies := chat(table.Literal(output))
+	if messages := chat(table.Literal(input)); messages != nil {
 		// Judges that have been measured read their input cut at these two roles, and no others.
 		end := len(messages)
 		for split && end > 1 && (messages[end-1].role == "assistant" || messages[end-1].role == "tool") {
@@ -101,7 +100,7 @@ func Exchange(input, output string, split bool) trace.Content {
 			replies = messages[end:]
 		}
 	}
-	if request, last := withoutReply(value); last != nil {
+	if request, last := withoutReply(input); last != nil {
 		if text := Readable(request); text != c.Input {
 			c.Request = text
 		}
@@ -115,36 +114,4 @@ func Exchange(input, output string, split bool) trace.Content {
 		c.Output = transcript(replies)
 	}
 	return c
-}
-
-var appRoles = []string{"assistant", "ai", "gpt", "model", "bot", "chatbot", "agent", "tool", "function"}
-
-// withoutReply takes the app's last turns out of every chat in a JSON value, and returns them.
-func withoutReply(value gjson.Result) (request string, reply []message) {
-	speaker := func(turn gjson.Result) string {
-		return strings.ToLower(strings.TrimSpace(text(turn, "role", "Role", "from", "speaker", "sender", "author.role", "author", "type")))
-	}
-	request = rewrite(value, func(_ string, list gjson.Result) (string, bool) {
-		if !list.IsArray() {
-			return "", false
-		}
-		turns := list.Array()
-		end := len(turns)
-		for end > 0 && slices.Contains(appRoles, speaker(turns[end-1])) {
-			end--
-		}
-		// With nobody else speaking, it is a list of tools or the like, and no chat.
-		if end == len(turns) || end == 0 || speaker(turns[end-1]) == "" {
-			return "", false
-		}
-		var kept []string
-		for _, turn := range turns[:end] {
-			kept = append(kept, turn.Raw)
-		}
-		for _, turn := range turns[end:] {
-			reply = append(reply, message{speaker(turn), strings.Join(partTexts(get(turn, "content", "Content", "parts", "value", "text", "message")), "\n")})
-		}
-		return "[" + strings.Join(kept, ",") + "]", true
-	})
-	return request, reply
 }

@@ -1,9 +1,11 @@
 package platform
 
 import (
+	"encoding/base64"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -94,10 +96,20 @@ func holdsBytes(object gjson.Result) bool {
 	return (encoded || binary) && get(object, "data").Type == gjson.String
 }
 
-// encodedFile matches a data URL, or the base64 of a PNG, JPEG, GIF, WebP, WAV, PDF, MP3 or ZIP file.
+const (
+	// A run of base64 is wrapped, if at all, in lines of at least encodedLine characters.
+	encodedLine = 60
+	// leastUnknownFile is the length from which binary data of no known format is taken for a file, and not a key or a hash.
+	leastUnknownFile = 512
+)
+
 var (
-	encodedStarts = []string{"iVBORw0KGgo", "/9j/", "R0lGOD", "UklGR", "JVBERi0", "SUQz", "UEsDB"}
-	encodedFile   = regexp.MustCompile(`data:[\w.+/=;-]*;base64,(?:[\w+/=-]|\\/)*|(?:` + strings.Join(encodedStarts, "|") + `)(?:[A-Za-z0-9+/=]|\\/){64,}`)
+	// encodedRun matches a data URL, or a run of base64 with the lines that it is wrapped over.
+	encodedRun = regexp.MustCompile(strings.NewReplacer("B", `(?:[\w+/=-]|\\/)`, "N", `(?:\r?\n|(?:\\r)?\\n)`).
+			Replace(`(?:data:[\w.+/=;-]*;base64,)?(?:B{60,}(?:NB{60,})+(?:NB{20,}|NB+=|NB+$)?|B{60,})|data:[\w.+/=;-]*;base64,B*`))
+	// encodedStart matches the base64 of a PNG, JPEG, GIF, WebP, WAV, PDF, MP3 or ZIP file.
+	encodedStart = regexp.MustCompile(`^data:|(?:iVBORw0KGgo|/9j/|R0lGOD|UklGR|JVBERi0|SUQz|UEsDB)[\w+/=\\]{48}`)
+	unwrapped    = strings.NewReplacer("\r", "", "\n", "", `\r`, "", `\n`, "", `\/`, "/", "-", "+", "_", "/")
 )
 
 // WithoutBytes puts a mark in the place of each encoded picture or file in a text.
@@ -112,9 +124,32 @@ func WithoutBytes(text string) string {
 			}
 		}
 	}
-	mayHoldFile := len(text) > 64 && slices.ContainsFunc(encodedStarts, func(start string) bool { return strings.Contains(text, start) })
-	if !mayHoldFile && !strings.Contains(text, ";base64,") {
+	if !strings.Contains(text, ";base64,") && !hasLongWord(text) {
 		return text
 	}
-	return encodedFile.ReplaceAllLiteralString(text, trace.AttachmentMark)
+	return encodedRun.ReplaceAllStringFunc(text, func(run string) string {
+		if encodedStart.MatchString(run) || isBinary(run) {
+			return trace.AttachmentMark
+		}
+		return run
+	})
+}
+
+// hasLongWord spares most text the search for base64, which is slow.
+func hasLongWord(text string) bool {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r <= ' ' || r == '"' || r > '~' }) {
+		if len(word) >= encodedLine {
+			return true
+		}
+	}
+	return false
+}
+
+// isBinary tells encoded bytes from encoded text, and from long words such as digits or a gene.
+func isBinary(run string) bool {
+	if len(run) < leastUnknownFile || run == strings.ToLower(run) || run == strings.ToUpper(run) || !strings.ContainsAny(run, "0123456789") {
+		return false
+	}
+	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(unwrapped.Replace(run), "="))
+	return err == nil && !utf8.Valid(data)
 }

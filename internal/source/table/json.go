@@ -48,6 +48,7 @@ func readJSON(name string, r io.Reader, opts Options, emit func(Record) bool) er
 	// The bytes are valid already; the option lets through half of an escaped pair,
 	// as left by a tool that clipped an emoji.
 	j.decoder = jsontext.NewDecoder(j, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	mayBePage := true // until a value proves to be a row, whose like may have lists of their own
 	for first := true; ; first = false {
 		inList := j.decoder.StackDepth() > 0
 		if kind := j.decoder.PeekKind(); kind == '[' && !inList || kind == ']' {
@@ -68,8 +69,9 @@ func readJSON(name string, r io.Reader, opts Options, emit func(Record) bool) er
 			return record.Place.Damaged("the JSON is nested past the limit of %d levels", maxDepth)
 		}
 		items := []Record{record}
-		if !inList {
+		if !inList && mayBePage {
 			items = unwrap(record, opts, first && j.decoder.PeekKind() == 0)
+			mayBePage = len(items) != 1 || items[0].JSON != record.JSON
 		}
 		for _, item := range items {
 			if item.JSON[0] != '{' {

@@ -2,7 +2,6 @@ package table
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -49,7 +48,7 @@ func unwrap(record Record, opts Options, only bool) []Record {
 	var rows []Record
 	for _, list := range lists {
 		// A file may hold its rows in parts, such as "train" and "test".
-		if list.value.Index == longest.value.Index || list.depth == longest.depth && sameKeys(list.first, longest.first) {
+		if list.value.Index == longest.value.Index || alike(list.first, longest.first) {
 			rows = append(rows, list.records(record)...)
 		}
 	}
@@ -58,14 +57,14 @@ func unwrap(record Record, opts Options, only bool) []Record {
 
 // rowList is a list of objects that may be the rows, or an object that holds them under their ids.
 type rowList struct {
-	value, first  gjson.Result
-	length, depth int
+	value, first gjson.Result
+	length       int
 	// named is set where its key, or its first row's fields, mark it as rows.
 	named bool
 }
 
 func rowLists(object gjson.Result, expected map[string]bool, depth int) (lists []rowList) {
-	if keyed := asRowList(object, depth); depth > 1 && keyed.length >= minKeyed {
+	if keyed := asRowList(object); depth > 1 && keyed.length >= minKeyed {
 		return []rowList{keyed}
 	}
 	object.ForEach(func(key, value gjson.Result) bool {
@@ -74,7 +73,7 @@ func rowLists(object gjson.Result, expected map[string]bool, depth int) (lists [
 		case value.IsObject() && depth > 1:
 			lists = append(lists, rowLists(value, expected, depth-1)...)
 		case value.IsArray():
-			list := asRowList(value, depth)
+			list := asRowList(value)
 			list.named = slices.Contains(pageKeys, key.Str) || hasExpected(list.first, expected)
 			if isChat := list.first.Get("role").Exists() && list.first.Get("content").Exists(); list.length > 0 && (list.named || list.length > 1 && !isChat) {
 				lists = append(lists, list)
@@ -87,8 +86,8 @@ func rowLists(object gjson.Result, expected map[string]bool, depth int) (lists [
 
 // asRowList has no length unless the value is a list that starts with an object, or an
 // object whose values are all objects with a field in common.
-func asRowList(value gjson.Result, depth int) rowList {
-	list := rowList{value: value, depth: depth}
+func asRowList(value gjson.Result) rowList {
+	list := rowList{value: value}
 	var shared string
 	value.ForEach(func(_, item gjson.Result) bool {
 		if list.length == 0 {
@@ -119,8 +118,15 @@ func (l rowList) records(within Record) (rows []Record) {
 	return rows
 }
 
-func sameKeys(a, b gjson.Result) bool {
-	return slices.Equal(slices.Sorted(maps.Keys(a.Map())), slices.Sorted(maps.Keys(b.Map())))
+// alike reports whether two objects share most of their keys. A row may lack a field that others have.
+func alike(a, b gjson.Result) bool {
+	ours, theirs, shared := a.Map(), b.Map(), 0
+	for key := range ours {
+		if theirs[key].Exists() {
+			shared++
+		}
+	}
+	return 2*shared > max(len(ours), len(theirs))
 }
 
 // hasSentence reports whether an object has text of its own, as a row does and a page does not.
