@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -74,6 +75,42 @@ func answer(req model.Request) model.Reply {
 	return model.Reply{Text: simulate(datadogtest.Inference{System: req.System, User: req.User, Schema: req.Schema})}
 }
 
+var (
+	ticketNumber = regexp.MustCompile(`ticket-r(\d+)\.`)
+	memo         = regexp.MustCompile(`memo(\d+)`)
+)
+
+// memorise drafts a rule that lists the hard rows which it has read, or finds in the rubric that it revises.
+// As a judge it gets those right. It learns nothing else, so any honest accuracy is about 0.8.
+func memorise(req model.Request) model.Reply {
+	if req.SchemaName == "draft" {
+		notes := memo.FindAllString(req.System+req.User, -1)
+		for line := range strings.Lines(req.User) {
+			if row := ticketNumber.FindStringSubmatch(line); row != nil && strings.Contains(line, hardCue) {
+				notes = append(notes, "memo"+row[1])
+			}
+		}
+		slices.Sort(notes)
+		return model.Reply{Text: `{"question": "` + draftedQuestion + `", "definitions": [], "rules": ["Always recall these ones: ` + strings.Join(slices.Compact(notes), " ") + ` and no more."]}`}
+	}
+	if row := ticketNumber.FindStringSubmatch(req.User); row != nil && strings.Contains(req.System, "memo"+row[1]+" ") {
+		req.System += mendingRule
+	}
+	return answer(req)
+}
+
+// refuseHardRows is a judge that says true, gets row 3 right too, and refuses the hard rows.
+func refuseHardRows(req model.Request) model.Reply {
+	switch {
+	case !strings.Contains(string(req.Schema), "boolean_eval") || strings.Contains(req.User, "ticket-r3."):
+	case strings.Contains(req.User, hardCue):
+		return model.Reply{Stop: model.Refused}
+	default:
+		req.User = datadogtest.CueGood
+	}
+	return answer(req)
+}
+
 // modelEnv points a provider at the fake, and names the model as $MODEL.
 func modelEnv(server *modeltest.Server, provider string) []string {
 	return append(modeltest.Env(provider, server.URL, fakeKey), "MODEL="+provider+"/"+datadogtest.Model)
@@ -98,11 +135,16 @@ func setenv(ts *testscript.TestScript, env []string) {
 	}
 }
 
-// startModel takes a modeltest.Fault for every request, or "constant" for a judge that reads nothing.
+// startModel takes a modeltest.Fault for every request, "constant" for a judge that reads nothing,
+// "memorises" for memorise, or "picky" for refuseHardRows.
 func startModel(ts *testscript.TestScript, _ bool, args []string) {
 	options := modeltest.Options{Answer: answer, Key: fakeKey}
 	if len(args) > 1 && args[1] == "constant" {
 		options.Answer = func(req model.Request) model.Reply { return answer(model.Request{Schema: req.Schema}) }
+	} else if len(args) > 1 && args[1] == "memorises" {
+		options.Answer = memorise
+	} else if len(args) > 1 && args[1] == "picky" {
+		options.Answer = refuseHardRows
 	} else if len(args) > 1 {
 		options.Fault = func(int, model.Request) modeltest.Fault { return modeltest.Fault(args[1]) }
 	}

@@ -142,8 +142,8 @@ func (l *labeller) run(ctx context.Context, req Request) (err error) {
 	}
 	l.result.Status, l.result.Output = "done", req.Output
 	l.result.Labels = tally.shares(s.Run.Config, l.whyUncorrected())
-	if run.Gate(s.Run.Config.Labels) != nil {
-		l.warn("This judge did not beat a constant answer when it was measured, so its verdicts say little.")
+	if weak := run.Gate(s.Run.Config.Labels); weak != nil {
+		l.warn("These verdicts say little, because %v.", weak)
 	}
 	return nil
 }

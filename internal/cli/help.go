@@ -14,8 +14,8 @@ var flagGroups = []struct{ title, flags string }{
 	{"Labels", "label joint per-label type scale framing question note spelling tolerance disputed empty-is-none empty-is-unlabelled output-path"},
 	{"File columns", "id-column input-column output-column reason-column rater-column group-column context-column exclude-column sheet content"},
 	{"Metric", "metric beta precision-floor costly-class match groups"},
-	{"Loop", "max-iterations runs candidates rubric evidence accept-weak-evidence exhaustive"},
-	{"Models", "model writer-model base-url concurrency max-calls max-cost price"},
+	{"Loop", "max-iterations runs candidates rubric from-evaluator fresh evidence accept-weak-evidence exhaustive"},
+	{"Models", "model margin writer-model base-url concurrency max-calls max-cost price"},
 	{"Datadog", "backend ml-app project-id eval-name scope filter sampling pass-when placeholder replace no-publish"},
 	{"Everywhere", "dir json yes quiet help version"},
 }

@@ -41,7 +41,7 @@ judgefit score --corpus corpus/rows.jsonl --pred predictions/v2.jsonl --baseline
 	flags.StringVar(&req.Predictions, "pred", "", "the `FILE` of predictions, one line a pass")
 	flags.StringVar(&req.Baseline, "baseline-pred", "", "a second `FILE` of predictions, to compare with")
 	flags.StringVar(&req.LabelField, "label-field", "", "one label of a joint judge, or a field other than label")
-	flags.StringVar(&req.Split, "split", run.TrainSide, "the rows to score: train, holdout or all")
+	flags.StringVar(&req.Split, "split", run.TrainSide, "the rows to score: train, holdout or all; a judge that was fitted on the train rows scores too high on them")
 	flags.Var(&req.Scoring.Metrics, "metric", "the score to compute (default: the one that fit would propose)")
 	settings.BindScoring(flags, &req.Scoring)
 	return cmd

@@ -88,6 +88,11 @@ func (a *Assignment) format1Keys(c trace.Content) []string {
 	return keys
 }
 
+// AddTrain notes that the rows have been in train.
+func (a *Assignment) AddTrain(rows Train, framing label.Framing) {
+	a.record(Split{Train: rows}, framing)
+}
+
 // record notes the side of every row of a split.
 func (a *Assignment) record(split Split, framing label.Framing) {
 	rows := slices.Concat(split.Train, Train(split.Holdout))

@@ -5,6 +5,7 @@
 package corpus
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -239,3 +240,6 @@ func (c *Corpus) usable(labelIndex int) []Truth {
 	}
 	return truths
 }
+
+// GroupOrID names the related rows that move with this one, which may be itself alone.
+func (r Row) GroupOrID() string { return cmp.Or(r.Group, r.ID) }

@@ -84,8 +84,6 @@ func (d *deployment) remeasure(ctx context.Context) error {
 	changed := d.run.With(measured)
 	next := changed.Config
 	next.Final.CostPerThousand = m.Calls.Estimate(1000, measured.TypicalCall())
-	// Any evaluator so far is of the superseded judge.
-	next.Evaluator, next.FidelityGap = nil, nil
 	if next.Final.Model != d.run.Config.Final.Model {
 		next.DataNote += " The judge was then measured with " + next.Final.Model + ", which was sent row text too."
 	}

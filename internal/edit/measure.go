@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/judgefit/judgefit/internal/corpus"
-	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/label"
@@ -61,17 +60,20 @@ func (e *editing) measure(ctx context.Context, session *judging.Session, prompt 
 	}
 	base, config := *e.current, *e.current.Config
 	base.Config = &config
-	warning := readRowsWarning
-	rewords := rewordsDraft(e.current.Prompt, prompt)
-	switch {
-	case rewords && len(c.holdout) > 0:
+	if len(c.holdout) > 0 && rewordsDraft(e.current.Prompt, prompt) {
 		config.UnseenDescribesJudge = false
-	case rewords:
-		warning = rewordedWarning
 	}
 	calls := len(c.holdout) * measure.Calls(prompt.Framing, config.Settings.Passes())
 	if config.UnseenDescribesJudge {
 		calls += len(c.train) * measure.Calls(prompt.Framing, max(config.Settings.Runs, 1))
+	}
+	unborrowed, err := withoutBorrowed(e.current.Prompt, prompt)
+	if err != nil {
+		return nil, err
+	}
+	borrows := len(c.holdout) == 0 && unborrowed.Hash() != prompt.Hash()
+	if borrows && unborrowed.Hash() != e.current.Prompt.Hash() {
+		calls *= 2
 	}
 	tokens := 0
 	for _, row := range stored.Rows {
@@ -81,6 +83,11 @@ func (e *editing) measure(ctx context.Context, session *judging.Session, prompt 
 		return nil, err
 	}
 	c.measured, err = base.Remeasure(ctx, session.Model.Runner, prompt, session.Model.Endpoint.Final())
+	warning := readRowsWarning
+	if err == nil && borrows {
+		warning = rewordedWarning
+		c.measured, err = noBetterThan(ctx, &base, session.Model, c.measured, unborrowed)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -96,26 +103,8 @@ func (e *editing) measure(ctx context.Context, session *judging.Session, prompt 
 
 const (
 	readRowsWarning = "If this edit was written from rows that you had read, its score on them is too high. judgefit check on new labels settles it."
-	rewordedWarning = "This edit changes lines that were drafted from every row, and there is no holdout, so its score may be too high. judgefit check on new labels settles it."
+	rewordedWarning = "This edit rewords lines that were drafted from every row, and there is no holdout. So the rewording can lower the score, but not raise it. judgefit check on new labels measures it."
 )
-
-// rewordsDraft reports whether an edit changes or removes a line of the writer's. The stand-ins cannot
-// speak for such an edit: they word that line otherwise, and what is left of it was written from their rows.
-func rewordsDraft(was, now *judge.Prompt) bool {
-	for i, old := range was.Rubric.Criteria {
-		next := now.Rubric.Criteria[i]
-		lostRule := func(rule string) bool {
-			return !slices.Contains(next.Rules, rule) && !slices.Contains(old.Fixed.Rules, rule)
-		}
-		lostClass := func(c judge.Class) bool {
-			return c.Meaning != "" && !slices.Contains(next.Classes, c) && !old.Fixed.HasClass(c.Name)
-		}
-		if slices.ContainsFunc(old.Rules, lostRule) || slices.ContainsFunc(old.Classes, lostClass) {
-			return true
-		}
-	}
-	return false
-}
 
 var placeholder = regexp.MustCompile(`\{\{\s*[\pL_][^{}\n]*\}\}`)
 
@@ -146,7 +135,6 @@ func (e *editing) compare(c *candidate, stored *run.Run) {
 		}
 	}
 	after := c.measured.OfJudge()
-	var plan fit.Plan
 	for i := range c.run.Config.Labels {
 		l := &c.run.Config.Labels[i]
 		comparison := measure.Compare(l.Scorer, i, before, after, measure.Verdict.First)
@@ -159,15 +147,7 @@ func (e *editing) compare(c *candidate, stored *run.Run) {
 			return rows
 		}
 		l.AgainstPrevious = comparison.Paired()
-		if l.AgainstPrevious != nil {
-			e.result.Changes = append(e.result.Changes, Change{l.Schema.Name, *l.AgainstPrevious, rows(comparison.Gained), rows(comparison.Lost)})
-		}
-		// No writer has read the new judge's errors, so they go by direction.
-		plan.Targets = append(plan.Targets, fit.Target{Task: writer.Task{Label: l.Schema}, Scorer: l.Scorer})
-		l.Train, l.TrainErrors, l.FailureModes = nil, 0, nil
-		for _, bucket := range plan.ByDirection(after, i).Buckets {
-			l.FailureModes = append(l.FailureModes, run.FailureMode{Name: bucket.Name, Pattern: bucket.Pattern, Rows: len(bucket.Rows)})
-		}
+		e.result.Changes = append(e.result.Changes, Change{l.Schema.Name, *l.AgainstPrevious, rows(comparison.Gained), rows(comparison.Lost)})
 	}
 }
 
@@ -178,7 +158,7 @@ func (c *candidate) follow(previous *run.Config, warning string) {
 	next.ID, next.Previous, next.StartedFrom = run.NextID(previous.ID, hash), previous.ID, previous.ID
 	next.Started, next.Status, next.Reason = now, run.Fitted, ""
 	next.Settings.Notes = c.run.Prompt.Rubric.Notes
-	next.Evaluator, next.Publications, next.FidelityGap = nil, nil, nil
+	next.Publications = nil
 	next.Warnings = append(slices.DeleteFunc(slices.Clone(next.Warnings), func(w string) bool { return w == warning }), warning)
 
 	next.BestVersion, next.BestIteration, next.BestHeadline = "v0", 0, next.Labels[0].Leading().Headline

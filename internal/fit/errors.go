@@ -1,12 +1,13 @@
 package fit
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/measure"
+	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/writer"
 )
 
@@ -19,11 +20,8 @@ func (p Plan) loss(v measure.Verdict, i int) float64 {
 	return p.Targets[i].Scorer.Loss(v.Truth(i), v.Vote(i))
 }
 
-// errors lists the verdicts that are wrong on the label at index i, worst first.
 func (p Plan) errors(verdicts measure.Verdicts, i int) measure.Verdicts {
-	wrong := verdicts.Labelled(i).Where(func(v measure.Verdict) bool { return p.wrong(v, i) })
-	slices.SortStableFunc(wrong, func(a, b measure.Verdict) int { return cmp.Compare(p.loss(b, i), p.loss(a, i)) })
-	return wrong
+	return verdicts.Errors(p.Targets[i].Scorer, i)
 }
 
 func (p Plan) perfect(verdicts measure.Verdicts) bool {
@@ -36,8 +34,12 @@ func (p Plan) perfect(verdicts measure.Verdicts) bool {
 }
 
 // ByDirection groups the errors on the label at index i with no model, so it may be given the holdout's.
-func (p Plan) ByDirection(verdicts measure.Verdicts, i int) writer.Diagnosis {
-	return writer.ByDirection(p.Targets[i].Task, mistakes(p.errors(verdicts, i), i))
+func ByDirection(schema label.Schema, scorer stats.Scorer, verdicts measure.Verdicts, i int) writer.Diagnosis {
+	return writer.ByDirection(writer.Task{Label: schema}, mistakes(verdicts.Errors(scorer, i), i))
+}
+
+func (p Plan) byDirection(verdicts measure.Verdicts, i int) writer.Diagnosis {
+	return ByDirection(p.Targets[i].Task.Label, p.Targets[i].Scorer, verdicts, i)
 }
 
 // score is the number that decides: a row without an answer earns nothing, so that

@@ -114,7 +114,13 @@ func Fit(ctx context.Context, plan Plan, models Models, train corpus.Train, obse
 	} else if err != nil {
 		return nil, err
 	}
-	f.result.DescribesBest = f.result.DescribesBest && f.result.Best == f.result.Start
+	if f.result.Best != f.result.Start {
+		// Every row has now had a say in the judge, and the one that they started from stands in for it.
+		f.result.DescribesBest = false
+		for n := range f.result.Unseen {
+			f.result.Unseen[n].StandIn = true
+		}
+	}
 	return &f.result, f.readRemaining(ctx)
 }
 
@@ -152,7 +158,7 @@ func (f *fitter) readRemaining(ctx context.Context) error {
 	for i := range f.plan.Targets {
 		d, err := f.diagnose(ctx, f.result.Best.Prompt, verdicts, i)
 		if errors.Is(err, model.ErrBudget) {
-			d = f.plan.ByDirection(verdicts, i)
+			d = f.plan.byDirection(verdicts, i)
 		} else if err != nil {
 			return err
 		}
@@ -168,7 +174,7 @@ func (f *fitter) diagnose(ctx context.Context, prompt *judge.Prompt, verdicts me
 	// A row that a filter refuses would have the whole briefing refused.
 	answered := wrong.Where(func(v measure.Verdict) bool { return !v.Vote(i).IsZero() })
 	if len(answered) == 0 {
-		return f.plan.ByDirection(verdicts, i), nil
+		return f.plan.byDirection(verdicts, i), nil
 	}
 	d, err := f.models.Writer.Diagnose(ctx, f.plan.Targets[i].Task, prompt.Rubric.Criteria[i], mistakes(answered, i))
 	if err != nil {

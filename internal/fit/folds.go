@@ -63,7 +63,7 @@ func deal(rows []corpus.Row, parts int, fixed map[string]int, order func(a, b co
 	var groups [][]int
 	index := map[string]int{}
 	for n, row := range rows {
-		name := cmp.Or(row.Group, row.ID)
+		name := row.GroupOrID()
 		if _, seen := index[name]; !seen {
 			index[name] = len(groups)
 			groups = append(groups, nil)

@@ -59,6 +59,20 @@ func (p Plan) WithFixed(rubric judge.Rubric) Plan {
 	return p
 }
 
+// HasReworded reports whether a person has reworded a drafted line.
+func (p Plan) HasReworded() bool {
+	return slices.ContainsFunc(p.Targets, func(t Target) bool { return len(t.Task.Fixed.Reworded) > 0 })
+}
+
+// ForStandIn returns the plan without such lines, which were first written from a stand-in's own rows.
+func (p Plan) ForStandIn() Plan {
+	p.Targets = slices.Clone(p.Targets)
+	for i, target := range p.Targets {
+		p.Targets[i].Task.Fixed = target.Task.Fixed.Unborrowed()
+	}
+	return p
+}
+
 func (p Plan) keepFixed(d judge.Definition) judge.Definition {
 	for i, target := range p.Targets {
 		d.Rubric = d.Rubric.With(i, d.Rubric.Criteria[i].Keeping(target.Task.Fixed))

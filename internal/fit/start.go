@@ -99,12 +99,11 @@ func (p Plan) keepsEarlier() bool { return p.Earlier != nil && !p.Earlier.Revise
 func (f *fitter) keepEarlier(_ context.Context, blank *judge.Prompt) (*judge.Prompt, measure.Verdicts, error) {
 	was, now := f.plan.Earlier.Prompt.Definition, f.plan.Earlier.Prompt.Definition
 	now.Form, now.Rubric.Notes = blank.Form, blank.Rubric.Notes
-	now = f.plan.keepFixed(now)
-	prompt, err := judge.Compile(now)
+	prompt, err := judge.Compile(f.plan.keepFixed(now))
 	if err != nil {
 		return nil, nil, err
 	}
-	standIns, err := f.plan.Earlier.Pending.Edited(was, now)
+	standIns, err := f.plan.Earlier.Pending.Edited(was, f.plan.ForStandIn().keepFixed(now))
 	return prompt, standIns, err
 }
 
@@ -127,7 +126,8 @@ func (f *fitter) draftAll(ctx context.Context, blank *judge.Prompt) (prompt *jud
 			if err != nil {
 				return nil, err
 			}
-			standIn, _, err := f.draft(ctx, found.Plain, current, rest, nil)
+			forStandIn := &fitter{plan: f.plan.ForStandIn(), models: f.models}
+			standIn, _, err := forStandIn.draft(ctx, found.Plain, current, rest, nil)
 			return standIn, err
 		})
 		return err

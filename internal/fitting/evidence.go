@@ -7,6 +7,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/fit"
+	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/writer"
@@ -95,6 +96,9 @@ func (j *job) dropUnrenderable() error {
 		return problem.New(problem.Gate, "the evidence map finds nothing in any row").Try("it reads: %s", reads)
 	case len(j.split.Train) == 0:
 		return problem.New(problem.Gate, "the evidence map finds nothing in any train row").Try("it reads: %s", reads)
+	case len(j.split.Holdout) == 0 && !j.settled() && len(measure.Pending(j.plain, j.split.Train).Representative()) == 0:
+		return problem.New(problem.Gate, "every labelled row was picked for what it teaches, or has shaped the rubric that you give, so none can measure the judge").
+			Try("label some rows that are drawn at random, with judgefit label")
 	case len(j.split.Holdout) == 0 && j.split.Mode != corpus.AllRows:
 		j.split.Mode, j.split.Why = corpus.AllRows, "The evidence map finds nothing in any holdout row, so the score is cross-validated."
 	}

@@ -78,7 +78,7 @@ func (c *command) open(ctx context.Context, j *job, judgeModel, writerModel role
 	if j.writer, err = j.budget.Start(writerModel); err != nil {
 		return err
 	}
-	if j.sides, err = j.folder.Split(); err != nil {
+	if j.sides, err = j.folder.SplitOfJudges(); err != nil {
 		return err
 	}
 	if j.plan, err = c.intake.Plan(intake.Judge{Corpus: j.corpus, Labels: j.labels}); err != nil {

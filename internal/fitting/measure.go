@@ -21,6 +21,8 @@ type outcome struct {
 	measured *run.Measurement
 	// start is v0's verdicts on the holdout, where v0 is not the winner.
 	start, plain, previous measure.Verdicts
+	// fittedOn is the rows that have shaped the judge.
+	fittedOn *corpus.Assignment
 }
 
 func (j *job) finalRunner() measure.Runner {
@@ -29,18 +31,32 @@ func (j *job) finalRunner() measure.Runner {
 	return runner
 }
 
-// measure opens the holdout, once the winner is fixed, and runs the baselines. Those are
-// left out when the limits do not reach to them.
-func (j *job) measure(ctx context.Context, fitted *fit.Result) (*outcome, error) {
-	m := &run.Measurement{Prompt: fitted.Best.Prompt, Final: j.judge.Endpoint.Final(), Unseen: fitted.Unseen, Described: fitted.DescribesBest}
-	o := &outcome{fitted: fitted, measured: m, plain: fitted.Plain}
-	err := m.JudgeHoldout(ctx, j.judge.Runner, j.folder, j.config, j.split.Holdout)
+// measure opens the holdout, once the winner is fixed, and runs the baselines. Those that
+// decide nothing are left out when the limits do not reach to them.
+func (j *job) measure(ctx context.Context, fitted *fit.Result) (o *outcome, err error) {
+	m := &run.Measurement{Prompt: fitted.Best.Prompt, Final: j.judge.Endpoint.Final(), Unseen: fitted.Unseen, Described: fitted.DescribesBest, Read: fitted.Remaining}
+	if j.plan.HasReworded() && len(j.split.Holdout) > 0 {
+		m.Described = false // the stand-ins lack those lines
+	}
+	o = &outcome{fitted: fitted, measured: m, plain: fitted.Plain, fittedOn: &corpus.Assignment{}}
+	if j.plan.Earlier != nil {
+		if o.fittedOn, err = j.base.FittedOn(); err != nil {
+			return nil, err
+		}
+	}
+	err = m.JudgeHoldout(ctx, j.judge.Runner, j.folder, j.config, j.split.Holdout)
 	if err == nil && len(m.Holdout) == 0 && !m.Described {
 		m.Unseen, err = j.crossValidateFit(ctx)
 		m.Described = true
 	}
 	if err != nil {
 		return nil, err
+	}
+	o.fittedOn.AddTrain(m.Unseen.Where(func(v measure.Verdict) bool { return v.StandIn }).Rows(), j.plan.Framing)
+	if j.previous != nil {
+		if o.previous, err = j.previousVerdicts(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if err := m.Finish(ctx, j.judge.Runner, j.config); err != nil {
 		return nil, err
@@ -65,7 +81,7 @@ func (j *job) crossValidateFit(ctx context.Context) (measure.Verdicts, error) {
 	quiet.Judge.Progress = nil
 	pending, err := fit.StandIns(measure.Shuffled(j.split.Train), nil, func(rest corpus.Train, _ *judge.Prompt) (*judge.Prompt, error) {
 		// An earlier judge has read rows of every fold.
-		plan := j.plan
+		plan := j.plan.ForStandIn()
 		plan.Earlier = nil
 		fitted, err := fit.Fit(ctx, plan, quiet, rest, func(*fit.Attempt) {})
 		if err != nil {
@@ -79,13 +95,8 @@ func (j *job) crossValidateFit(ctx context.Context) (measure.Verdicts, error) {
 	return j.judge.Runner.Complete(ctx, phase, pending, measure.Exactly(j.plan.Passes))
 }
 
-// runBaselines runs the previous judge and, where only the holdout speaks for the winner, v0 and the plain question there.
+// runBaselines runs v0 and the plain question on the holdout, where only that speaks for the winner.
 func (j *job) runBaselines(ctx context.Context, o *outcome) (err error) {
-	if j.previous != nil {
-		if o.previous, err = j.previousVerdicts(ctx); err != nil {
-			return err
-		}
-	}
 	if o.measured.Described {
 		return nil
 	}
@@ -131,7 +142,10 @@ func (j *job) score(o *outcome) *run.Finished {
 		if draft := l.AgainstDraft; draft != nil {
 			l.Improvement = &run.Improvement{First: &draft.Before, Gained: draft.Gained, Lost: draft.Lost, McNemarP: draft.P}
 		}
-		l.FailureModes = failureModes(o.fitted.Remaining[i], j.plan.ByDirection(m.Holdout, i))
+		l.TrainErrors = o.fitted.Remaining[i].Errors
+		if j.plan.Exhaustive {
+			l.Train = &o.fitted.Best.Scores[i]
+		}
 		if wordcount.Handles(l.Schema) && !j.judge.Local() {
 			onTrain, onHoldout := wordcount.Baseline(m.Prompt, j.split.Train, j.split.Holdout, i)
 			counted := &run.Measurement{Holdout: onHoldout, Unseen: onTrain}

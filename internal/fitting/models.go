@@ -109,7 +109,7 @@ func (j *job) measureOn(ctx context.Context, finished *run.Finished, m *roles.Mo
 	other := finished.With(measured)
 	c := other.Config
 	c.ID, c.Previous, c.Inputs, c.Started = run.NextID(c.ID, m.Endpoint.Name), c.ID, "", time.Now().UTC()
-	c.Status, c.Reason, c.Evaluator, c.Publications = run.Fitted, "", nil, nil
+	c.Status, c.Reason, c.Publications = run.Fitted, "", nil
 	c.Settings.Model, c.Settings.WriterModel, c.Settings.OtherModels = m.Endpoint.Name, j.writer.Endpoint.Name, nil
 	c.Final.CostPerThousand = entry.CostPer1000
 	entry.RunID = c.ShortID()

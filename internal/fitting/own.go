@@ -7,6 +7,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/compare"
 	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/publish"
@@ -47,12 +48,37 @@ func (c *command) takeOwnText(ctx context.Context, j *job) error {
 		if changes != nil {
 			j.warnings = append(j.warnings, name+" is a whole prompt, and is made into a rubric: "+strings.Join(changes, "; ")+".")
 		}
-	} else if j.current != nil {
+	} else if j.current != nil && !s.Fresh {
 		text = j.current.Prompt.Rubric.Own
+	}
+	return j.markShaping(text)
+}
+
+// markShaping keeps from every score the rows that a text quotes, and those that shaped a judge whose drafted lines it holds.
+func (j *job) markShaping(text string) error {
+	if text == "" {
+		return nil
+	}
+	judges, err := j.folder.Judges()
+	if err != nil {
+		return err
+	}
+	var sources []*corpus.Assignment
+	for _, r := range judges {
+		copied := func(c judge.Criteria) bool { return slices.ContainsFunc(c.Drafted(), written.Holding(text)) }
+		if !slices.ContainsFunc(r.Prompt.Rubric.Criteria, copied) {
+			continue
+		}
+		rows, err := r.FittedOn()
+		if err != nil {
+			return err
+		}
+		sources = append(sources, rows)
 	}
 	quotes := written.Quoted(text)
 	for n, row := range j.corpus.Rows {
-		j.corpus.Rows[n].Suggested = row.Suggested || quotes(row.Content)
+		shaped := slices.ContainsFunc(sources, func(a *corpus.Assignment) bool { return a.Trained(row) })
+		j.corpus.Rows[n].Suggested = row.Suggested || shaped || quotes(row.Content)
 	}
 	return nil
 }
@@ -68,9 +94,9 @@ func (c *command) openEvaluator(ctx context.Context, j *job, terms *written.Term
 	if err != nil {
 		return nil, err
 	}
-	for _, judge := range judges {
-		if slices.ContainsFunc(judge.Config.Publications, func(p run.Publication) bool { return p.Name == name }) {
-			c.host.Events.Notice("The evaluator " + name + " is this folder's own run " + judge.Config.ShortID() + ", so the fit starts from the folder's current judge.")
+	for _, r := range judges {
+		if slices.ContainsFunc(r.Config.Publications, func(p run.Publication) bool { return p.Name == name }) {
+			c.host.Events.Notice("The evaluator " + name + " is this folder's own run " + r.Config.ShortID() + ", so the fit starts from the folder's current judge.")
 			return nil, nil
 		}
 	}

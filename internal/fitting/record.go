@@ -50,18 +50,6 @@ func iteration(plan fit.Plan, a *fit.Attempt) run.Iteration {
 	return it
 }
 
-func diagnosis(d writer.Diagnosis) run.Diagnosis {
-	saved := run.Diagnosis{Label: d.Label, Errors: d.Errors}
-	for _, b := range d.Buckets {
-		bucket := run.Bucket{Name: b.Name, Pattern: b.Pattern}
-		for _, note := range b.Rows {
-			bucket.Rows = append(bucket.Rows, run.Note(note))
-		}
-		saved.Buckets = append(saved.Buckets, bucket)
-	}
-	return saved
-}
-
 // recordResult puts the end of the fit into the config.
 func (j *job) recordResult(result *fit.Result) {
 	c, best := j.config, result.Best
@@ -70,26 +58,8 @@ func (j *job) recordResult(result *fit.Result) {
 	c.ShipsPlain = result.ShipsPlain
 	c.Warnings = append(c.Warnings, result.Warnings...)
 	for i := range c.Labels {
-		l := &c.Labels[i]
-		l.MinDelta, l.TrainErrors, l.Suspect = result.MinDelta[i], result.Remaining[i].Errors, result.Slips[i]
-		if j.plan.Exhaustive {
-			l.Train = &best.Scores[i]
-		}
+		c.Labels[i].MinDelta, c.Labels[i].Suspect = result.MinDelta[i], result.Slips[i]
 	}
-}
-
-// failureModes lists the buckets of each diagnosis in turn. Those of one name are one mode.
-func failureModes(diagnoses ...writer.Diagnosis) (modes []run.FailureMode) {
-	for _, d := range diagnoses {
-		for _, bucket := range d.Buckets {
-			if n := slices.IndexFunc(modes, func(m run.FailureMode) bool { return m.Name == bucket.Name }); n >= 0 {
-				modes[n].Rows += len(bucket.Rows)
-			} else {
-				modes = append(modes, run.FailureMode{Name: bucket.Name, Pattern: bucket.Pattern, Rows: len(bucket.Rows)})
-			}
-		}
-	}
-	return modes
 }
 
 // save writes the whole run into its folder, and config.json last.
@@ -103,12 +73,7 @@ func (j *job) save(r *run.Finished, o *outcome) error {
 			return err
 		}
 	}
-	var remaining []run.Diagnosis
-	for i, d := range o.fitted.Remaining {
-		d.Buckets = slices.Concat(d.Buckets, j.plan.ByDirection(o.measured.Holdout, i).Buckets) // so that each failure mode has its rows
-		remaining = append(remaining, diagnosis(d))
-	}
-	if err := r.Folder.SaveDiagnoses(c.BestVersion, remaining); err != nil {
+	if err := r.Folder.SaveFittedOn(o.fittedOn); err != nil {
 		return err
 	}
 	if o.start != nil {
@@ -134,10 +99,10 @@ func saveVersion(r *run.Finished, v *fit.Version) error {
 	if err := r.Folder.SaveVerdicts(r.Config, v.Name, v.Verdicts, v.Scores); err != nil {
 		return err
 	}
-	var read []run.Diagnosis
+	var read []writer.Diagnosis
 	for _, d := range v.Diagnoses {
 		if d != nil {
-			read = append(read, diagnosis(*d))
+			read = append(read, *d)
 		}
 	}
 	if read == nil {

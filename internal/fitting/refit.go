@@ -124,12 +124,13 @@ func (j *job) sameEvidence(r *run.Finished, columns []trace.Column) bool {
 // reviseShare is the share of new or corrected train rows from which the rubric is worth revising.
 const reviseShare = 0.2
 
-// earlier is the base run's judge as a fit's start. It is nil if no row could then say how good the result is.
+// earlier is the base run's judge as a fit's start. It is nil if some train row has shaped that judge
+// and has no stand-in, or if no row could say how good the result is.
 func (j *job) earlier(s settings.Settings) (*fit.Earlier, error) {
-	previous := j.base
-	pending, err := previous.StandIns(fit.Renderable(previous.Prompt, j.train))
+	previous, rows := j.base, fit.Renderable(j.base.Prompt, j.train)
+	pending, err := previous.StandIns(rows)
 	described := previous.Config.UnseenDescribesJudge
-	if err != nil || pending == nil || !described && len(j.split.Holdout) == 0 {
+	if err != nil || pending == nil || len(pending) < len(rows) || !described && len(j.split.Holdout) == 0 {
 		return nil, err
 	}
 	stored, err := storedRows(previous)

@@ -3,7 +3,6 @@ package judge
 import (
 	"reflect"
 	"slices"
-	"strings"
 )
 
 // Edited returns d with the change that turns from into to. All three are judges of the same
@@ -48,9 +47,6 @@ func (c Criteria) edited(from, to Criteria) Criteria {
 
 // withoutTwin drops the rule that shares most of its words with the given one, if it shares a third, and is none of those to keep.
 func withoutTwin(rules []string, rule string, keep []string) []string {
-	words := func(text string) []string {
-		return slices.Compact(slices.Sorted(strings.FieldsSeq(strings.ToLower(text))))
-	}
 	wanted, twin, best := words(rule), -1, 1.0/3
 	for n, other := range rules {
 		has := words(other)

@@ -3,6 +3,7 @@ package judge
 import (
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Fixed is what a person has done to one label's criteria. No later fit may undo it. The model is not sent it.
@@ -12,6 +13,8 @@ type Fixed struct {
 	Rules    []string `json:"rules,omitempty"`
 	// Removed are the rules that they took out.
 	Removed []string `json:"removed_rules,omitempty"`
+	// Reworded are those of their lines that are still largely a writer's, who had read the train rows.
+	Reworded []string `json:"reworded,omitempty"`
 }
 
 // IsZero reports whether no person has touched the criteria.
@@ -47,8 +50,54 @@ func (c Criteria) EditedByHand(next Criteria) Criteria {
 			f.Removed = append(f.Removed, rule)
 		}
 	}
+	lost := slices.DeleteFunc(c.Drafted(), func(line string) bool { return slices.Contains(next.lines(), line) })
+	for _, line := range (Criteria{Classes: f.Classes, Rules: f.Rules}).lines() {
+		if slices.Contains(c.Fixed.Reworded, line) || Borrows(line, lost) {
+			f.Reworded = append(f.Reworded, line)
+		}
+	}
 	next.Fixed = f
 	return next
+}
+
+// lines lists the definitions and the rules.
+func (c Criteria) lines() (lines []string) {
+	for _, class := range c.Classes {
+		if class.Meaning != "" {
+			lines = append(lines, class.Meaning)
+		}
+	}
+	return append(lines, c.Rules...)
+}
+
+// Drafted lists the definitions and rules that are wholly or largely a writer's.
+func (c Criteria) Drafted() []string {
+	own := c.Fixed.Unborrowed()
+	ownLines := Criteria{Classes: own.Classes, Rules: own.Rules}.lines()
+	return slices.DeleteFunc(c.lines(), func(line string) bool { return slices.Contains(ownLines, line) })
+}
+
+// Unborrowed returns what the person has done, less the rewordings. Only that may go into a stand-in.
+func (f Fixed) Unborrowed() Fixed {
+	return Fixed{
+		Question: f.Question,
+		Classes:  slices.DeleteFunc(slices.Clone(f.Classes), func(c Class) bool { return slices.Contains(f.Reworded, c.Meaning) }),
+		Rules:    slices.DeleteFunc(slices.Clone(f.Rules), func(rule string) bool { return slices.Contains(f.Reworded, rule) }),
+		Removed:  slices.DeleteFunc(slices.Clone(f.Removed), func(rule string) bool { return Borrows(rule, f.Reworded) }),
+	}
+}
+
+// Borrows reports whether the text and one of the lines share half of the words of the shorter.
+func Borrows(text string, lines []string) bool {
+	return slices.ContainsFunc(lines, func(line string) bool {
+		a, b := len(words(text)), len(words(line))
+		shared := a + b - len(words(text+" "+line))
+		return shared > 0 && 2*shared >= min(a, b)
+	})
+}
+
+func words(text string) []string {
+	return slices.Compact(slices.Sorted(strings.FieldsSeq(strings.ToLower(text))))
 }
 
 // Keeping returns the criteria with a person's lines put back.

@@ -31,13 +31,9 @@ type Unseen struct {
 // ReadUnseen settles the truth of the labels that reading names, as a fit does. judged has
 // them as a fitted judge answers them, and is nil where there is none.
 func ReadUnseen(ctx context.Context, events event.Sink, folder run.Folder, src *origin.Source, reading settings.Settings, judged []label.Schema) (*Unseen, error) {
-	split, err := folder.Split()
+	split, err := folder.SplitOfJudges()
 	if err != nil {
 		return nil, err
-	}
-	if judged != nil && len(split.Sides) == 0 {
-		return nil, problem.New(problem.Failed, "%s has no stored split, so the rows that the judge was fitted on are not known", folder.Path("")).
-			Try("restore split.json; commit it with the rest of the run folder")
 	}
 	chosen, err := src.PickLabels(reading.Labels)
 	if err != nil {

@@ -1,7 +1,6 @@
 package measure
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/judgefit/judgefit/internal/label"
@@ -58,7 +57,7 @@ func Compare(scorer stats.Scorer, i int, before, after Verdicts, answer Answer) 
 	c.Gained, c.Lost, c.P = moved.Gained, moved.Lost, moved.P
 	var groups []string
 	for _, v := range c.Before {
-		groups = append(groups, cmp.Or(v.Row.Group, v.Row.ID))
+		groups = append(groups, v.Row.GroupOrID())
 	}
 	if slices.ContainsFunc(slices.Concat(c.Before, c.After), Verdict.inBothOrders) { // each row counts in both, as one group
 		swapped := func(v Verdict, i int) label.Value { return answer(v.otherOrder(), i) }

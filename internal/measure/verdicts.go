@@ -64,6 +64,14 @@ func (vs Verdicts) Labelled(i int) Verdicts {
 	return vs.Where(func(v Verdict) bool { return !v.Truth(i).IsZero() })
 }
 
+// Errors lists the verdicts whose vote is wrong on the label at index i, worst first. A small numeric miss is none.
+func (vs Verdicts) Errors(scorer stats.Scorer, i int) Verdicts {
+	loss := func(v Verdict) float64 { return scorer.Loss(v.Truth(i), v.Vote(i)) }
+	wrong := vs.Labelled(i).Where(func(v Verdict) bool { return scorer.IsError(v.Truth(i), v.Vote(i)) })
+	slices.SortStableFunc(wrong, func(a, b Verdict) int { return cmp.Compare(loss(b), loss(a)) })
+	return wrong
+}
+
 // Representative leaves out the rows that were picked for what they teach, and their groups.
 // They are no random sample, so no score may rest on them.
 func (vs Verdicts) Representative() Verdicts {

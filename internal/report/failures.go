@@ -84,7 +84,7 @@ func failureSection(r *run.Run) section {
 		case f == nil:
 		case l.Unseen == nil && l.Train != nil: // format 1
 			text += " These are its errors on the rows that it was fitted on:"
-		case l.Unseen != l.lead && l.run.Rows.Holdout > 0:
+		case l.Unseen != l.lead && l.run.Rows.Holdout > 0 && l.TrainErrors > 0:
 			text += " These are its errors there, and those on train rows that it had not read:"
 		}
 		return append([]block{paragraph(text), f}, l.suspects(r)...)

@@ -19,6 +19,7 @@ import (
 	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/trace"
+	"github.com/judgefit/judgefit/internal/writer"
 )
 
 // planted is in every text that only the page may show.
@@ -102,13 +103,13 @@ func newRun(tb testing.TB, rows int, kinds ...kind) *run.Run {
 		l.Score = new(l.Scorer.Summarize(observe(r.Rows[train:], i, 3)))
 		l.UnseenLeads = true
 		l.Unseen = new(l.Scorer.SummarizePooled(observe(r.Rows, i, 1), train))
-		bucket := run.Bucket{Name: "misreads dates in " + k.schema.Name, Pattern: "It takes a past date for a future one."}
+		bucket := writer.Bucket{Name: "misreads dates in " + k.schema.Name, Pattern: "It takes a past date for a future one."}
 		for n := 0; n < train; n += 7 {
-			bucket.Rows = append(bucket.Rows, run.Note{ID: r.Rows[n].ID, Description: planted + " description"})
+			bucket.Rows = append(bucket.Rows, writer.Note{ID: r.Rows[n].ID, Description: planted + " description"})
 		}
 		l.TrainErrors, l.Suspect = len(bucket.Rows), []string{"row-7"}
 		l.FailureModes = []run.FailureMode{{Name: bucket.Name, Pattern: bucket.Pattern, Rows: len(bucket.Rows)}}
-		r.Errors = append(r.Errors, run.Diagnosis{Label: k.schema.Name, Errors: l.TrainErrors, Buckets: []run.Bucket{bucket}})
+		r.Errors = append(r.Errors, writer.Diagnosis{Label: k.schema.Name, Errors: l.TrainErrors, Buckets: []writer.Bucket{bucket}})
 		r.Labels, r.Judge.Labels = append(r.Labels, l), append(r.Judge.Labels, k.schema)
 		r.Judge.Rubric.Criteria = append(r.Judge.Rubric.Criteria, judge.Criteria{Question: "Is it right?", Rules: []string{"Check the dates."}})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
+	"github.com/judgefit/judgefit/internal/writer"
 )
 
 type (
@@ -79,7 +80,7 @@ func browserRows(r *run.Run) []rowData {
 			answers[row.ID] = l.outcome(row)
 			rows[i].Labels = append(rows[i].Labels, answers[row.ID])
 		}
-		at := slices.IndexFunc(r.Errors, func(d run.Diagnosis) bool { return d.Label == l.Schema.Name })
+		at := slices.IndexFunc(r.Errors, func(d writer.Diagnosis) bool { return d.Label == l.Schema.Name })
 		if at >= 0 {
 			annotate(answers, r.Errors[at])
 		}
@@ -92,7 +93,7 @@ func browserRows(r *run.Run) []rowData {
 	return rows
 }
 
-func annotate(answers map[string]*answerData, d run.Diagnosis) {
+func annotate(answers map[string]*answerData, d writer.Diagnosis) {
 	for _, bucket := range d.Buckets {
 		for _, note := range bucket.Rows {
 			if a := answers[note.ID]; a != nil {

@@ -96,6 +96,8 @@ func (l fitted) againstConstant() string {
 		mark = "The mark to beat is 0"
 	}
 	switch {
+	case !s.BeatsConstant && s.RowsUnanswered+s.PassesUnanswered > 0:
+		return mark + ". With its unanswered rows taken as wrong, the judge does not beat that."
 	case !s.BeatsConstant:
 		return mark + ", and the judge does not beat that."
 	case !s.ClearsConstant:

@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/stats"
+	"github.com/judgefit/judgefit/internal/writer"
 )
 
 // Measurement is a judge, and the verdicts that say how good it is. None comes from a judge that had read its row.
@@ -29,6 +31,8 @@ type Measurement struct {
 	Described bool
 	// Repeated is a few of the verdicts with a second pass, where the others have one.
 	Repeated measure.Verdicts
+	// Read is a writer's reading of the errors on train rows, label by label. Only a fit has one.
+	Read []writer.Diagnosis
 }
 
 // Scored are the verdicts of the run's score: the holdout's, or with none the cross-validated ones.
@@ -45,6 +49,28 @@ func (m *Measurement) OfJudge() measure.Verdicts {
 		return m.Unseen.Representative()
 	}
 	return m.Holdout
+}
+
+// diagnosis groups the errors on a label, which is at index i. Those that no writer has read go by direction.
+func (m *Measurement) diagnosis(l Label, i int) writer.Diagnosis {
+	if m.Read == nil {
+		return fit.ByDirection(l.Schema, l.Scorer, m.OfJudge(), i)
+	}
+	d := m.Read[i]
+	d.Buckets = slices.Concat(d.Buckets, fit.ByDirection(l.Schema, l.Scorer, m.Holdout, i).Buckets)
+	return d
+}
+
+// failureModes counts the rows of each bucket. Those of one name are one mode.
+func failureModes(d writer.Diagnosis) (modes []FailureMode) {
+	for _, bucket := range d.Buckets {
+		if n := slices.IndexFunc(modes, func(m FailureMode) bool { return m.Name == bucket.Name }); n >= 0 {
+			modes[n].Rows += len(bucket.Rows)
+		} else {
+			modes = append(modes, FailureMode{Name: bucket.Name, Pattern: bucket.Pattern, Rows: len(bucket.Rows)})
+		}
+	}
+	return modes
 }
 
 // TypicalCall is the judge's request for a scored row of about the mean length.
@@ -74,9 +100,6 @@ func (m *Measurement) JudgeHoldout(ctx context.Context, runner measure.Runner, f
 // Finish refuses a measurement with too many unanswered rows, and estimates how often the judge flips.
 func (m *Measurement) Finish(ctx context.Context, runner measure.Runner, c *Config) (err error) {
 	scored := m.Scored()
-	if len(scored) == 0 {
-		return problem.New(problem.Gate, "every labelled row was picked for what it teaches, so none can measure the judge").Try("label some rows that are drawn at random, with judgefit label")
-	}
 	if !scored.Score(c.Scorers()).Measured() {
 		return problem.New(problem.Failed, "the judge could not be measured: %s", scored.Blocker()).Try("%s", scored.Remedy())
 	}
@@ -103,7 +126,7 @@ func (r *Finished) Remeasure(ctx context.Context, runner measure.Runner, prompt 
 	}
 	train, holdout := stored.Sides()
 	standIns, err := r.StandIns(train)
-	m := &Measurement{Prompt: prompt, Final: final, Described: r.Config.UnseenDescribesJudge && standIns != nil}
+	m := &Measurement{Prompt: prompt, Final: final, Described: r.Config.UnseenDescribesJudge && len(standIns) == len(train)}
 	switch {
 	case err != nil:
 		return nil, err
@@ -129,12 +152,13 @@ func (r *Finished) Remeasure(ctx context.Context, runner measure.Runner, prompt 
 	return m, m.Finish(ctx, runner, r.Config)
 }
 
-// With returns a copy of the run that has the measurement's judge and scores, in memory. It drops
-// the comparisons with other judges, which were about another measurement.
+// With returns a copy of the run that has the measurement's judge and scores, in memory. It keeps
+// only what is true of the task and its rows, and nothing that was about another measurement.
 func (r *Finished) With(m *Measurement) *Finished {
 	c, final, scored := *r.Config, *m.Final, m.Scored()
 	c.Judge, c.Final, c.Labels = &m.Prompt.Definition, &final, slices.Clone(c.Labels)
 	c.UnseenDescribesJudge, c.ScoreBasis = m.Described, OnHoldout
+	c.Evaluator, c.FidelityGap = nil, nil
 	if len(m.Holdout) == 0 {
 		c.ScoreBasis = CrossValidated
 	}
@@ -142,10 +166,11 @@ func (r *Finished) With(m *Measurement) *Finished {
 	scores, unseen, repeated := scored.Score(c.Scorers()), m.Unseen.Representative().Score(c.Scorers()), m.Repeated.Score(c.Scorers())
 	for i := range c.Labels {
 		l := &c.Labels[i]
-		l.Score, l.Unseen = &scores[i], nil
-		l.Improvement, l.AgainstDraft, l.AgainstPlain, l.AgainstPrevious, l.AgainstWordCount = nil, nil, nil, nil, nil
-		l.AgainstReviewers = nil
-		l.AgainstEvaluator, l.BesideEvaluator, l.Models = nil, nil, nil
+		*l = Label{
+			Schema: l.Schema, Balance: l.Balance, Scorer: l.Scorer, MetricReason: l.MetricReason, NotMeasured: l.NotMeasured,
+			Passing: l.Passing, MinDelta: l.MinDelta, WordCount: l.WordCount, Suspect: l.Suspect,
+			Score: &scores[i], FailureModes: failureModes(m.diagnosis(*l, i)),
+		}
 		if m.Repeated != nil {
 			l.Score.FlipRate, final.RowsRepeated = repeated[i].FlipRate, len(m.Repeated)
 		}
@@ -188,12 +213,16 @@ func (f *Final) describe(scored measure.Verdicts, labels int) {
 	}
 }
 
-// Record writes the predictions and stand-ins of the measurement that r was made With, and leaves config.json to Save.
+// Record writes the predictions, errors and stand-ins of the measurement that r was made With, and leaves config.json to Save.
 func (r *Finished) Record(m *Measurement) error {
 	c := r.Config
 	scores, unseen := make(measure.Scores, len(c.Labels)), m.Unseen.Representative().Score(c.Scorers())
+	diagnoses := make([]writer.Diagnosis, len(c.Labels))
 	for i, l := range c.Labels {
-		scores[i] = *l.Score
+		scores[i], diagnoses[i] = *l.Score, m.diagnosis(l, i)
+	}
+	if err := r.Folder.SaveDiagnoses(c.BestVersion, diagnoses); err != nil {
+		return err
 	}
 	if err := r.Folder.SaveVerdicts(c, FinalName, m.Scored(), scores); err != nil || m.Unseen == nil {
 		return err
@@ -213,6 +242,9 @@ func Gate(labels []Label) error {
 			cause := "on " + l.Schema.Name + " the judge does not beat a constant answer"
 			if s.Deployable != nil && s.Constant != nil {
 				cause += fmt.Sprintf(" (%s %.2f, against %.2f for always answering %s)", s.Metric.Title(), *s.Deployable, *s.Constant, s.ConstantAnswer.Short())
+			}
+			if s.RowsUnanswered+s.PassesUnanswered > 0 {
+				cause += ", with unanswered rows taken as wrong"
 			}
 			causes = append(causes, cause)
 		} else if app := l.AgainstApp; app != nil && app.Gain() < 0 {

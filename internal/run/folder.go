@@ -16,6 +16,7 @@ import (
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/store"
+	"github.com/judgefit/judgefit/internal/writer"
 )
 
 // The files of one run.
@@ -27,6 +28,7 @@ const (
 	MarkdownFile  = "report.md"
 	PageFile      = "report.html"
 	EvaluatorFile = "evaluator_config.json"
+	fittedOnFile  = "fitted_on.json"
 	standInsFile  = "stand_ins.json"
 )
 
@@ -170,6 +172,20 @@ func (f Folder) Split() (*corpus.Assignment, error) {
 	return a, f.Home().readMemory(splitFile, a)
 }
 
+// SplitOfJudges is Split for a command that scores a judge. A folder that has had one must remember its rows.
+func (f Folder) SplitOfJudges() (*corpus.Assignment, error) {
+	split, err := f.Split()
+	if err != nil || len(split.Sides) > 0 {
+		return split, err
+	}
+	judges, err := f.Judges()
+	if len(judges) > 0 {
+		return nil, problem.New(problem.Failed, "%s has no stored split, so the rows that the judge was fitted on are not known", f.Path("")).
+			Try("restore split.json, and commit it with the rest of the run folder; or start over with another --dir")
+	}
+	return split, err
+}
+
 // SaveSplit stores the split.
 func (f Folder) SaveSplit(a *corpus.Assignment) error { return f.Home().WriteJSON(splitFile, a) }
 
@@ -261,6 +277,6 @@ func (f Folder) SaveVerdicts(c *Config, name string, verdicts measure.Verdicts, 
 }
 
 // SaveDiagnoses writes the reading of a version's errors.
-func (f Folder) SaveDiagnoses(version string, all []Diagnosis) error {
+func (f Folder) SaveDiagnoses(version string, all []writer.Diagnosis) error {
 	return f.WriteJSON(errorsFile(version), all)
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/writer"
 )
 
 // The folder's files are structs of many packages, so a rename in any of them would change the format.
@@ -31,7 +32,7 @@ func TestKeysOfFormat2(t *testing.T) {
 	o.add("holdout_log", reflect.TypeFor[Opening]())
 	o.add("rows", reflect.TypeFor[RowLine]())
 	o.add("predictions", reflect.TypeFor[PassLine]())
-	o.add("errors", reflect.TypeFor[Diagnosis]())
+	o.add("errors", reflect.TypeFor[writer.Diagnosis]())
 
 	for _, line := range pinned {
 		if !slices.Contains(o.lines, line) {

@@ -18,7 +18,7 @@ import (
 const runsDir = "runs"
 
 // ownFiles are what one run has to itself. config.json comes last, since a run counts once it is there.
-var ownFiles = []string{EvidenceFile, "corpus", "prompts", "predictions", "errors", standInsFile, ScoresFile, MarkdownFile, PageFile, EvaluatorFile, ConfigFile}
+var ownFiles = []string{EvidenceFile, "corpus", "prompts", "predictions", "errors", standInsFile, fittedOnFile, ScoresFile, MarkdownFile, PageFile, EvaluatorFile, ConfigFile}
 
 // NextID is the id of a run that follows the run with another id. what sets it apart from any other that does.
 func NextID(previous, what string) string {
@@ -132,9 +132,11 @@ func (r *Finished) MakeCurrent() error {
 }
 
 // CopyTo copies the run's own files into another folder.
-func (r *Finished) CopyTo(to Folder) error {
+func (r *Finished) CopyTo(to Folder) error { return r.copyFiles(to, ownFiles...) }
+
+func (r *Finished) copyFiles(to Folder, names ...string) error {
 	from := os.DirFS(r.Folder.Path(""))
-	for _, own := range ownFiles {
+	for _, own := range names {
 		err := fs.WalkDir(from, own, func(name string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() {
 				return err

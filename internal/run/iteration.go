@@ -71,29 +71,6 @@ type Improvement struct {
 	McNemarP float64 `json:"mcnemar_p"`
 }
 
-// Diagnosis is an entry of an errors file: a version's errors on one label, in buckets ranked by size.
-type Diagnosis struct {
-	Label string `json:"label"`
-	// Errors counts them all. With very many, the buckets hold a sample.
-	Errors  int      `json:"errors"`
-	Buckets []Bucket `json:"buckets"`
-}
-
-// Bucket is a group of errors with one cause.
-type Bucket struct {
-	Name    string `json:"name"`
-	Pattern string `json:"pattern,omitempty"`
-	Rows    []Note `json:"rows"`
-}
-
-// Note is the writer's reading of one error.
-type Note struct {
-	ID          string `json:"id"`
-	Direction   string `json:"direction"`
-	Description string `json:"description,omitempty"`
-	Suspect     bool   `json:"label_looks_wrong,omitempty"`
-}
-
 // StopReason is the rule that ended the loop.
 type StopReason string
 

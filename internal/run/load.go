@@ -9,6 +9,7 @@ import (
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/store"
+	"github.com/judgefit/judgefit/internal/writer"
 )
 
 // Run is a finished fit with everything that a report shows. A folder checked out of
@@ -17,7 +18,7 @@ type Run struct {
 	*Config
 	Rows []Row
 	// Errors is the writer's reading of the winner's train errors, label by label.
-	Errors []Diagnosis
+	Errors []writer.Diagnosis
 	// Prompts holds both messages of each version that was tried.
 	Prompts map[string]string
 }

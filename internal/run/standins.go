@@ -36,17 +36,25 @@ func (f Folder) saveStandIns(verdicts measure.Verdicts) error {
 	return f.WriteJSON(standInsFile, all)
 }
 
-// CopyStandIns gives another run this one's stand-ins, if it has any.
-func (r *Finished) CopyStandIns(to Folder) error {
-	var all []standIn
-	if err := r.Folder.readIfPresent(standInsFile, &all); err != nil || all == nil {
-		return err
+// CopyStandIns gives another run this one's stand-ins, and the rows that it was fitted on.
+func (r *Finished) CopyStandIns(to Folder) error { return r.copyFiles(to, standInsFile, fittedOnFile) }
+
+// FittedOn knows the rows that have shaped the judge, be they in its source or not. For a run that
+// kept no such record, those are all that have been in train.
+func (r *Finished) FittedOn() (*corpus.Assignment, error) {
+	rows := &corpus.Assignment{}
+	if err := r.Folder.readMemory(fittedOnFile, rows); err != nil || len(rows.Views) > 0 {
+		return rows, err
 	}
-	return to.WriteJSON(standInsFile, all)
+	return r.Folder.Split()
 }
 
+// SaveFittedOn stores what FittedOn returns.
+func (f Folder) SaveFittedOn(rows *corpus.Assignment) error { return f.WriteJSON(fittedOnFile, rows) }
+
 // StandIns returns a pending verdict on each row, shuffled: by a stand-in where the row or its
-// group shaped the judge, and else by the judge itself. It is nil for a run that has no stand-ins.
+// group shaped the judge, and else by the judge itself. It leaves out the groups that have shaped
+// the judge and have no one stand-in, and is nil for a run that has no stand-ins.
 func (r *Finished) StandIns(rows []corpus.Row) (measure.Verdicts, error) {
 	var all []standIn
 	if err := r.Folder.readIfPresent(standInsFile, &all); err != nil || all == nil {
@@ -62,18 +70,27 @@ func (r *Finished) StandIns(rows []corpus.Row) (measure.Verdicts, error) {
 			ofRow[identity] = prompt
 		}
 	}
-	pending := measure.Pending(r.Prompt, measure.Shuffled(rows))
-	ofGroup := map[string]*judge.Prompt{}
-	for n, v := range pending {
-		if prompt := ofRow[corpus.Identity(v.Row.Content, r.Prompt.Framing)]; prompt != nil {
-			pending[n].Prompt, pending[n].StandIn = prompt, true
-			ofGroup[v.Row.Group] = prompt
+	fittedOn, err := r.FittedOn()
+	if err != nil {
+		return nil, err
+	}
+	ofGroup, shaped, mixed := map[string]*judge.Prompt{}, map[string]bool{}, map[string]bool{}
+	for _, row := range rows {
+		group := row.GroupOrID()
+		shaped[group] = shaped[group] || fittedOn.Trained(row)
+		if prompt := ofRow[corpus.Identity(row.Content, r.Prompt.Framing)]; prompt != nil {
+			mixed[group] = mixed[group] || ofGroup[group] != nil && ofGroup[group] != prompt
+			ofGroup[group] = prompt
 		}
 	}
-	delete(ofGroup, "")
-	for n, v := range pending {
-		if prompt := ofGroup[v.Row.Group]; prompt != nil && !v.StandIn {
-			pending[n].Prompt, pending[n].StandIn = prompt, true
+	var pending measure.Verdicts
+	for _, row := range measure.Shuffled(rows) {
+		switch group := row.GroupOrID(); {
+		case mixed[group]:
+		case ofGroup[group] != nil:
+			pending = append(pending, measure.Verdict{Row: row, Prompt: ofGroup[group], StandIn: true})
+		case !shaped[group]:
+			pending = append(pending, measure.Verdict{Row: row, Prompt: r.Prompt})
 		}
 	}
 	return pending, nil

@@ -81,6 +81,9 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 		return result, problem.New(problem.Failed, "not measured: %d of the %d %s rows have no answer in %s", result.RowsUnanswered, len(verdicts), req.Split, req.Predictions).
 			Try("check that the ids match, and that --split names the rows that were judged")
 	}
+	if req.Split != run.HoldoutSide && key.hasSides {
+		result.Warnings = append(result.Warnings, "this covers train rows, so it is in-sample if the judge that made the predictions was fitted on them")
+	}
 	if req.Baseline == "" {
 		return result, nil
 	}
@@ -101,6 +104,8 @@ type answerKey struct {
 	// rows holds the chosen side, and at each one's place by id.
 	rows []corpus.Row
 	at   map[string]int
+	// hasSides is set when the file says which side a row is on.
+	hasSides bool
 	// spellings gives the first spelling of each class, by its source.ClassKey.
 	spellings map[string]string
 }
@@ -125,6 +130,7 @@ func readAnswerKey(ctx context.Context, req Request) (*answerKey, error) {
 			return fmt.Errorf("this label is %s, and the earlier ones are %s", truth.Type(), key.schema.Type)
 		}
 		seen[id] = true
+		key.hasSides = key.hasSides || line.text("split") != ""
 		key.schema.Type = truth.Type()
 		key.all = append(key.all, truth)
 		if req.Split == "all" || req.Split == cmp.Or(line.text("split"), run.TrainSide) {

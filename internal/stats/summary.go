@@ -62,7 +62,7 @@ type Summary struct {
 	// Constant is the score of always giving ConstantAnswer, the best such answer.
 	Constant       *float64    `json:"constant_class_baseline"`
 	ConstantAnswer label.Value `json:"constant_answer"`
-	// BeatsConstant is set when Deployable is better than Constant, and ClearsConstant
+	// BeatsConstant is set when Deployable is better than Constant, even with missing answers taken as wrong, and ClearsConstant
 	// when its whole interval is. For Spearman, the mark to beat is 0.
 	BeatsConstant  bool `json:"beats_constant"`
 	ClearsConstant bool `json:"clears_constant"`
@@ -153,7 +153,7 @@ func (s Scorer) SummarizePooled(rows []Observation, crossValidated int) Summary 
 	sum.allowForSmallerFits(sum.HeadlineCI)
 	sum.allowForSmallerFits(sum.DeployableCI)
 	sum.WorstCase = meanScore(passes, func(pass []label.Value) (float64, bool) { return s.Score(truth, pass) })
-	s.compareConstant(&sum, voted.truth)
+	s.compareConstant(&sum, voted.truth, truth)
 	sum.FlipRate = flipRate(scored)
 	sum.Position = s.position(scored)
 	sum.Calibration = s.calibrate(scored, sum.Passes, weight)
@@ -190,16 +190,19 @@ func (s Scorer) describeNumbers(sum *Summary, single sample) {
 	})
 }
 
-func (s Scorer) compareConstant(sum *Summary, truth []label.Value) {
-	answer, constant, ok := s.Constant(truth)
+// compareConstant takes the truth of the answered rows, and that of all.
+func (s Scorer) compareConstant(sum *Summary, answered, all []label.Value) {
+	answer, constant, ok := s.Constant(answered)
 	sum.ConstantAnswer = answer
 	if ok {
 		sum.Constant = &constant
 	}
-	if sum.Deployable != nil && (ok || s.Metric == Spearman) {
-		sum.BeatsConstant = s.Gain(constant, *sum.Deployable) > 0
-		sum.ClearsConstant = s.Gain(constant, sum.DeployableCI[0]) > 0 && s.Gain(constant, sum.DeployableCI[1]) > 0
+	if sum.Deployable == nil || !ok && s.Metric != Spearman {
+		return
 	}
+	_, onAll, _ := s.Constant(all)
+	sum.BeatsConstant = s.Gain(constant, *sum.Deployable) > 0 && (sum.WorstCase == nil || s.Gain(onAll, *sum.WorstCase) > 0)
+	sum.ClearsConstant = sum.BeatsConstant && s.Gain(constant, sum.DeployableCI[0]) > 0 && s.Gain(constant, sum.DeployableCI[1]) > 0
 }
 
 func (s Scorer) describeClasses(sum *Summary, voted, single sample) {

@@ -40,6 +40,7 @@ const (
 !holdout_log.json
 !suggested.json
 !stand_ins.json
+!fitted_on.json
 !**/prompts/*.md
 `
 )

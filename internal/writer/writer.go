@@ -83,28 +83,28 @@ func (m Mistake) Direction() string {
 	return "said " + m.Answer.String() + " where the reviewers said " + m.Truth.String()
 }
 
-// Diagnosis is a version's errors on one label, in buckets ranked by size.
+// Diagnosis is a version's errors on one label, in buckets ranked by size. A run folder stores it.
 type Diagnosis struct {
-	Label string
+	Label string `json:"label"`
 	// Errors counts them all. With very many, the buckets hold a sample.
-	Errors  int
-	Buckets []Bucket
+	Errors  int      `json:"errors"`
+	Buckets []Bucket `json:"buckets"`
 }
 
 // Bucket is a group of errors with one cause.
 type Bucket struct {
-	Name    string
-	Pattern string
-	Rows    []Note
+	Name    string `json:"name"`
+	Pattern string `json:"pattern,omitempty"`
+	Rows    []Note `json:"rows"`
 }
 
 // Note is the writer's reading of one error.
 type Note struct {
-	ID          string
-	Direction   string
-	Description string
+	ID          string `json:"id"`
+	Direction   string `json:"direction"`
+	Description string `json:"description,omitempty"`
 	// Suspect is set when the label looks like a slip.
-	Suspect bool
+	Suspect bool `json:"label_looks_wrong,omitempty"`
 }
 
 // Revision is the brief for one change.

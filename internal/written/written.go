@@ -56,6 +56,9 @@ func (p *Prompt) Quotes(c trace.Content) bool { return holdsRow(p.words, c) }
 // Holds reports whether the prompt has a text in it that is too long to be there by chance.
 func (p *Prompt) Holds(text string) bool { return holdsAll(p.words, text) }
 
+// Holding is Prompt.Holds for any text.
+func Holding(text string) func(string) bool { return (&Prompt{words: singleSpaced(text)}).Holds }
+
 // Quoted is Prompt.Quotes for any text.
 func Quoted(text string) func(trace.Content) bool {
 	words := singleSpaced(text)
