@@ -174,8 +174,8 @@ func TestFormat1IsRefitted(t *testing.T) {
 		if got, want := holdoutIn(s.T, s.read(path.Join(s.sub, run.RowsFile))), holdoutIn(s.T, s.savedFile(run.RowsFile)); !slices.Equal(got, want) {
 			s.Errorf("the holdout is %v, and was %v", got, want)
 		}
-		if s.committed()[path.Join(s.sub, "stand_ins.json")] == "" {
-			s.Error("git would not commit the stand-ins")
+		if files := s.committed(); files[path.Join(s.sub, "stand_ins.json")] == "" || files[path.Join(s.sub, "fitted_on.json")] == "" {
+			s.Error("git would not commit the stand-ins, or the rows that shaped the judge")
 		}
 		// The earlier judge can be compared on the holdout alone.
 		compared := ending{stdout: replyOf(now.at("labels").([]any)[0]).Text}.at("against_previous.rows")

@@ -63,7 +63,7 @@ func (f Folder) letStandInsIntoGit() error {
 	if !slices.Contains(rules, "!"+ConfigFile) || slices.Contains(rules, "!"+standInsFile) {
 		return nil
 	}
-	return f.Top().WriteFile(ignoreFile, []byte(strings.Replace(string(data), "!"+ConfigFile, "!"+standInsFile+"\n!"+ConfigFile, 1)))
+	return f.Top().WriteFile(ignoreFile, []byte(strings.Replace(string(data), "!"+ConfigFile, "!"+standInsFile+"\n!"+fittedOnFile+"\n!"+ConfigFile, 1)))
 }
 
 var countRule = regexp.MustCompile(`^Count for (".*"): (.*)$`)
