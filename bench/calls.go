@@ -32,6 +32,9 @@ var (
 	defaultLoop = loop{"default", false}
 )
 
+// firstSeed is past the seeds that the climb was tuned on, and that the tests use.
+const firstSeed = 1000
+
 // calls compares the calls, the true quality and the quoted score of the default loop and the plain one.
 // An argument gives another number of seeds than 100.
 func calls(ctx context.Context, b *bench, args []string) error {
@@ -46,7 +49,7 @@ func calls(ctx context.Context, b *bench, args []string) error {
 				fits := make([]simulated, seeds)
 				for seed := range seeds {
 					fits[seed], err = once(b, fmt.Sprint(scenario.Name, rows, loop.name, seed), func() (simulated, error) {
-						return b.simulate(ctx, sim.New(scenario, seed), rows, loop)
+						return b.simulate(ctx, sim.New(scenario, firstSeed+seed), rows, loop)
 					})
 					if err != nil {
 						return err
