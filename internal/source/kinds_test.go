@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/judgefit/judgefit/internal/answers"
 	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/problem"
@@ -180,4 +181,17 @@ func TestEveryPartOfAJSONFileIsRead(t *testing.T) {
 	}
 	short, _ := accepting(t, Options{}, write(t, "a.jsonl", `{"text":"a whole long sentence","labels":[{"ok":true}]}`+"\n"+`{"text":"Thanks","labels":[{"ok":false}]}`))
 	equal(t, contents(short), "a whole long sentence > ; Thanks > ")
+}
+
+func TestALabelMadeOnThePageTakesNoColumnOfText(t *testing.T) {
+	for name, opts := range map[string]Options{"reply": {}, "better reply": {ContextColumns: []string{"betterReply"}}} {
+		path := write(t, "rows.csv", sixty("input,reply_a,reply_b,betterReply\n", func(i int) string {
+			return fmt.Sprintf("q%d,one way to say %[1]d,another way to say %[1]d,a third way to say %[1]d", i)
+		}))
+		opts.Labelling = true
+		row := read(t, opts, path).Rows[0]
+		must(t, answers.Append(path, answers.Entry{Kind: answers.Definition, Schema: &label.Schema{Name: name, Type: label.Boolean}},
+			answers.Entry{Kind: answers.Answer, Ref: answers.RefOf(row), Label: name, Value: label.Bool(true)}))
+		equal(t, ratings(read(t, opts, path), name)[:7], "true; -")
+	}
 }

@@ -64,17 +64,21 @@ func (p *layout) claimLabels() error {
 }
 
 func (p *layout) claimLabel(name string) error {
-	if p.grid.find(name) == absent {
+	// A label that was made on the page is not the text whose name happens to be like its own.
+	isDefined := p.definition(name).Name != ""
+	isText := func(i int) bool { return isDefined && p.grid.columns[i].isText() }
+	if i := p.grid.find(name); i == absent || isText(i) {
 		if l := p.findListedLabel(name); l != nil {
 			p.assign(l.slots[0].value, trace.RoleLabel, "")
 			p.labels = append(p.labels, l)
 			return nil
 		}
-		if columns, raters := p.columnsByRater(name); len(columns) > 1 || len(columns) == 1 && p.isQueueExport() {
+		columns, raters := p.columnsByRater(name)
+		if (len(columns) > 1 || len(columns) == 1 && p.isQueueExport()) && !slices.ContainsFunc(columns, isText) {
 			p.labels = append(p.labels, p.newLabel(name, columns, raters))
 			return nil
 		}
-		if p.definition(name).Name != "" {
+		if isDefined {
 			p.labels = append(p.labels, p.newLabel(name, nil, nil))
 			return nil
 		}
