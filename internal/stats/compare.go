@@ -51,7 +51,8 @@ func (s Scorer) Collapsed(truth, before, after []label.Value) []label.Value {
 	if s.Metric.numeric() {
 		return nil
 	}
-	was, now := s.perClass(truth, before), s.perClass(truth, after)
+	was := sample{truth: truth, passes: [][]label.Value{before}}.table(s.CountsOptions())
+	now := sample{truth: truth, passes: [][]label.Value{after}}.table(s.CountsOptions())
 	var collapsed []label.Value
 	for i, class := range was.classes {
 		if fall := was.hits[i] - now.hits[i]; fall > 0 && now.hits[i] == 0 || fall >= 2 && fall > was.hits[i]/4 {
@@ -63,28 +64,12 @@ func (s Scorer) Collapsed(truth, before, after []label.Value) []label.Value {
 
 // ClassesOf lists the classes that a value counts towards: itself or, for a set counted
 // per option, each of its options. The empty set is always a class of its own.
-func ClassesOf(v label.Value, perOption bool) []label.Value {
-	if perOption && v.Type() == label.MultiSelect {
-		return optionClasses(v)
+func ClassesOf(v label.Value, perOption bool) (classes []label.Value) {
+	if !perOption || v.Type() != label.MultiSelect || v == label.Set() {
+		return []label.Value{v}
 	}
-	return []label.Value{v}
-}
-
-func optionClasses(set label.Value) (classes []label.Value) {
-	for _, option := range set.Options() {
+	for _, option := range v.Options() {
 		classes = append(classes, label.Set(option))
 	}
-	if classes == nil {
-		return []label.Value{set}
-	}
 	return classes
-}
-
-// perClass counts one pass by the classes of ClassesOf.
-func (s Scorer) perClass(truth, pred []label.Value) *table {
-	t := newTableBy(truth, s.CountsOptions())
-	for i, v := range pred {
-		t.add(truth[i], v, 1)
-	}
-	return t
 }

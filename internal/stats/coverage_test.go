@@ -137,7 +137,7 @@ func TestShortCircuitFlipRateIsUnbiased(t *testing.T) {
 	rows := simulate(rand.New(rand.NewPCG(5, 6)), []label.Value{yes, no}, 0.7, 20000, 1, 3)
 	complete := s.Summarize(rows)
 	for i, row := range rows {
-		if PassesNeeded(values(row.Passes[:2]), 3) == 0 {
+		if row.Passes[0].Value == row.Passes[1].Value {
 			rows[i].Passes = row.Passes[:2]
 		}
 	}

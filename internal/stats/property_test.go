@@ -80,7 +80,7 @@ func TestCurtailmentBoundHolds(t *testing.T) {
 		scored := rapid.IntRange(0, len(pred)).Draw(t, "scored")
 		final, ok := x.Score(x.truth, pred)
 		bound, _ := x.Score(x.truth, slices.Concat(pred[:scored], x.truth[scored:]))
-		if ok && x.BoundIsExact(final) && x.Gain(bound, final) > 0 {
+		if ok && x.boundIsExact(final) && x.Gain(bound, final) > 0 {
 			t.Fatalf("the final score %v beats its bound %v", final, bound)
 		}
 	})
@@ -100,7 +100,7 @@ func TestFailingNeverPays(t *testing.T) {
 			return
 		}
 		before, _ := x.Score(x.truth, pred)
-		if after, _ := x.Score(x.truth, failed); x.Gain(before, after) > 0 && x.BoundIsExact(after) {
+		if after, _ := x.Score(x.truth, failed); x.Gain(before, after) > 0 && x.boundIsExact(after) {
 			t.Fatalf("dropping an answer moves the score from %v to %v", before, after)
 		}
 	})
@@ -123,15 +123,8 @@ func TestNoConstantBeatsTheBest(t *testing.T) {
 	})
 }
 
-func TestADecidedVoteStands(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		answers := rapid.SampledFrom([][]label.Value{row("abc-"), append(nums(1, 2, 5), none)}).Draw(t, "answers")
-		passes := rapid.SliceOfN(rapid.SampledFrom(answers), 1, 7).Draw(t, "passes")
-		want, _ := Vote(passes)
-		for made := range passes {
-			if got, _ := Vote(passes[:made]); PassesNeeded(passes[:made], len(passes)) == 0 && got != want {
-				t.Fatalf("decided on %s after %d passes, but all give %s", got, made, want)
-			}
-		}
-	})
+// boundIsExact reports whether a candidate that scores below best, with all its
+// unscored rows taken as right, is sure to end below best.
+func (s Scorer) boundIsExact(best float64) bool {
+	return s.Metric != Spearman && (s.Metric != CohensKappa || best >= 0)
 }

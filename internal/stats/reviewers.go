@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/judgefit/judgefit/internal/label"
+	"gonum.org/v1/gonum/floats"
 )
 
 // Panel is a row that several reviewers answered, with the answer of a judge that had not seen it.
@@ -50,9 +51,9 @@ func (s Scorer) AgreementWithReviewers(panels []Panel) *ReviewerAgreement {
 	}
 
 	var a ReviewerAgreement
-	var total float64
-	groups := map[string]int{}
-	var weights, differences []float64 // the sums over each group of related rows
+
+	var groups []string
+	var weights, differences []float64
 	for _, p := range panels {
 		n := float64(len(p.Reviewers))
 		if n < 2 {
@@ -62,37 +63,32 @@ func (s Scorer) AgreementWithReviewers(panels []Panel) *ReviewerAgreement {
 		for i, answer := range p.Reviewers {
 			reviewers += agreement(answer, p.Reviewers[:i]) / (n * (n - 1) / 2)
 		}
-		g, seen := groups[p.Group]
-		if !seen || p.Group == "" {
-			g = len(weights)
-			groups[p.Group] = g
-			weights, differences = append(weights, 0), append(differences, 0)
-		}
-		weights[g] += p.Weight
-		differences[g] += p.Weight * (judge - reviewers)
+		groups, weights, differences = append(groups, p.Group), append(weights, p.Weight), append(differences, judge-reviewers)
 		a.Rows++
 		a.Judge += p.Weight * judge
 		a.Reviewers += p.Weight * reviewers
-		total += p.Weight
 	}
 	if a.Rows == 0 {
 		return nil
 	}
-	a.Judge /= total
-	a.Reviewers /= total
+	a.Judge /= floats.Sum(weights)
+	a.Reviewers /= floats.Sum(weights)
 	a.Difference = a.Judge - a.Reviewers
-	a.DifferenceCI = differenceLimits(a.Difference, differences, weights, total)
+	a.DifferenceCI = differenceLimits(a.Difference, differences, weights, groups)
 	return &a
 }
 
 // differenceLimits is the normal interval of a weighted mean over groups. As in padded, a
 // row at either end is added to the spread, so that a run of equal rows still has some doubt.
-func differenceLimits(mean float64, sums, weights []float64, total float64) interval {
+func differenceLimits(mean float64, values, weights []float64, groups []string) interval {
 	squares := 2.0
-	for g, sum := range sums {
-		residual := sum - mean*weights[g]
+	for _, rows := range byGroup(groups, len(values)) {
+		residual := 0.0
+		for _, i := range rows {
+			residual += weights[i] * (values[i] - mean)
+		}
 		squares += residual * residual
 	}
-	half := z * math.Sqrt(squares) / total
+	half := z * math.Sqrt(squares) / floats.Sum(weights)
 	return interval{max(-1, mean-half), min(1, mean+half)}
 }

@@ -150,9 +150,3 @@ func (s Scorer) Unit() float64 {
 func (s Scorer) MinDelta(pass1, pass2 float64) float64 {
 	return max(0.02*s.Unit(), 0.5*math.Abs(pass1-pass2)/math.Sqrt2)
 }
-
-// BoundIsExact reports whether a candidate that scores below best, with all its
-// unscored rows taken as right, is sure to end below best.
-func (s Scorer) BoundIsExact(best float64) bool {
-	return s.Metric != Spearman && (s.Metric != CohensKappa || best >= 0)
-}

@@ -231,30 +231,27 @@ func TestKeepRuleNumbers(t *testing.T) {
 
 func TestVote(t *testing.T) {
 	for _, c := range []struct {
-		passes           []label.Value
-		want             label.Value
-		flipped, decided bool // decided of three runs
+		passes  []label.Value
+		want    label.Value
+		flipped bool
 	}{
-		{nil, none, false, false},
-		{row("--"), none, false, false},
-		{row("---"), none, false, true},
-		{row("-a"), label.Choice("a"), false, false},
-		{row("aa"), label.Choice("a"), false, true},
-		{row("ba"), label.Choice("b"), true, false},
-		{row("baa"), label.Choice("a"), true, true},
-		{row("cba"), label.Choice("c"), true, true},
-		{nums(5, 1, 2), label.Number(2), true, true},
-		{append(nums(1, 2), none), label.Number(1.5), true, true},
+		{nil, none, false},
+		{row("--"), none, false},
+		{row("---"), none, false},
+		{row("-a"), label.Choice("a"), false},
+		{row("aa"), label.Choice("a"), false},
+		{row("ba"), label.Choice("b"), true},
+		{row("baa"), label.Choice("a"), true},
+		{row("cba"), label.Choice("c"), true},
+		{nums(5, 1, 2), label.Number(2), true},
+		{append(nums(1, 2), none), label.Number(1.5), true},
 	} {
 		got, flipped := Vote(c.passes)
-		decided := PassesNeeded(c.passes, 3) == 0
 		switch {
 		case got != c.want:
 			t.Errorf("%v: the vote is %v, want %v", c.passes, got, c.want)
 		case flipped != c.flipped:
 			t.Errorf("%v: flipped is %v", c.passes, flipped)
-		case decided != c.decided:
-			t.Errorf("%v: decided is %v", c.passes, decided)
 		}
 	}
 }

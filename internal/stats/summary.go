@@ -125,14 +125,15 @@ func (s Scorer) SummarizePooled(rows []Observation, crossValidated int) Summary 
 	}
 	truth, votes := make([]label.Value, len(rows)), make([]label.Value, len(rows))
 	var scored []Observation
+	var groups []string
 	for i, row := range rows {
 		truth[i] = row.Truth
 		votes[i] = row.Vote()
 		if !votes[i].IsZero() {
-			scored = append(scored, row)
+			scored, groups = append(scored, row), append(groups, row.Group)
 		}
 	}
-	sum.RowsScored, sum.RowsUnanswered, sum.Groups = len(scored), len(rows)-len(scored), countGroups(scored)
+	sum.RowsScored, sum.RowsUnanswered, sum.Groups = len(scored), len(rows)-len(scored), len(byGroup(groups, len(scored)))
 	sum.Measured = len(scored) > 0 && 5*sum.RowsUnanswered <= len(rows)
 	if !sum.Measured {
 		sum.warn()
@@ -206,26 +207,19 @@ func (s Scorer) compareConstant(sum *Summary, answered, all []label.Value) {
 }
 
 func (s Scorer) describeClasses(sum *Summary, voted, single sample) {
-	hits, tries := map[label.Value]float64{}, map[label.Value]float64{}
-	single.eachAnswer(func(i int, pred label.Value, share float64) {
-		predicted := ClassesOf(pred, s.CountsOptions())
-		for _, class := range ClassesOf(single.truth[i], s.CountsOptions()) {
-			tries[class] += share
-			if slices.Contains(predicted, class) {
-				hits[class] += share
-			}
-		}
-	})
-	t := s.perClass(voted.truth, voted.passes[0])
+	t, ofOnePass := voted.table(s.CountsOptions()), single.table(s.CountsOptions())
 	for i, class := range t.classes {
-		sum.Classes = append(sum.Classes, Class{
-			Class:            class,
-			Support:          int(t.support[i]),
-			Recall:           t.recall(i),
-			RecallCI:         proportion(voted.weight*t.hits[i], voted.weight*t.support[i]),
-			Precision:        ratio(t.hits[i], t.predicted[i]),
-			DeployableRecall: ratio(hits[class], tries[class]),
-		})
+		c := Class{
+			Class:     class,
+			Support:   int(t.support[i]),
+			Recall:    t.recall(i),
+			RecallCI:  proportion(voted.weight*t.hits[i], voted.weight*t.support[i]),
+			Precision: ratio(t.hits[i], t.predicted[i]),
+		}
+		if j, ok := ofOnePass.place[class]; ok {
+			c.DeployableRecall = new(min(1, ofOnePass.recall(j)))
+		}
+		sum.Classes = append(sum.Classes, c)
 	}
 }
 
@@ -311,17 +305,6 @@ func values(answers []Answer) []label.Value {
 		out[i] = a.Value
 	}
 	return out
-}
-
-func countGroups(rows []Observation) (n int) {
-	seen := map[string]bool{}
-	for _, row := range rows {
-		if row.Group == "" || !seen[row.Group] {
-			n++
-		}
-		seen[row.Group] = true
-	}
-	return n
 }
 
 func ratio(part, whole float64) *float64 {

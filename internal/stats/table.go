@@ -2,9 +2,11 @@ package stats
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/judgefit/judgefit/internal/label"
+	"gonum.org/v1/gonum/floats"
 )
 
 // table holds the margins and the diagonal of a confusion matrix, which is all that
@@ -29,10 +31,7 @@ func newTableBy(truth []label.Value, perOption bool) *table {
 			t.place[class]++
 		}
 	}
-	for class := range t.place {
-		t.classes = append(t.classes, class)
-	}
-	slices.SortFunc(t.classes, label.Compare)
+	t.classes = slices.SortedFunc(maps.Keys(t.place), label.Compare)
 	t.support = make([]float64, len(t.classes))
 	t.predicted = make([]float64, len(t.classes))
 	t.hits = make([]float64, len(t.classes))
@@ -68,11 +67,9 @@ func (t *table) optionsBesides(v label.Value) label.Value {
 // scale multiplies every count, which moves the intervals and not the scores.
 func (t *table) scale(factor float64) {
 	t.rows *= factor
-	for i := range t.classes {
-		t.support[i] *= factor
-		t.predicted[i] *= factor
-		t.hits[i] *= factor
-	}
+	floats.Scale(factor, t.support)
+	floats.Scale(factor, t.predicted)
+	floats.Scale(factor, t.hits)
 }
 
 // ranked lists the classes' places, rarest first and then in label order.
