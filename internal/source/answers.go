@@ -35,8 +35,8 @@ func (p *layout) definition(name string) label.Schema {
 	return label.Schema{}
 }
 
-func (p *layout) labelNamed(name string) *labelReader {
-	for _, l := range p.labels {
+func labelNamed(labels []*labelReader, name string) *labelReader {
+	for _, l := range labels {
 		if table.Key(l.Name) == table.Key(name) {
 			return l
 		}
@@ -47,7 +47,7 @@ func (p *layout) labelNamed(name string) *labelReader {
 // claimDefined adds the labels of the labels file, unless the user has chosen some.
 func (p *layout) claimDefined() error {
 	for _, schema := range p.defined {
-		if len(p.opts.Labels) > 0 || p.labelNamed(schema.Name) != nil {
+		if len(p.opts.Labels) > 0 || labelNamed(p.labels, schema.Name) != nil {
 			continue
 		}
 		if err := p.claimLabel(schema.Name); err != nil {
@@ -117,7 +117,7 @@ func (p *layout) addAnswers(rows []trace.Row) error {
 	picked, lost := map[int]bool{}, map[string]bool{}
 	for _, e := range p.entries {
 		i, found := locator.Find(e.Ref)
-		l := p.labelNamed(e.Label)
+		l := labelNamed(p.labels, e.Label)
 		switch {
 		case !found:
 			if e.IsRating() {

@@ -63,15 +63,14 @@ func resave(t *testing.T, jsonl string) (asCSV, asXLSX string) {
 	for line := range strings.Lines(jsonl) {
 		var names, text []string
 		var header, row []any
-		gjson.Parse(line).ForEach(func(key, value gjson.Result) bool {
+		for key, value := range gjson.Parse(line).ForEach {
 			names, header, text = append(names, key.Str), append(header, key.Str), append(text, value.String())
 			if value.Type == gjson.JSON {
 				row = append(row, value.Raw)
 			} else {
 				row = append(row, value.Value())
 			}
-			return true
-		})
+		}
 		if texts == nil {
 			texts, cells = [][]string{names}, [][]any{header}
 		}

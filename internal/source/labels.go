@@ -63,7 +63,7 @@ func (p *layout) typeLabels() error {
 		}
 	}
 	for name := range p.opts.Types {
-		if name != "" && !p.streaming && !p.opts.Labelling && p.labelNamed(name) == nil {
+		if name != "" && !p.streaming && !p.opts.Labelling && labelNamed(p.labels, name) == nil {
 			return problem.New(problem.Usage, "--type names %q, which is not a label being read", name).Try("add --label %q", name)
 		}
 	}

@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/judgefit/judgefit/internal/source/table"
 )
 
@@ -26,7 +24,7 @@ func (s slot) listed(cell string) (ratings []listedRating) {
 		r := listedRating{value: table.Text(item), rater: "rater " + strconv.Itoa(i+1)}
 		if s.field != "" {
 			r.value = ""
-			item.ForEach(func(key, value gjson.Result) bool {
+			for key, value := range item.ForEach {
 				switch name := table.Key(key.Str); {
 				case key.Str == s.field:
 					r.value = table.Text(value)
@@ -35,8 +33,7 @@ func (s slot) listed(cell string) (ratings []listedRating) {
 				case slices.Contains(reasonWords, name) || slices.Contains(remarkWords, name):
 					r.reason = cleanText(table.Text(value))
 				}
-				return true
-			})
+			}
 		}
 		r.value = strings.TrimSpace(r.value)
 		ratings = append(ratings, r)
@@ -68,12 +65,11 @@ func (c *column) listedFields() (fields []string) {
 		if !first.IsObject() {
 			continue
 		}
-		first.ForEach(func(key, value gjson.Result) bool {
+		for key, value := range first.ForEach {
 			if !value.IsObject() && !isRaterField(table.Key(key.Str)) && !slices.Contains(fields, key.Str) {
 				fields = append(fields, key.Str)
 			}
-			return true
-		})
+		}
 	}
 	return fields
 }

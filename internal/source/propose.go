@@ -1,10 +1,10 @@
 package source
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/phrase"
@@ -198,13 +198,8 @@ func (p *layout) hasTwin(i int) bool {
 // ColumnsError is a file in which no column is known to hold the text to judge.
 // Options.WithRole answers it.
 type ColumnsError struct {
-	Source  string
+	error
 	Columns []trace.Column
-	list    string
-}
-
-func (e *ColumnsError) Error() string {
-	return e.Source + " has no column named input, question, prompt, output, answer or response; its columns are " + e.list
 }
 
 func (p *layout) errNoContent() error {
@@ -213,7 +208,8 @@ func (p *layout) errNoContent() error {
 	if flags := ProposedFlags(p.columns()); flags != nil {
 		hint += "; it seems to be: " + phrase.Shell(flags...)
 	}
-	return problem.New(problem.Usage, "%w", &ColumnsError{p.grid.name, p.columns(), p.columnList()}).Try("%s", hint)
+	err := fmt.Errorf("%s has no column named input, question, prompt, output, answer or response; its columns are %s", p.grid.name, p.columnList())
+	return problem.New(problem.Usage, "%w", &ColumnsError{err, p.columns()}).Try("%s", hint)
 }
 
 // RoleFlag is the flag, without dashes, that gives a column the role.
@@ -287,15 +283,4 @@ func LabelRank(schema label.Schema) (rank int) {
 		rank -= 8
 	}
 	return rank
-}
-
-// maxSample is the length in bytes of a column's sample.
-const maxSample = 200
-
-func sampleOf(cell string) string {
-	end := min(len(cell), maxSample)
-	for end < len(cell) && !utf8.RuneStart(cell[end]) {
-		end--
-	}
-	return strings.Clone(cell[:end])
 }

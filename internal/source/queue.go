@@ -9,12 +9,8 @@ import (
 
 // isQueueExport recognises the CSV that Datadog's annotation queues download.
 func (p *layout) isQueueExport() bool {
-	for _, key := range []string{"content_id", "type", "input", "output"} {
-		if _, ok := p.grid.byKey[key]; !ok {
-			return false
-		}
-	}
-	return true
+	has := func(key string) bool { _, ok := p.grid.byKey[key]; return ok }
+	return has("content_id") && has("type") && has("input") && has("output")
 }
 
 // queueLabels returns the label in each <reviewer>_<label> header. Both parts may hold

@@ -42,13 +42,12 @@ func (p *layout) claimLabels() error {
 		return nil
 	}
 	for _, name := range p.opts.Labels {
-		same := func(l *labelReader) bool { return table.Key(l.Name) == table.Key(name) }
-		if slices.ContainsFunc(p.labels, same) {
+		if labelNamed(p.labels, name) != nil {
 			continue
 		}
-		if i := slices.IndexFunc(known, same); i >= 0 {
-			known[i].Name = name
-			p.labels = append(p.labels, known[i])
+		if l := labelNamed(known, name); l != nil {
+			l.Name = name
+			p.labels = append(p.labels, l)
 		} else if err := p.claimLabel(name); err != nil {
 			return err
 		}
@@ -203,18 +202,13 @@ var (
 // Names alone cannot tell ana_correct and bo_correct from answer_correct and
 // citation_correct, so those wait for --label.
 func (p *layout) raterColumns() (labels []*labelReader) {
-	type group struct {
-		columns []int
-		raters  []string
-	}
 	var order []string
-	groups := map[string]group{}
+	columns, raters := map[string][]int{}, map[string][]string{}
 	add := func(name string, column int, rater string) {
-		g, seen := groups[name]
-		if !seen {
+		if columns[name] == nil {
 			order = append(order, name)
 		}
-		groups[name] = group{append(g.columns, column), append(g.raters, rater)}
+		columns[name], raters[name] = append(columns[name], column), append(raters[name], rater)
 	}
 	var candidates []int
 	for i, c := range p.grid.columns {
@@ -232,10 +226,9 @@ func (p *layout) raterColumns() (labels []*labelReader) {
 		add(name, candidates[n], strings.TrimSpace(strings.ReplaceAll(strings.TrimSuffix(header, name), "_", " ")))
 	}
 	for _, name := range order {
-		g := groups[name]
 		_, taken := p.grid.byKey[table.Key(name)]
-		if p.isQueueExport() || len(g.columns) > 1 && !taken {
-			labels = append(labels, p.newLabel(name, g.columns, g.raters))
+		if p.isQueueExport() || len(columns[name]) > 1 && !taken {
+			labels = append(labels, p.newLabel(name, columns[name], raters[name]))
 		}
 	}
 	return labels

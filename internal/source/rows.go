@@ -37,32 +37,26 @@ func (k rowKey) hash() uint64 {
 // key identifies a line's row. An id made from content leaves the context out, so that
 // picking another column for the judge does not move rows across the stored split.
 func (p *layout) key(ln line) rowKey {
-	text := p.buffer[:0]
-	for _, i := range []int{p.input, p.output, p.spans} {
-		text = append(append(text, canonical(ln.cell(i))...), 0)
+	hash := func(start []byte, columns ...int) [sha256.Size]byte {
+		p.buffer = append(p.buffer[:0], start...)
+		for _, i := range columns {
+			p.buffer = append(append(p.buffer, canonical(ln.cell(i))...), 0)
+		}
+		return sha256.Sum256(p.buffer)
 	}
-	main := sha256.Sum256(text)
+	main := hash(nil, p.input, p.output, p.spans)
 	whole := main
 	if p.context != nil {
-		text = append(text[:0], main[:]...)
-		for _, i := range p.context {
-			text = append(append(text, canonical(ln.cell(i))...), 0)
-		}
-		whole = sha256.Sum256(text)
+		whole = hash(main[:], p.context...)
 	}
 	if p.input == absent && p.output == absent && p.spans == absent {
 		main = whole
 	}
 	key := rowKey{id: cmp.Or(ln.id(p.id), ln.id(p.contentID)), content: [8]byte(whole[:8])}
 	if p.distinguishing != nil {
-		text = text[:0]
-		for _, i := range p.distinguishing {
-			text = append(append(text, canonical(ln.cell(i))...), 0)
-		}
-		sum := sha256.Sum256(text)
+		sum := hash(nil, p.distinguishing...)
 		key.unused = [8]byte(sum[:8])
 	}
-	p.buffer = text
 	if key.id == "" {
 		key.id = hex.EncodeToString(main[:8])
 	} else if strings.Contains(key.id, "#") {
@@ -81,14 +75,8 @@ func canonical(cell string) string {
 
 // cleanText is a cell's text without what saving a file again may change.
 func cleanText(cell string) string {
-	cell = strings.TrimSpace(cell)
-	if strings.Contains(cell, "\r") {
-		return lineEnds.Replace(cell)
-	}
-	return cell
+	return strings.ReplaceAll(strings.ReplaceAll(strings.TrimSpace(cell), "\r\n", "\n"), "\r", "\n")
 }
-
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 const fillerLines = "totals, and lines with no content or label"
 

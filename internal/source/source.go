@@ -100,12 +100,10 @@ func (p *layout) allRows() ([]trace.Row, []line, error) {
 
 // Records is a source that has been checked from end to end, and is read again on demand.
 type Records struct {
-	Name, Format string
-	Columns      []trace.Column
+	Name    string
+	Columns []trace.Column
 	// Paths gives the keys that lead to each nested field of JSON, by its column's name.
 	Paths map[string][]string
-	// Count is the number of lines. All yields at most so many.
-	Count int
 
 	layout *layout
 	// repeated holds the keys of the rows that have several lines.
@@ -139,7 +137,7 @@ func Stream(paths []string, opts Options) (*Records, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Records{Name: p.grid.name, Format: p.grid.format, Columns: p.columns(), Paths: p.grid.paths, Count: p.grid.count, layout: p}
+	r := &Records{Name: p.grid.name, Columns: p.columns(), Paths: p.grid.paths, layout: p}
 	r.repeated, err = p.repeatedKeys()
 	if err != nil {
 		return nil, err

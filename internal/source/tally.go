@@ -1,6 +1,7 @@
 package source
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/source/table"
@@ -37,7 +38,7 @@ func (t *tally) add(cell string, at table.Place, count int) {
 		return
 	}
 	if t.filled == 0 {
-		t.sample = sampleOf(cell)
+		t.sample = fmt.Sprintf("%.200s", cell)
 	}
 	t.filled += count
 	if len(cell) > maxSpelling {

@@ -76,10 +76,9 @@ func (a attributes) add(name string, value gjson.Result) {
 	}
 	a[name] = value
 	if value.Type == gjson.JSON {
-		value.ForEach(func(key, inner gjson.Result) bool {
+		for key, inner := range value.ForEach {
 			a.add(strings.TrimPrefix(name+"."+key.String(), "."), inner)
-			return true
-		})
+		}
 	}
 }
 

@@ -39,12 +39,11 @@ func (im *Importer) phoenixSpan(o gjson.Result) { im.spans = append(im.spans, ph
 
 func phoenixSpan(o gjson.Result) span {
 	a := attributes{"openinference.span.kind": get(o, "span_kind")}
-	o.ForEach(func(key, value gjson.Result) bool {
+	for key, value := range o.ForEach {
 		if name, ok := strings.CutPrefix(key.Str, "attributes"); ok {
 			a.add(strings.TrimPrefix(name, "."), value)
 		}
-		return true
-	})
+	}
 	return a.toSpan(trace.Span{
 		ID: spanID(text(o, "context.span_id")), ParentID: spanID(text(o, "parent_id")), TraceID: spanID(text(o, "context.trace_id")),
 		Name: text(o, "name"), Status: status(text(o, "status_code", "status.status_code") == "ERROR"), StartNS: nanoseconds(text(o, "start_time")),

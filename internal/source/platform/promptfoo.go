@@ -24,7 +24,7 @@ func PromptfooRow(result gjson.Result) (gjson.Result, bool) {
 			fields = append(fields, quote(name)+":"+value.Raw)
 		}
 	}
-	result.ForEach(func(key, value gjson.Result) bool {
+	for key, value := range result.ForEach {
 		switch {
 		case key.Str == "prompt" && has(value, "raw"):
 			put("prompt", get(value, "raw"))
@@ -43,7 +43,6 @@ func PromptfooRow(result gjson.Result) (gjson.Result, bool) {
 		case key.Str != "testCase" && table.Key(key.Str) != "provider":
 			put(key.Str, value)
 		}
-		return true
-	})
+	}
 	return gjson.Parse("{" + strings.Join(fields, ",") + "}"), true
 }

@@ -32,7 +32,7 @@ func rewrite(value gjson.Result, edit func(key string, part gjson.Result) (repla
 		}
 		var parts []string
 		changed := false
-		value.ForEach(func(key, inner gjson.Result) bool {
+		for key, inner := range value.ForEach {
 			text := walk(key.Str, inner)
 			changed = changed || text != inner.Raw
 			if text != "" && value.IsObject() {
@@ -40,8 +40,7 @@ func rewrite(value gjson.Result, edit func(key string, part gjson.Result) (repla
 			} else if text != "" {
 				parts = append(parts, text)
 			}
-			return true
-		})
+		}
 		switch {
 		case !changed:
 			return value.Raw

@@ -92,12 +92,11 @@ type argillaResponse struct {
 
 func (im *Importer) argillaRecord(record gjson.Result) {
 	var responses []argillaResponse
-	record.Get("responses").ForEach(func(question, answers gjson.Result) bool {
+	for question, answers := range record.Get("responses").ForEach {
 		for _, answer := range answers.Array() {
 			responses = append(responses, argillaResponse{entry{label: question.Str, rater: text(answer, "user_id"), value: get(answer, "value")}, text(answer, "status")})
 		}
-		return true
-	})
+	}
 	im.skip(prediction, len(record.Get("suggestions").Map()))
 	im.addArgilla(record, record.Get("fields"), responses)
 }
@@ -115,7 +114,7 @@ func isFlatArgillaRecord(o gjson.Result) bool {
 func (im *Importer) flatArgillaRecord(record gjson.Result) {
 	var responses []argillaResponse
 	var fields []string
-	record.ForEach(func(key, value gjson.Result) bool {
+	for key, value := range record.ForEach {
 		question, isResponses := strings.CutSuffix(key.Str, ".responses")
 		switch {
 		case isResponses:
@@ -129,8 +128,7 @@ func (im *Importer) flatArgillaRecord(record gjson.Result) {
 		case !strings.Contains(key.Str, ".") && !slices.Contains([]string{"id", "status", "_server_id", "inserted_at", "updated_at"}, key.Str):
 			fields = append(fields, key.Raw+":"+value.Raw)
 		}
-		return true
-	})
+	}
 	im.addArgilla(record, gjson.Parse("{"+strings.Join(fields, ",")+"}"), responses)
 }
 

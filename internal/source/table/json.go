@@ -16,6 +16,9 @@ import (
 // startsJSON tells JSON from a table under a title such as "[Draft] Review".
 var startsJSON = regexp.MustCompile(`^\s*(\{\s*(["'}]|$)|\[\s*([{\["\]]|\d+\s*,|$))`)
 
+// lenient lets through half of an escaped pair, as left by a tool that clipped an emoji.
+var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
 // jsonReader reads a run of JSON values: objects, lists of them, or pages that wrap a list.
 type jsonReader struct {
 	r       io.Reader
@@ -45,9 +48,7 @@ func (j *jsonReader) advance(offset int64) Place {
 
 func readJSON(name string, r io.Reader, opts Options, emit func(Record) bool) error {
 	j := &jsonReader{r: r, at: Place{name, 1}}
-	// The bytes are valid already; the option lets through half of an escaped pair,
-	// as left by a tool that clipped an emoji.
-	j.decoder = jsontext.NewDecoder(j, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	j.decoder = jsontext.NewDecoder(j, lenient...)
 	mayBePage := true // until a value proves to be a row, whose like may have lists of their own
 	for first := true; ; first = false {
 		inList := j.decoder.StackDepth() > 0
@@ -106,21 +107,12 @@ func tooDeep(text string) bool {
 	if strings.Count(text, "[")+strings.Count(text, "{") <= maxDepth {
 		return false
 	}
-	depth, inString := 0, false
-	for i := 0; i < len(text) && depth <= maxDepth; i++ {
-		switch c := text[i]; {
-		case c == '"':
-			inString = !inString
-		case c == '\\':
-			i++
-		case inString:
-		case c == '[' || c == '{':
-			depth++
-		case c == ']' || c == '}':
-			depth--
+	for decoder := jsontext.NewDecoder(strings.NewReader(text), lenient...); decoder.StackDepth() <= maxDepth; {
+		if _, err := decoder.ReadToken(); err != nil {
+			return false
 		}
 	}
-	return depth > maxDepth
+	return true
 }
 
 // Structure parses text that is a JSON list or object. Any other text gives a result
@@ -143,7 +135,7 @@ func Text(value gjson.Result) string {
 		return value.Str
 	case gjson.JSON:
 		compact := jsontext.Value(value.Raw)
-		if compact.Format(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) == nil {
+		if compact.Format(lenient...) == nil {
 			return string(compact)
 		}
 	}

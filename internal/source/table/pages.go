@@ -67,7 +67,7 @@ func rowLists(object gjson.Result, expected map[string]bool, depth int) (lists [
 	if keyed := asRowList(object); depth > 1 && keyed.length >= minKeyed {
 		return []rowList{keyed}
 	}
-	object.ForEach(func(key, value gjson.Result) bool {
+	for key, value := range object.ForEach {
 		switch {
 		case expected[Key(key.Str)]: // a row's own messages or spans
 		case value.IsObject() && depth > 1:
@@ -79,8 +79,7 @@ func rowLists(object gjson.Result, expected map[string]bool, depth int) (lists [
 				lists = append(lists, list)
 			}
 		}
-		return true
-	})
+	}
 	return lists
 }
 
@@ -89,22 +88,21 @@ func rowLists(object gjson.Result, expected map[string]bool, depth int) (lists [
 func asRowList(value gjson.Result) rowList {
 	list := rowList{value: value}
 	var shared string
-	value.ForEach(func(_, item gjson.Result) bool {
+	for _, item := range value.ForEach {
 		if list.length == 0 {
 			list.first, shared = item, gjson.Escape(item.Get("@keys.0").Str)
 		}
-		list.length++
 		if !list.first.IsObject() || value.IsObject() && !item.Get(shared).Exists() {
-			list.length = 0
+			return rowList{}
 		}
-		return list.length > 0
-	})
+		list.length++
+	}
 	return list
 }
 
 func (l rowList) records(within Record) (rows []Record) {
 	at, from := within.Place, 0
-	l.value.ForEach(func(key, item gjson.Result) bool {
+	for key, item := range l.value.ForEach {
 		start := min(max(item.Index, from), len(within.JSON))
 		at.Line += strings.Count(within.JSON[from:start], "\n")
 		from = start
@@ -113,8 +111,7 @@ func (l rowList) records(within Record) (rows []Record) {
 			row = `{"id":` + key.Raw + "," + row[1:]
 		}
 		rows = append(rows, Record{Place: at, JSON: row})
-		return true
-	})
+	}
 	return rows
 }
 
@@ -130,20 +127,17 @@ func alike(a, b gjson.Result) bool {
 }
 
 // hasSentence reports whether an object has text of its own, as a row does and a page does not.
-func hasSentence(object gjson.Result) (found bool) {
-	object.ForEach(func(_, value gjson.Result) bool {
-		found = strings.Count(value.Str, " ") > 1
-		return !found
-	})
-	return found
+func hasSentence(object gjson.Result) bool {
+	return slices.ContainsFunc(object.Get("@values").Array(), func(value gjson.Result) bool { return strings.Count(value.Str, " ") > 1 })
 }
 
-func hasExpected(object gjson.Result, expected map[string]bool) (found bool) {
-	object.ForEach(func(key, _ gjson.Result) bool {
-		found = expected[key.Str] || expected[Key(key.Str)]
-		return !found
-	})
-	return found
+func hasExpected(object gjson.Result, expected map[string]bool) bool {
+	for key := range object.ForEach {
+		if expected[Key(key.Str)] {
+			return true
+		}
+	}
+	return false
 }
 
 // transpose reads a data frame that was written by column: pandas' {"column": {"0": …}} or,
@@ -151,18 +145,17 @@ func hasExpected(object gjson.Result, expected map[string]bool) (found bool) {
 func transpose(frame gjson.Result, at Place, lists bool) (rows []Record) {
 	var fields [][]string
 	place := map[string]int{}
-	isFrame, plainLists := true, 0
-	frame.ForEach(func(name, column gjson.Result) bool {
-		isFrame = len(name.Raw) < maxName && (column.IsObject() || lists && column.IsArray())
-		if !isFrame {
-			return false
-		}
-		if first := column.Get("0"); column.IsArray() && first.Exists() && first.Type != gjson.JSON {
-			plainLists++
+	hasPlainList := false
+	for name, column := range frame.ForEach {
+		if len(name.Raw) >= maxName || !column.IsObject() && (!lists || !column.IsArray()) {
+			return nil
 		}
 		cells := 0
-		column.ForEach(func(key, cell gjson.Result) bool {
+		for key, cell := range column.ForEach {
 			index := key.String()
+			if strings.Trim(index, "0123456789") != "" {
+				return nil
+			}
 			i, seen := place[index]
 			if !seen {
 				i = len(fields)
@@ -170,17 +163,12 @@ func transpose(frame gjson.Result, at Place, lists bool) (rows []Record) {
 			}
 			fields[i] = append(fields[i], name.Raw+":"+cell.Raw)
 			cells++
-			isFrame = strings.Trim(index, "0123456789") == ""
-			return isFrame
-		})
-		if column.IsArray() {
-			// Lists line up only if they are equally long, and lists of objects alone are lists of rows.
-			isFrame = cells > 1 && cells == len(fields) && len(fields[0]) == len(fields[cells-1]) && plainLists > 0
 		}
-		return isFrame
-	})
-	if !isFrame {
-		return nil
+		// Lists line up only if they are equally long, and lists of objects alone are lists of rows.
+		hasPlainList = hasPlainList || column.IsArray() && column.Get("0").Type != gjson.JSON
+		if column.IsArray() && (cells < 2 || cells != len(fields) || len(fields[0]) != len(fields[cells-1]) || !hasPlainList) {
+			return nil
+		}
 	}
 	for _, row := range fields {
 		rows = append(rows, Record{Place: at, JSON: "{" + strings.Join(row, ",") + "}"})

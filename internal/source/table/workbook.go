@@ -238,17 +238,14 @@ func (f *File) readSheet(book *excelize.File, name string, limit int) (s sheet, 
 	at, total := Place{File: fmt.Sprintf("%s (sheet %s)", f.Name, name)}, 0
 	for len(s.lines) < limit && rows.Next() && shownRows.Next() {
 		at.Line++
-		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
-		if err != nil {
+		cells, rawErr := rows.Columns(excelize.Options{RawCellValue: true})
+		shown, err := shownRows.Columns()
+		if err := cmp.Or(rawErr, err); err != nil {
 			return s, f.notWorkbook(err)
 		}
 		total += len(cells)
 		if total > maxSheetCells || at.Line > excelize.TotalRows {
 			return s, at.Damaged("the sheet is over the limit of %d cells or %d rows", maxSheetCells, excelize.TotalRows).Try("save it as CSV")
-		}
-		shown, err := shownRows.Columns()
-		if err != nil {
-			return s, f.notWorkbook(err)
 		}
 		shown = padded(shown, len(cells))
 		for i, stored := range cells {
