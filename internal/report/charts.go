@@ -87,6 +87,14 @@ func (c *chart) grid(a axis, top, bottom float64) func(float64) float64 {
 	return y
 }
 
+// uprights draws a's steps from the top down to a height.
+func (c *chart) uprights(a axis, bottom float64) {
+	for v, name := range a.ticks {
+		c.line("grid", a.x(v), 0, a.x(v), bottom)
+		c.text("middle", a.x(v), bottom+17, 0, name)
+	}
+}
+
 // scoreChart sets the score and its interval against the baselines.
 func (l fitted) scoreChart() chart {
 	s := l.lead
@@ -130,10 +138,7 @@ func (l fitted) scoreChart() chart {
 		Class: "score", Title: "The score against its baselines", Height: int(bottom) + 22,
 		Caption: fmt.Sprintf("The bar is the 95%% interval, and %s is better.", better),
 	}
-	for v, name := range a.ticks {
-		c.line("grid", a.x(v), 0, a.x(v), bottom)
-		c.text("middle", a.x(v), bottom+17, 0, name)
-	}
+	c.uprights(a, bottom)
 	if constant != nil {
 		c.line("mark", a.x(*constant), 0, a.x(*constant), bottom)
 	}

@@ -245,10 +245,7 @@ func differenceChart(t measure.Table) chart {
 		Caption: fmt.Sprintf("The difference in %s from %s, with its 95%% interval; %s is better. A bar that crosses 0 is no measurable difference. The dashed line is the margin.",
 			t.Metric.Title(), compared[0].Name, better),
 	}
-	for v, name := range a.ticks {
-		c.line("grid", a.x(v), 0, a.x(v), bottom)
-		c.text("middle", a.x(v), bottom+17, 0, name)
-	}
+	c.uprights(a, bottom)
 	c.line("zero", a.x(0), 0, a.x(0), bottom)
 	c.line("mark", a.x(limit), 0, a.x(limit), bottom)
 	for n, s := range compared {

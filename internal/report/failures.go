@@ -27,7 +27,7 @@ func FailureModes(c *run.Config) []string {
 			all = append(all, l.named(count))
 		}
 	}
-	return lines(all)
+	return each(all, line)
 }
 
 // The most failure modes that a terminal lists, and that a report does.

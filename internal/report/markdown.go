@@ -18,10 +18,8 @@ func Markdown(w io.Writer, r *run.Run) error {
 	var m markdown
 	m.put("# %s", escape(title(r.Config)))
 	m.put("%s", escape(byline(r.Config)))
-	for _, build := range []func(*run.Run) section{
-		verdictSection, failureSection, scoreSection, comparisonSection, climbSection, judgeSection, dataSection, limitSection, evaluatorSection,
-	} {
-		if s := build(r); s.Blocks != nil {
+	for _, s := range sectionsOf(r) {
+		if s.ID != "rows" {
 			m.put("## %s", s.Title)
 			m.blocks(s.Blocks, 3)
 		}
@@ -86,14 +84,6 @@ func (m *markdown) tabs(all tabs, level int) {
 			*m = append(*m, body...)
 		}
 	}
-}
-
-func bullets[T any](items []T, text func(T) string) string {
-	var b strings.Builder
-	for _, item := range items {
-		b.WriteString("- " + text(item) + "\n")
-	}
-	return b.String()
 }
 
 func (f fact) markdown() string {
@@ -181,4 +171,8 @@ func escape(text string) string {
 		at := strings.IndexFunc(found, func(r rune) bool { return (r < '0' || r > '9') && r != 'w' && r != 'W' })
 		return found[:at] + `\` + found[at:]
 	})
+}
+
+func bullets[T any](items []T, text func(T) string) string {
+	return strings.Join(each(items, func(item T) string { return "- " + text(item) }), "\n")
 }

@@ -39,16 +39,8 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 // Page writes the report of a finished run as one HTML file, with the rows where the
 // run has them. The file loads nothing, and its policy lets nothing else run in it.
 func Page(w io.Writer, r *run.Run) error {
-	var sections []section
-	for _, build := range []func(*run.Run) section{
-		verdictSection, failureSection, scoreSection, comparisonSection, climbSection, rowSection, judgeSection, dataSection, limitSection, evaluatorSection,
-	} {
-		if s := build(r); s.Blocks != nil {
-			sections = append(sections, s)
-		}
-	}
 	page, err := renderPage(pageText{
-		Title: title(r.Config), Byline: byline(r.Config), Sections: sections, Script: template.JS(pageJS),
+		Title: title(r.Config), Byline: byline(r.Config), Sections: sectionsOf(r), Script: template.JS(pageJS),
 		Footer: "Run " + r.ID + ". This page can quote rows and reviewers; report.md does not.",
 	})
 	if err != nil {

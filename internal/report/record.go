@@ -25,10 +25,9 @@ func dataSection(r *run.Run) section {
 		f.add("Backend", c.BackendUsed)
 	}
 	f.add("Content from", tally(c.Source.ContentRoutes))
-	var roles []string
-	for _, column := range c.Source.Columns {
-		roles = append(roles, fmt.Sprintf("%s (%s)", column.Name, strings.Join(present(string(column.Role), column.Why), ": ")))
-	}
+	roles := each(c.Source.Columns, func(column trace.Column) string {
+		return fmt.Sprintf("%s (%s)", column.Name, strings.Join(present(string(column.Role), column.Why), ": "))
+	})
 	f.add("Columns", strings.Join(roles, ", "))
 	f.add("Not human labels", tally(c.Source.Skipped))
 	f.add("Rows left out", cmp.Or(tally(c.Rows.Excluded), "None"))
@@ -146,20 +145,14 @@ func spending(c *run.Config) (f facts) {
 
 func limitSection(r *run.Run) section {
 	c := r.Config
-	var limits list
-	for _, warning := range c.Warnings {
-		limits = append(limits, phrase.Sentence(warning))
-	}
+	limits := list(each(c.Warnings, phrase.Sentence))
 	if wordsFor(c).reads && slices.ContainsFunc(c.Labels, func(l run.Label) bool { return l.Balance.Reasons == 0 }) {
 		limits = append(limits, "Where reviewers gave no reasons, the draft had only their labels to go by, which limits it.")
 	}
 	limits = append(limits, "The score holds for rows like the labelled ones, and for this model. Check it again when either changes.")
 	blocks := []block{limits}
 	if len(c.FidelityGap) > 0 {
-		var gap list
-		for _, difference := range c.FidelityGap {
-			gap = append(gap, phrase.Sentence(c.Judge.Evidence.Readable(difference)))
-		}
+		gap := list(each(each(c.FidelityGap, c.Judge.Evidence.Readable), phrase.Sentence))
 		blocks = append(blocks, heading("The fidelity gap"), paragraph("The deployed judge can differ from the measured one in these ways:"), gap)
 	}
 	return section{"limits", "Limits", "Limits", blocks}
@@ -183,11 +176,7 @@ func evaluatorSection(r *run.Run) section {
 		status += " It was not found in the list of evaluators."
 	}
 	f.add("Status", status)
-	var notes list
-	for _, note := range e.Notes {
-		notes = append(notes, phrase.Sentence(note))
-	}
-	s.Blocks = []block{f, notes}
+	s.Blocks = []block{f, list(each(e.Notes, phrase.Sentence))}
 	return s
 }
 

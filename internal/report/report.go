@@ -7,6 +7,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/phrase"
@@ -17,6 +18,14 @@ import (
 type section struct {
 	ID, Title, Short string
 	Blocks           []block
+}
+
+// sectionsOf lists the sections that have something to say of a run.
+func sectionsOf(r *run.Run) []section {
+	return slices.DeleteFunc([]section{
+		verdictSection(r), failureSection(r), scoreSection(r), comparisonSection(r), climbSection(r),
+		rowSection(r), judgeSection(r), dataSection(r), limitSection(r), evaluatorSection(r),
+	}, func(s section) bool { return s.Blocks == nil })
 }
 
 // A block holds unescaped text. The page draws it with the template that has its type's
@@ -109,10 +118,7 @@ func perLabel(c *run.Config, blocks func(fitted) []block) []block {
 }
 
 func title(c *run.Config) string {
-	names := make([]string, len(c.Labels))
-	for i, l := range c.Labels {
-		names[i] = "“" + l.Schema.Name + "”"
-	}
+	names := each(c.Labels, func(l run.Label) string { return "“" + l.Schema.Name + "”" })
 	return "A judge for " + strings.Join(names, ", ")
 }
 

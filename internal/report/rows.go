@@ -71,7 +71,7 @@ func browserRows(r *run.Run) []rowData {
 	for i, row := range r.Rows {
 		rows[i] = rowData{ID: line(row.ID), Holdout: row.Holdout, Evidence: visible(row.Payload), Passes: make([]passData, len(row.Passes))}
 		for n, pass := range row.Passes {
-			rows[i].Passes[n] = passData{Answers: names(pass.Labels), Reasoning: visible(pass.Reasoning), Confidence: pass.Confidence, Failure: phrase.Key(pass.Failure), Swapped: pass.Swapped}
+			rows[i].Passes[n] = passData{Answers: each(pass.Labels, answer), Reasoning: visible(pass.Reasoning), Confidence: pass.Confidence, Failure: phrase.Key(pass.Failure), Swapped: pass.Swapped}
 		}
 	}
 	for _, l := range labelsOf(r.Config) {
@@ -106,14 +106,6 @@ func annotate(answers map[string]*answerData, d writer.Diagnosis) {
 // modeName is a bucket's name as the list of failures and the browser's filter both show it.
 func modeName(name string) string { return phrase.Capital(line(name)) }
 
-func names(values []label.Value) []string {
-	all := make([]string, len(values))
-	for i, v := range values {
-		all[i] = answer(v)
-	}
-	return all
-}
-
 func (l fitted) vote(passes []judge.Pass) (v label.Value, flipped bool) {
 	return stats.Vote(judge.Answers(passes, l.index))
 }
@@ -129,7 +121,7 @@ func (l fitted) outcome(row run.Row) *answerData {
 		Loss: l.Scorer.Loss(truth.Value, vote), Flipped: flipped,
 	}
 	if n := l.Balance.Numeric; n == nil || n.Distinct <= widestMatrix {
-		a.Classes = names(stats.ClassesOf(truth.Value, true))
+		a.Classes = each(stats.ClassesOf(truth.Value, true), answer)
 	}
 	if !truth.App.IsZero() {
 		a.App = answer(truth.App)

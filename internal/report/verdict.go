@@ -24,7 +24,7 @@ func Verdict(c *run.Config) []string {
 			all = append(all, l.named(doubt))
 		}
 	}
-	return lines(append(append(all, runDoubts(c)...), advice(c)))
+	return each(append(append(all, runDoubts(c)...), advice(c)), line)
 }
 
 // fitted is one label of a run.
@@ -108,10 +108,7 @@ func (l fitted) againstConstant() string {
 
 // doubts are the comparisons and the caveats that say how much a label's score is worth.
 func (l fitted) doubts() []string {
-	var all []string
-	for _, b := range l.baselines() {
-		all = append(all, b.finding())
-	}
+	all := each(l.baselines(), baseline.finding)
 	return present(append(all, l.againstReviewers(), l.changedLabels(), l.position(), l.trainGap(), l.unanswered(), l.thinClasses(), l.notMeasured(), l.contested())...)
 }
 

@@ -39,14 +39,6 @@ func visible(s string) string {
 // line is s as one line of visible text.
 func line(s string) string { return strings.Join(strings.Fields(visible(s)), " ") }
 
-func lines(all []string) []string {
-	out := make([]string, len(all))
-	for i, s := range all {
-		out[i] = line(s)
-	}
-	return out
-}
-
 // answer is a label's value as people read it. A mean of ratings is cut to what can matter.
 func answer(v label.Value) string {
 	return line(v.Short())
@@ -124,3 +116,12 @@ func joined(sentences ...string) string {
 }
 
 func sortedKeys(counts map[string]int) []string { return slices.Sorted(maps.Keys(counts)) }
+
+// each puts every item into words.
+func each[T any](items []T, text func(T) string) []string {
+	all := make([]string, len(items))
+	for i, item := range items {
+		all[i] = text(item)
+	}
+	return all
+}
