@@ -112,7 +112,7 @@ func (l *labeller) run(ctx context.Context, req Request) (err error) {
 	if err != nil {
 		return err
 	}
-	l.backlog, err = backlog.OpenWhole(ctx, s, l.wantsLabel)
+	l.backlog, err = backlog.Open(ctx, s, l.wantsLabel)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/origin"
 	"github.com/judgefit/judgefit/internal/source"
-	"github.com/judgefit/judgefit/internal/source/table"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
@@ -39,18 +38,8 @@ const (
 	contentIDColumn = "content_id"
 )
 
-// Open reads the session's source, less any judge's verdicts in it.
+// Open reads the session's source.
 func Open(ctx context.Context, s *judging.Session, wanted func(trace.Row) bool) (*Backlog, error) {
-	b, err := OpenWhole(ctx, s, wanted)
-	if err != nil {
-		return nil, err
-	}
-	b.DropColumns(func(name string) bool { return source.IsPrediction(table.Key(name)) })
-	return b, nil
-}
-
-// OpenWhole reads the session's source, with all of its columns.
-func OpenWhole(ctx context.Context, s *judging.Session, wanted func(trace.Row) bool) (*Backlog, error) {
 	if origin.IsQueue(s.Reading) {
 		return openQueue(ctx, s, wanted)
 	}

@@ -2,7 +2,6 @@ package corpus
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -276,10 +275,10 @@ func (b Balance) String() string {
 	} else if len(classes) > 0 {
 		text += ": " + strings.Join(classes, ", ")
 	}
-	causes := maps.Clone(b.Excluded)
-	maps.DeleteFunc(causes, func(_ string, rows int) bool { return rows == 0 })
-	for _, cause := range phrase.ByCount(causes) {
-		excluded = append(excluded, fmt.Sprintf("%d %s", causes[cause], cause))
+	for _, cause := range phrase.ByCount(b.Excluded) {
+		if b.Excluded[cause] > 0 {
+			excluded = append(excluded, fmt.Sprintf("%d %s", b.Excluded[cause], cause))
+		}
 	}
 	if len(excluded) > 0 {
 		text += "; " + strings.Join(excluded, ", ")

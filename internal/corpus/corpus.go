@@ -81,6 +81,11 @@ type Row struct {
 	Conversation []string `json:"conversation"`
 }
 
+// RowOf is a source's row, with no truth yet.
+func RowOf(r trace.Row) Row {
+	return Row{ID: r.ID, ContentID: r.ContentID, Group: r.Group, Content: r.Content, Suggested: r.Suggested}
+}
+
 // Contents lists what a judge may be shown of each row.
 func Contents(rows []Row) []trace.Content {
 	contents := make([]trace.Content, len(rows))
@@ -137,7 +142,7 @@ func Build(ds *trace.Dataset, opts Options) (*Corpus, error) {
 	// A row that no label can use is counted under the furthest step that it reached.
 	steps := []string{Pending, Empty, Contested, Unresolvable, ""}
 	for r, source := range ds.Rows {
-		row := Row{ID: source.ID, ContentID: source.ContentID, Group: source.Group, Content: source.Content, Suggested: source.Suggested}
+		row := RowOf(source)
 		furthest := 0
 		for i := range schemas {
 			row.Truth = append(row.Truth, outcomes[i][r].truth)

@@ -88,11 +88,7 @@ func render(t failer, m Map, framing label.Framing, c trace.Content) string {
 			t.Fatalf("%v", err)
 		}
 		stripped, _ := m.For(framing)
-		v, err := newView(stripped)
-		if err != nil {
-			t.Fatalf("%v", err)
-		}
-		if deployed := published.Render(v.root(c)); deployed != payload {
+		if deployed := published.Render(newView(stripped).root(c)); deployed != payload {
 			t.Fatalf("deployed:\n%s\nlocal:\n%s", deployed, payload)
 		}
 	}

@@ -56,7 +56,7 @@ func (m Map) For(framing label.Framing) (Map, error) {
 			Try("add the app's input to the map, or use the grader or corrector framing")
 	}
 	m.Selectors = kept
-	return m, nil
+	return m, m.validate()
 }
 
 // requestFields returns the fields that a replicator reads in place of a section's own.

@@ -7,6 +7,7 @@
 package evidence
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -66,16 +67,8 @@ func (m Match) picks(s *trace.Span) bool {
 
 // and returns the match that asks for both, and false when no span can satisfy it.
 func (m Match) and(other Match) (Match, bool) {
-	ok := true
-	merge := func(a, b string) string {
-		if a == "" {
-			return b
-		}
-		ok = ok && (b == "" || a == b)
-		return a
-	}
-	both := Match{Kind: merge(m.Kind, other.Kind), Name: merge(m.Name, other.Name)}
-	return both, ok
+	both := Match{Kind: cmp.Or(m.Kind, other.Kind), Name: cmp.Or(m.Name, other.Name)}
+	return both, both == Match{Kind: cmp.Or(other.Kind, m.Kind), Name: cmp.Or(other.Name, m.Name)}
 }
 
 // Take keeps the first N matches, or is one of the constants. Where a selector reads
@@ -117,16 +110,10 @@ func (t *Take) UnmarshalJSON(data []byte) error {
 	}
 	n, err := strconv.Atoi(text)
 	if err != nil || n < 1 {
-		return &takeError{string(data)}
+		return invalid("%.50q is not a take", text).Try(`take is "all", "first", "last" or a number from 1`)
 	}
 	*t = Take(n)
 	return nil
-}
-
-type takeError struct{ text string }
-
-func (e *takeError) Error() string {
-	return fmt.Sprintf("%.50q is not a take", strings.Trim(e.text, `"`))
 }
 
 func take[T any](t Take, items []T) []T {

@@ -55,14 +55,18 @@ func Outline(c trace.Content, framing label.Framing, maxChars int, places ...Pla
 		if len(traces) > 1 {
 			entries = append(entries, entry{head: fmt.Sprintf("trace %d of %d\n", turn+1, len(traces))})
 		}
-		inTreeOrder(t.Spans, func(i, depth int) {
+		stray := 0 // a span with no parent here stands under the root, with its children
+		trace.InTreeOrder(t.Spans, func(i, depth int) {
+			if depth == 0 {
+				stray = min(i, 1)
+			}
 			span, own := &t.Spans[i], i == 0
 			if spanRows && hasSpans(c) {
 				own = span == reviewed
 			}
 			// Which spans ran, and so their names, is the app's doing as well.
 			if hasSpans(c) && (own || framing != label.Replicator) {
-				indent := strings.Repeat("  ", min(depth, maxIndent))
+				indent := strings.Repeat("  ", min(stray+depth, maxIndent))
 				entries = append(entries, entry{head: fmt.Sprintf("%s- span \"%s\" (%s)\n", indent, attribute(span.Name), attribute(span.Kind))})
 			}
 			for _, piece := range piecesOf(span, own, framing) {
@@ -76,34 +80,6 @@ func Outline(c trace.Content, framing label.Framing, maxChars int, places ...Pla
 		add(column.Text, func(p Place) bool { return p.column == column.Name })
 	}
 	return fit(entries, maxChars)
-}
-
-// inTreeOrder visits each span once, parents before their children. A span whose parent
-// is missing, or lies on a cycle, starts a tree of its own.
-func inTreeOrder(spans []trace.Span, visit func(i, depth int)) {
-	children := map[string][]int{}
-	for i, span := range spans {
-		if span.ParentID != "" {
-			children[span.ParentID] = append(children[span.ParentID], i)
-		}
-	}
-	seen := make([]bool, len(spans))
-	var descend func(i, depth int)
-	descend = func(i, depth int) {
-		if seen[i] {
-			return
-		}
-		seen[i] = true
-		visit(i, depth)
-		below := children[spans[i].ID]
-		delete(children, spans[i].ID)
-		for _, child := range below {
-			descend(child, depth+1)
-		}
-	}
-	for i := range spans {
-		descend(i, min(i, 1))
-	}
 }
 
 // fit joins the entries within maxChars. Short texts stay whole, and the long ones share

@@ -61,8 +61,8 @@ func explainJSON(data []byte, err error) error {
 		return invalid("line %d: %s cannot be a JSON %s", lineAt(data, e.Offset), strings.TrimSpace("the value "+e.Field), e.Value).
 			Try("a map looks like %s", exampleMap)
 	}
-	if e, ok := errors.AsType[*takeError](err); ok {
-		return invalid("%w", e).Try(`take is "all", "first", "last" or a number from 1`)
+	if e, ok := errors.AsType[*problem.Error](err); ok {
+		return e
 	}
 	if key, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
 		return invalid("line %d: unknown key %s", lineOf(key), key).

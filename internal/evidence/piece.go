@@ -83,13 +83,9 @@ func columnsOf(c trace.Content, framing label.Framing) []trace.Field {
 			columns = slices.Concat(columns, []trace.Field{{Name: "output", Text: c.Output}})
 		}
 	}
-	barred := func(f trace.Field) bool {
+	return slices.DeleteFunc(slices.Clone(columns), func(f trace.Field) bool {
 		return f.Name == "" || givesAnswer(f.Name) || framing == label.Replicator && f.Name == "output"
-	}
-	if slices.ContainsFunc(columns, barred) {
-		return slices.DeleteFunc(slices.Clone(columns), barred)
-	}
-	return columns
+	})
 }
 
 // holds reports whether a span's input or output has the row's text. A chat counts, since

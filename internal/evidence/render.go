@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/judgefit/judgefit/internal/evidence/template"
 	"github.com/judgefit/judgefit/internal/label"
@@ -37,10 +36,7 @@ func Compile(m Map, framing label.Framing) (*Renderer, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Renderer{replicator: framing == label.Replicator}
-	if r.view, err = newView(m); err != nil {
-		return nil, err
-	}
+	r := &Renderer{view: newView(m), replicator: framing == label.Replicator}
 	var source strings.Builder
 	source.WriteString(Preamble)
 	for i, s := range m.sections() {
@@ -181,12 +177,8 @@ func (r *Renderer) readsOnlyTheRequest(c trace.Content) bool {
 
 // clip keeps the first limit characters of text, and says how many are left out.
 func clip(text string, limit int) string {
-	kept := 0
-	for end := range text {
-		if kept == limit {
-			return fmt.Sprintf("%s[… %d more characters clipped]", text[:end], utf8.RuneCountInString(text[end:]))
-		}
-		kept++
+	if runes := []rune(text); len(runes) > limit {
+		return fmt.Sprintf("%s[… %d more characters clipped]", string(runes[:limit]), len(runes)-limit)
 	}
 	return text
 }

@@ -2,6 +2,8 @@ package evidence
 
 import (
 	"cmp"
+	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/judgefit/judgefit/internal/evidence/template"
@@ -12,28 +14,23 @@ import (
 type view struct {
 	scope string
 	// match picks the span at span scope, and tests the root span at the others.
-	match   Match
-	columns []placedColumn
+	match Match
+	// columns and paths are parallel: each column sits where its path points.
+	columns []string
+	paths   []template.Path
 }
 
-type placedColumn struct {
-	name string
-	path template.Path
-}
-
-func newView(m Map) (view, error) {
-	if err := m.validate(); err != nil {
-		return view{}, err
-	}
+// newView takes a valid map.
+func newView(m Map) view {
 	v := view{scope: m.Scope}
 	v.match, _ = m.spanMatch()
 	paths := m.placeholders()
 	for i, s := range m.sections() {
 		if name, ok := m.column(s); ok {
-			v.columns = append(v.columns, placedColumn{name, paths[i]})
+			v.columns, v.paths = append(v.columns, name), append(v.paths, paths[i])
 		}
 	}
-	return v, nil
+	return v
 }
 
 // root returns the object against which Datadog would render the map's template for this
@@ -55,9 +52,9 @@ func (v view) root(c trace.Content) map[string]any {
 		}
 		root = map[string]any{"session_id": c.SessionID, "traces": objects}
 	}
-	for _, column := range v.columns {
-		text, _ := columnText(c, column.name)
-		root = column.path.Put(root, text)
+	for i, column := range v.columns {
+		text, _ := columnText(c, column)
+		root = v.paths[i].Put(root, text)
 	}
 	return root
 }
@@ -93,13 +90,7 @@ func (v view) traces(c trace.Content) []trace.Trace {
 }
 
 func matching(spans []trace.Span, match Match) []trace.Span {
-	var found []trace.Span
-	for i := range spans {
-		if match.picks(&spans[i]) {
-			found = append(found, spans[i])
-		}
-	}
-	return found
+	return slices.DeleteFunc(slices.Clone(spans), func(s trace.Span) bool { return !match.picks(&s) })
 }
 
 func hasSpans(c trace.Content) bool {
@@ -134,38 +125,20 @@ func spanObjects(spans []trace.Span) []any {
 
 // spanObject returns a span as templates see it, which is not how the REST API sends it.
 func spanObject(s *trace.Span) map[string]any {
-	meta := map[string]any{}
-	object := map[string]any{"meta": meta, "parent_id": cmp.Or(s.ParentID, "undefined")}
-	setText := func(key, text string) {
-		if text != "" {
-			object[key] = text
-		}
+	tags := make([]any, len(s.Tags))
+	for i, tag := range s.Tags {
+		tags[i] = tag
 	}
-	setText("name", s.Name)
-	setText("span_id", s.ID)
-	setText("trace_id", s.TraceID)
-	setText("status", s.Status)
-	setObject := func(in map[string]any, key string, value map[string]any) {
-		if len(value) > 0 {
-			in[key] = value
-		}
-	}
-	setObject(meta, "input", s.Input)
-	setObject(meta, "output", s.Output)
-	setObject(meta, "metadata", s.Metadata)
-	setObject(object, "metrics", s.Metrics)
-	if s.Kind != "" {
-		meta["span"] = map[string]any{"kind": s.Kind}
-	}
-	if len(s.ToolDefinitions) > 0 {
-		meta["tool_definitions"] = s.ToolDefinitions
-	}
-	if len(s.Tags) > 0 {
-		tags := make([]any, len(s.Tags))
-		for i, tag := range s.Tags {
-			tags[i] = tag
-		}
-		object["tags"] = tags
-	}
+	meta := filled(map[string]any{
+		"input": s.Input, "output": s.Output, "metadata": s.Metadata, "tool_definitions": s.ToolDefinitions, "span": filled(map[string]any{"kind": s.Kind}),
+	})
+	object := filled(map[string]any{"name": s.Name, "span_id": s.ID, "trace_id": s.TraceID, "status": s.Status, "metrics": s.Metrics, "tags": tags})
+	object["meta"], object["parent_id"] = meta, cmp.Or(s.ParentID, "undefined")
+	return object
+}
+
+// filled drops an object's empty texts, lists and objects, which are all that it may hold.
+func filled(object map[string]any) map[string]any {
+	maps.DeleteFunc(object, func(_ string, value any) bool { return reflect.ValueOf(value).Len() == 0 })
 	return object
 }

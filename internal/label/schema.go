@@ -84,11 +84,11 @@ const (
 // Rating is what one reviewer recorded for one label on one row. A zero Value, like
 // the empty set, is an empty rating: the reviewer saw the row and gave no answer.
 type Rating struct {
-	Rater      string
-	Value      Value
-	Assessment Assessment
-	Reason     string
-	Stage      Stage
+	Rater      string     `json:"reviewer"`
+	Value      Value      `json:"value"`
+	Assessment Assessment `json:"assessment"`
+	Reason     string     `json:"reason"`
+	Stage      Stage      `json:"stage"`
 }
 
 // Stage says how a rating was given on the labelling page. It is empty for one from the source.

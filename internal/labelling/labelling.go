@@ -5,6 +5,8 @@ package labelling
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -119,7 +121,7 @@ func (req Request) fitCommand(s settings.Settings) func(string) string {
 // that a fit can run while the page is open.
 func (req Request) addFit(src *origin.Source, opts *labelpage.Options) error {
 	dir := cmp.Or(req.Dir, settings.DefaultDir)
-	if !exists(dir) {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	folder, err := run.Open(dir)
@@ -156,9 +158,4 @@ func (req Request) addFit(src *origin.Source, opts *labelpage.Options) error {
 	}
 	opts.Doubted = doubted(stored, src.Dataset.Rows)
 	return nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

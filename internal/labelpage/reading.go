@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/judgefit/judgefit/internal/evidence/template"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
@@ -102,11 +103,7 @@ func turnsOf(text string) (turns []turn) {
 func newTurn(speaker string, value any) turn {
 	text, isText := value.(string)
 	if !isText {
-		var encoded strings.Builder
-		encoder := json.NewEncoder(&encoded)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(value) // it was decoded from JSON
-		text = strings.TrimSpace(encoded.String())
+		text = template.JSON(value)
 	}
 	var indented bytes.Buffer
 	if strings.IndexAny(text, "{[") == 0 && json.Indent(&indented, []byte(text), "", "  ") == nil {
@@ -158,20 +155,9 @@ func partTurns(part any, nameKey, textKey, unnamed string) (turns []turn) {
 	return turns
 }
 
-// spanTree lists each span after its parent. One whose parent is missing stands at the top.
+// spanTree lists each span after its parent.
 func spanTree(spans []trace.Span, reviewed string) (views []spanView) {
-	children, shown := map[string][]int{}, make([]bool, len(spans))
-	for i, span := range spans {
-		if span.ParentID != "" {
-			children[span.ParentID] = append(children[span.ParentID], i)
-		}
-	}
-	var visit func(i, depth int)
-	visit = func(i, depth int) {
-		if shown[i] {
-			return
-		}
-		shown[i] = true
+	trace.InTreeOrder(spans, func(i, depth int) {
 		span := spans[i]
 		view := spanView{Name: span.Name, Kind: span.Kind, Depth: depth, Failed: span.Status == "error", Reviewed: reviewed != "" && span.ID == reviewed}
 		view.Sections = addSection(view.Sections, "Input", trace.RoleInput, spokenBy("", span.Input))
@@ -180,13 +166,7 @@ func spanTree(spans []trace.Span, reviewed string) (views []spanView) {
 			view.Sections = addSection(view.Sections, "Metadata", trace.RoleContext, []turn{newTurn("", span.Metadata)})
 		}
 		views = append(views, view)
-		for _, child := range children[span.ID] {
-			visit(child, depth+1)
-		}
-	}
-	for i := range spans {
-		visit(i, 0)
-	}
+	})
 	return views
 }
 

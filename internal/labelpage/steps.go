@@ -48,25 +48,17 @@ type card struct {
 	Kind answers.Kind `json:"kind"`
 	reading
 	// Ratings are shown only for a settlement.
-	Ratings []rating `json:"ratings"`
+	Ratings []label.Rating `json:"ratings"`
 	// Reason is that of an answer which was just taken back.
 	Reason string `json:"reason"`
 }
 
 type listed struct {
-	Row     int      `json:"row"`
-	ID      string   `json:"id"`
-	Excerpt string   `json:"excerpt"`
-	Ratings []rating `json:"ratings"`
-	URL     string   `json:"url"`
-}
-
-type rating struct {
-	Reviewer   string           `json:"reviewer"`
-	Value      label.Value      `json:"value"`
-	Assessment label.Assessment `json:"assessment"`
-	Reason     string           `json:"reason"`
-	Stage      label.Stage      `json:"stage"`
+	Row     int            `json:"row"`
+	ID      string         `json:"id"`
+	Excerpt string         `json:"excerpt"`
+	Ratings []label.Rating `json:"ratings"`
+	URL     string         `json:"url"`
 }
 
 // open checks a step, and returns its sheet.
@@ -237,7 +229,7 @@ func (s *sitting) card(sh *sheet, l list, row int) *card {
 	c := &card{Row: row, ID: s.rows[row].ID, Kind: answers.Answer, reading: readingOf(s.rows[row].Content)}
 	switch {
 	case l == disputes, l == rechecks && sh.states[row].disputed:
-		c.Kind, c.Ratings = answers.Settlement, ratingsOf(sh.states[row])
+		c.Kind, c.Ratings = answers.Settlement, sh.states[row].ratings
 	case l == rechecks:
 		c.Kind = answers.Recheck
 	}
@@ -246,19 +238,14 @@ func (s *sitting) card(sh *sheet, l list, row int) *card {
 
 func (s *sitting) listRows(sh *sheet, l list, waiting []int) []listed {
 	// The rows that suggest has picked from a queue come first.
-	var first, rest []int
-	for _, i := range waiting {
-		if l == newRows && sh.states[i].teaching {
-			first = append(first, i)
-		} else {
-			rest = append(rest, i)
-		}
-	}
+	isPick := func(i int) bool { return l == newRows && sh.states[i].teaching }
+	first := slices.DeleteFunc(slices.Clone(waiting), func(i int) bool { return !isPick(i) })
+	rest := slices.DeleteFunc(slices.Clone(waiting), isPick)
 	var all []listed
 	for _, i := range append(first, rest...)[:min(len(waiting), mostListed)] {
 		item := listed{Row: i, ID: s.rows[i].ID, Excerpt: excerpt(s.rows[i].Content)}
 		if l == disputes {
-			item.Ratings = ratingsOf(sh.states[i])
+			item.Ratings = sh.states[i].ratings
 		}
 		if s.opts.Queue != nil {
 			item.URL = s.opts.Queue.RowURL(s.rows[i])
@@ -266,11 +253,4 @@ func (s *sitting) listRows(sh *sheet, l list, waiting []int) []listed {
 		all = append(all, item)
 	}
 	return all
-}
-
-func ratingsOf(state rowState) (ratings []rating) {
-	for _, r := range state.ratings {
-		ratings = append(ratings, rating{r.Rater, r.Value, r.Assessment, r.Reason, r.Stage})
-	}
-	return ratings
 }

@@ -65,19 +65,16 @@ func (s *sitting) startLearning(sh *sheet, waiting []int, labelled int) {
 	}
 	sh.learning, sh.learntFrom = true, labelled
 	s.background.Go(func() {
-		heldOut := func(row trace.Row) bool {
-			return s.opts.Sides.HeldOut(corpus.Row{ID: row.ID, ContentID: row.ContentID, Group: row.Group, Content: row.Content})
-		}
 		var train []rank.Labelled
 		for n, row := range knownRows {
-			if !heldOut(row) {
+			if !s.opts.Sides.HeldOut(corpus.RowOf(row)) {
 				train = append(train, known[n])
 			}
 		}
 		var open []int
 		var contents []trace.Content
 		for n, row := range poolRows {
-			if !heldOut(row) {
+			if !s.opts.Sides.HeldOut(corpus.RowOf(row)) {
 				open, contents = append(open, pool[n]), append(contents, row.Content)
 			}
 		}

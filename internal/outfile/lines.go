@@ -1,18 +1,18 @@
 package outfile
 
 import (
-	"bytes"
-	"encoding/json"
+	"cmp"
 	"io"
 	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// lines writes each object by hand, since a map would lose the order of the columns.
+// lines writes each object key by key, since a map would lose the order of the columns.
 type lines struct {
-	w       io.Writer
 	root    field
-	line    bytes.Buffer
-	encoder *json.Encoder
+	encoder *jsontext.Encoder
 }
 
 // field is a key of a line. It has both a column and inner fields where a source has an
@@ -36,7 +36,7 @@ func (f *field) find(path []string) *field {
 }
 
 func startLines(w io.Writer, header []string, paths map[string][]string) (writer, error) {
-	t := &lines{w: w}
+	t := &lines{encoder: jsontext.NewEncoder(w, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsontext.EscapeForJS(true))}
 	for i, name := range header {
 		path := paths[name]
 		if path == nil {
@@ -44,48 +44,22 @@ func startLines(w io.Writer, header []string, paths map[string][]string) (writer
 		}
 		t.root.find(path).column = i
 	}
-	t.encoder = json.NewEncoder(&t.line)
-	t.encoder.SetEscapeHTML(false)
 	return t, nil
 }
 
-func (t *lines) put(row []any) error {
-	t.line.Reset()
-	if err := t.object(&t.root, row, '\n'); err != nil {
-		return err
-	}
-	_, err := t.w.Write(t.line.Bytes())
-	return err
-}
+func (t *lines) put(row []any) error { return t.object(&t.root, row) }
 
-// object writes f's inner fields, and then the byte that follows them.
-func (t *lines) object(f *field, row []any, next byte) error {
-	t.line.WriteByte('{')
+func (t *lines) object(f *field, row []any) error {
+	err := t.encoder.WriteToken(jsontext.BeginObject)
 	for _, inner := range f.inner {
-		err := t.value(inner.key, ':')
-		switch {
-		case err != nil:
-		case inner.inner == nil || inner.column >= 0 && row[inner.column] != nil:
-			err = t.value(row[inner.column], ',')
-		default:
-			err = t.object(inner, row, ',')
-		}
-		if err != nil {
-			return err
+		err = cmp.Or(err, t.encoder.WriteToken(jsontext.String(inner.key)))
+		if inner.inner == nil || inner.column >= 0 && row[inner.column] != nil {
+			err = cmp.Or(err, json.MarshalEncode(t.encoder, row[inner.column]))
+		} else {
+			err = cmp.Or(err, t.object(inner, row))
 		}
 	}
-	t.line.Truncate(t.line.Len() - 1)
-	t.line.Write([]byte{'}', next})
-	return nil
-}
-
-// value writes v, and next in place of the encoder's line break.
-func (t *lines) value(v any, next byte) error {
-	if err := t.encoder.Encode(v); err != nil {
-		return err
-	}
-	t.line.Bytes()[t.line.Len()-1] = next
-	return nil
+	return cmp.Or(err, t.encoder.WriteToken(jsontext.EndObject))
 }
 
 func (*lines) finish() error { return nil }

@@ -14,6 +14,7 @@ import (
 	"github.com/judgefit/judgefit/internal/rank"
 	"github.com/judgefit/judgefit/internal/settings"
 	"github.com/judgefit/judgefit/internal/source"
+	"github.com/judgefit/judgefit/internal/source/table"
 	"github.com/judgefit/judgefit/internal/trace"
 )
 
@@ -69,6 +70,7 @@ func (s *selection) open(ctx context.Context, wanted func(trace.Row) bool) (err 
 	if err != nil {
 		return err
 	}
+	s.backlog.DropColumns(func(name string) bool { return source.IsPrediction(table.Key(name)) })
 	s.result.Queue = s.backlog.Queue
 	return nil
 }
@@ -86,7 +88,7 @@ func (s *selection) sample(ctx context.Context, size int, text func(trace.Row) s
 			return nil, err
 		}
 		s.result.Unlabelled++
-		row := corpus.Row{ID: record.Row.ID, ContentID: record.Row.ContentID, Group: record.Row.Group, Content: record.Row.Content}
+		row := corpus.RowOf(record.Row)
 		read := text(record.Row)
 		if read == "" {
 			s.result.Skipped["unreadable"]++

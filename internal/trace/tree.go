@@ -137,3 +137,31 @@ func eachString(value any, visit func(string)) {
 		}
 	}
 }
+
+// InTreeOrder visits each span once, parents before their children. A span whose parent
+// is missing, or lies on a cycle, starts a tree of its own.
+func InTreeOrder(spans []Span, visit func(i, depth int)) {
+	children := map[string][]int{}
+	for i, span := range spans {
+		if span.ParentID != "" {
+			children[span.ParentID] = append(children[span.ParentID], i)
+		}
+	}
+	seen := make([]bool, len(spans))
+	var descend func(i, depth int)
+	descend = func(i, depth int) {
+		if seen[i] {
+			return
+		}
+		seen[i] = true
+		visit(i, depth)
+		below := children[spans[i].ID]
+		delete(children, spans[i].ID)
+		for _, child := range below {
+			descend(child, depth+1)
+		}
+	}
+	for i := range spans {
+		descend(i, 0)
+	}
+}

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // fieldLimit is the number of bytes of one string that reach a judge. Datadog documents
@@ -117,10 +116,15 @@ func Format(value any) string {
 			return strings.Join(lines, "\n")
 		}
 	}
+	return JSON(cutAll(value))
+}
+
+// JSON writes a decoded value compactly, with sorted keys and its text unescaped.
+func JSON(value any) string {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(cutAll(value)); err != nil {
+	if err := encoder.Encode(value); err != nil {
 		return fmt.Sprint(value) // decoded JSON always encodes; this is for NaN and its like
 	}
 	return strings.TrimSuffix(out.String(), "\n")
@@ -130,11 +134,7 @@ func cut(text string) string {
 	if len(text) <= fieldLimit {
 		return text
 	}
-	end := fieldLimit
-	for end > fieldLimit-utf8.UTFMax && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end]
+	return strings.ToValidUTF8(text[:fieldLimit], "") // the last character may be cut in two
 }
 
 // cutAll returns a copy of value with every string in it cut.
