@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/judgefit/judgefit/internal/event"
+	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/run"
@@ -183,11 +184,11 @@ func (s status) line(now time.Time, width int) string {
 func printIteration(p *printer, it *run.Iteration) {
 	look, verdict := faint, "discarded"
 	switch it.Decision {
-	case run.Baseline:
+	case fit.Baseline:
 		look, verdict = strong, "draft"
-	case run.Kept:
+	case fit.Kept:
 		look, verdict = good, "kept"
-	case run.NoChange:
+	case fit.NoChange:
 		look, verdict = caution, "no change"
 	}
 	var score string
@@ -196,7 +197,7 @@ func printIteration(p *printer, it *run.Iteration) {
 		if it.OnUnseenRows {
 			score = "unseen " + phrase.Score(it.Headline)
 		}
-		if it.Delta != nil && it.Decision != run.Baseline {
+		if it.Delta != nil && it.Decision != fit.Baseline {
 			score += fmt.Sprintf(" (%+.2f)", *it.Delta)
 		}
 		if len(it.Labels) > 1 {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/label"
@@ -162,10 +163,10 @@ func (c *candidate) follow(previous *run.Config, warning string) {
 	next.Warnings = append(slices.DeleteFunc(slices.Clone(next.Warnings), func(w string) bool { return w == warning }), warning)
 
 	next.BestVersion, next.BestIteration, next.BestHeadline = "v0", 0, next.Labels[0].Leading().Headline
-	next.StopReason, next.ShipsPlain = run.StopEdited, false
+	next.StopReason, next.ShipsPlain = fit.StopEdited, false
 	next.Iterations = []run.Iteration{{
 		Version: next.BestVersion, Hash: hash, Label: next.Labels[0].Schema.Name, Change: "the previous judge, edited by hand",
-		Headline: next.BestHeadline, RowsScored: len(c.measured.OfJudge()), Decision: run.Baseline, Start: now, End: now,
+		Headline: next.BestHeadline, RowsScored: len(c.measured.OfJudge()), Decision: fit.Baseline, Start: now, End: now,
 	}}
 }
 

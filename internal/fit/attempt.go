@@ -65,5 +65,6 @@ const (
 	Tie         Basis = "tie"
 	AuditFailed Basis = "audit_failed" // the score rose, but not in a way that can be trusted
 	HurtsOther  Basis = "hurts_another_label"
-	Outdone     Basis = "outdone" // another candidate of the iteration did better
+	Outdone     Basis = "outdone"   // another candidate of the iteration did better
+	Curtailed   Basis = "curtailed" // in format 1, provably worse before every row was scored
 )

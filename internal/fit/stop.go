@@ -15,7 +15,22 @@ const (
 	StopCeiling    StopReason = "label_ceiling"
 	StopUnmeasured StopReason = "three_unmeasured"
 	StopBudget     StopReason = "budget"
+	StopEdited     StopReason = "edited" // a person's edit of another run, which had no loop
 )
+
+// Explain gives the reason in words that follow "stopped because".
+func (s StopReason) Explain() string {
+	return map[StopReason]string{
+		StopIterations: "it reached the limit on iterations",
+		StopFewErrors:  "too few errors were left for an edit to prove itself",
+		StopUnproven:   "no further edit proved itself on rows that its writer had not read",
+		StopWorse:      "three changes in a row scored below the best",
+		StopPerfect:    "no error was left on the rows that the judge was last tested on",
+		StopCeiling:    "on every remaining error the reviewer's reason contradicts the label",
+		StopUnmeasured: "three changes in a row could not be measured",
+		StopBudget:     "the budget had only the final measurement's calls left",
+	}[s]
+}
 
 // patience is how many worse, or unmeasured, iterations in a row end the exhaustive loop.
 const patience = 3

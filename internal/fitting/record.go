@@ -13,7 +13,7 @@ func iteration(plan fit.Plan, a *fit.Attempt) run.Iteration {
 	it := run.Iteration{
 		Number: a.Number, Version: a.Name, Label: plan.Targets[a.Label].Task.Label.Name, Change: a.Change, Bucket: a.Bucket,
 		OnUnseenRows: !plan.Exhaustive, RowsScored: a.RowsScored,
-		Decision: string(a.Decision), Basis: string(a.Basis), Why: a.Why, LikelyLuck: a.LikelyLuck, Start: a.Start, End: a.End,
+		Decision: a.Decision, Basis: a.Basis, Why: a.Why, LikelyLuck: a.LikelyLuck, Start: a.Start, End: a.End,
 	}
 	if a.Parent != nil {
 		it.Parent, it.ParentHash = a.Parent.Name, a.Parent.Prompt.Hash()
@@ -53,7 +53,7 @@ func iteration(plan fit.Plan, a *fit.Attempt) run.Iteration {
 // recordResult puts the end of the fit into the config.
 func (j *job) recordResult(result *fit.Result) {
 	c, best := j.config, result.Best
-	c.BestVersion, c.BestHeadline, c.StopReason = best.Name, best.Scores[0].Headline, run.StopReason(result.StopReason)
+	c.BestVersion, c.BestHeadline, c.StopReason = best.Name, best.Scores[0].Headline, result.StopReason
 	c.BestIteration = result.Attempts[slices.IndexFunc(result.Attempts, func(a *fit.Attempt) bool { return a.Version == best })].Number
 	c.ShipsPlain = result.ShipsPlain
 	c.Warnings = append(c.Warnings, result.Warnings...)

@@ -86,8 +86,8 @@ func (j *job) settled() bool {
 		return false
 	}
 	was := j.current.Config
-	mayGoOn := was.StopReason == run.StopReason(fit.StopIterations) && j.plan.MaxIterations > was.Settings.MaxIterations
-	return !mayGoOn && was.StopReason != run.StopReason(fit.StopBudget) && !was.InSample()
+	mayGoOn := was.StopReason == fit.StopIterations && j.plan.MaxIterations > was.Settings.MaxIterations
+	return !mayGoOn && was.StopReason != fit.StopBudget && !was.InSample()
 }
 
 // ownID is the id of the run whose evaluator is this job's own.

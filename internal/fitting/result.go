@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/ask"
+	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/run"
@@ -16,7 +17,7 @@ type Result struct {
 	Reason     string         `json:"reason"`
 	RunID      string         `json:"run_id,omitempty"`
 	Best       string         `json:"best,omitempty"`
-	StopReason run.StopReason `json:"stop_reason,omitempty"`
+	StopReason fit.StopReason `json:"stop_reason,omitempty"`
 	SplitMode  string         `json:"split_mode,omitempty"`
 	// Score is the final measurement of the first label, and Scores that of each label of a joint judge.
 	Score  *stats.Summary            `json:"score,omitempty"`

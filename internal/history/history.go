@@ -4,6 +4,7 @@ package history
 import (
 	"time"
 
+	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
 )
@@ -64,7 +65,7 @@ func describe(r *run.Finished) Judge {
 	if r.CheckSeal() == nil {
 		j.Score, j.ScoreCI, j.Rows = score.Deployable, score.DeployableCI, score.RowsScored
 	}
-	if c.StopReason == run.StopEdited {
+	if c.StopReason == fit.StopEdited {
 		j.Origin = "edit"
 	} else if c.StartedFrom != "" {
 		j.Origin = "refit"

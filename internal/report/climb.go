@@ -6,6 +6,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
+	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/run"
 )
@@ -17,7 +18,7 @@ func climbSection(r *run.Run) section {
 		if it.Number > 0 {
 			tried++
 		}
-		if it.Decision == run.Kept {
+		if it.Decision == fit.Kept {
 			kept++
 		}
 	}
@@ -25,7 +26,7 @@ func climbSection(r *run.Run) section {
 	if why := c.StopReason.Explain(); why != "" {
 		text += " It stopped because " + why + "."
 	}
-	if c.StopReason == run.StopEdited {
+	if c.StopReason == fit.StopEdited {
 		text = "This judge is an edit by hand of the previous one."
 	}
 	s := section{"climb", "The climb", "Climb", []block{paragraph(text)}}
@@ -67,9 +68,9 @@ func changeCell(c *run.Config, it run.Iteration) cell {
 // scoreCell gives a number as a score only where every row was scored.
 func scoreCell(it run.Iteration) cell {
 	switch {
-	case it.Basis == run.Curtailed && it.Bound != nil:
+	case it.Basis == fit.Curtailed && it.Bound != nil:
 		return cell{Text: "stopped early", Note: fmt.Sprintf("at best %s after %s", phrase.Score(it.Bound), phrase.Count(it.RowsScored, "row")), Tone: quiet}
-	case it.Decision == run.NoChange:
+	case it.Decision == fit.NoChange:
 		return cell{Text: "not measured", Tone: quiet}
 	case it.Headline == nil:
 		return cell{Text: "stopped early", Note: "after " + phrase.Count(it.RowsScored, "row"), Tone: quiet}
@@ -86,7 +87,7 @@ func scoreCell(it run.Iteration) cell {
 
 func outcomeCell(c *run.Config, it run.Iteration) cell {
 	out := cell{Text: outcomeOf(it), Note: phrase.Sentence(it.Why)}
-	if it.Decision == run.Kept {
+	if it.Decision == fit.Kept {
 		out.Tone = good
 	}
 	if it.Version == c.BestVersion {
@@ -119,11 +120,11 @@ func labelTable(c *run.Config) table {
 
 func outcomeOf(it run.Iteration) string {
 	switch it.Decision {
-	case run.Baseline:
+	case fit.Baseline:
 		return "The start"
-	case run.Kept:
+	case fit.Kept:
 		return "Kept, " + phrase.Key(it.Basis)
-	case run.NoChange:
+	case fit.NoChange:
 		return "No change"
 	}
 	return "Discarded"
@@ -149,7 +150,7 @@ func diffs(r *run.Run) versionDiffs {
 		if before == "" || after == "" {
 			continue
 		}
-		d := versionDiff{Version: it.Version, Parent: it.Parent, Decision: outcomeOf(it), Kept: it.Decision == run.Kept, Winner: it.Version == r.BestVersion}
+		d := versionDiff{Version: it.Version, Parent: it.Parent, Decision: outcomeOf(it), Kept: it.Decision == fit.Kept, Winner: it.Version == r.BestVersion}
 		// What precedes the first hunk only names the two sides.
 		_, hunks, _ := strings.Cut(string(diff.Diff("a", []byte(before), "b", []byte(after))), "\n@@")
 		for text := range strings.Lines("@@" + hunks) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/evidence"
+	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/model"
@@ -149,13 +150,13 @@ func observe(rows []run.Row, i, passes int) (all []stats.Observation) {
 
 func iterations(name string) []run.Iteration {
 	return []run.Iteration{
-		{Version: "v0", Label: name, Change: "the first draft", Decision: run.Baseline, Headline: new(0.71)},
+		{Version: "v0", Label: name, Change: "the first draft", Decision: fit.Baseline, Headline: new(0.71)},
 		{
 			Number: 1, Version: "v1", Parent: "v0", Label: name, Change: "reworded a rule: Check the dates.", Bucket: "misreads dates",
-			Decision: run.Kept, Basis: "significant", Headline: new(0.86), Delta: new(0.15), McNemarP: new(0.004), Why: "9 fixed, 0 broken",
+			Decision: fit.Kept, Basis: "significant", Headline: new(0.86), Delta: new(0.15), McNemarP: new(0.004), Why: "9 fixed, 0 broken",
 		},
-		{Number: 2, Version: "v2", Parent: "v1", Label: name, Change: "removed a rule", Decision: "discarded", Basis: run.Curtailed, Bound: new(0.83), RowsScored: 31},
-		{Number: 3, Version: "v3", Parent: "v1", Label: name, Decision: run.NoChange, Why: "the writer gave no usable reply"},
+		{Number: 2, Version: "v2", Parent: "v1", Label: name, Change: "removed a rule", Decision: "discarded", Basis: fit.Curtailed, Bound: new(0.83), RowsScored: 31},
+		{Number: 3, Version: "v3", Parent: "v1", Label: name, Decision: fit.NoChange, Why: "the writer gave no usable reply"},
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/measure"
@@ -55,8 +56,8 @@ type Config struct {
 	BestVersion   string      `json:"best_version,omitempty"`
 	BestIteration int         `json:"best_iteration"`
 	// BestHeadline is the score by which the best version was picked, on the first label.
-	BestHeadline *float64   `json:"best_headline"`
-	StopReason   StopReason `json:"stop_reason,omitempty"`
+	BestHeadline *float64       `json:"best_headline"`
+	StopReason   fit.StopReason `json:"stop_reason,omitempty"`
 	// Judge is the winner, and Final its measurement. Both are nil until the fit is done.
 	Judge *judge.Definition `json:"judge,omitempty"`
 	Final *Final            `json:"final,omitempty"`

@@ -1,6 +1,10 @@
 package run
 
-import "time"
+import (
+	"time"
+
+	"github.com/judgefit/judgefit/internal/fit"
+)
 
 // Iteration is the record of one attempt. Its numbers steer the fit, and are no estimate of
 // quality. They are from rows that its writer had not read, but in the exhaustive loop. It quotes no row.
@@ -35,8 +39,8 @@ type Iteration struct {
 	Bound      *float64 `json:"bound,omitempty"`
 	RowsScored int      `json:"rows_scored"`
 
-	Decision string `json:"decision"`
-	Basis    string `json:"basis,omitempty"`
+	Decision fit.Decision `json:"decision"`
+	Basis    fit.Basis    `json:"basis,omitempty"`
 	// Why is the decision in words; for NoChange, the blocker.
 	Why string `json:"why,omitempty"`
 	// LikelyLuck marks a kept change whose gains lie outside the bucket that it aimed at.
@@ -53,14 +57,6 @@ type LabelChange struct {
 	Delta    *float64 `json:"delta"`
 }
 
-// The decisions that a reader of the record tells apart from a discard, and the basis of one.
-const (
-	Baseline  = "baseline" // the draft that the loop starts from
-	Kept      = "kept"
-	NoChange  = "no_change" // not measured
-	Curtailed = "curtailed" // in format 1, provably worse before every row was scored
-)
-
 // Improvement compares one pass of the winner with one of the draft, row by row. It is
 // the only valid test of whether fitting helped, and never changes the winner.
 type Improvement struct {
@@ -69,24 +65,4 @@ type Improvement struct {
 	Gained   int     `json:"rows_gained"`
 	Lost     int     `json:"rows_lost"`
 	McNemarP float64 `json:"mcnemar_p"`
-}
-
-// StopReason is the rule that ended the loop.
-type StopReason string
-
-// StopEdited marks a run that is a person's edit of another, and had no loop.
-const StopEdited StopReason = "edited"
-
-// Explain gives the reason in words that follow "stopped because".
-func (s StopReason) Explain() string {
-	return map[StopReason]string{
-		"max_iterations":   "it reached the limit on iterations",
-		"too_few_errors":   "too few errors were left for an edit to prove itself",
-		"no_edit_proved":   "no further edit proved itself on rows that its writer had not read",
-		"three_worse":      "three changes in a row scored below the best",
-		"all_correct":      "no error was left on the rows that the judge was last tested on",
-		"label_ceiling":    "on every remaining error the reviewer's reason contradicts the label",
-		"three_unmeasured": "three changes in a row could not be measured",
-		"budget":           "the budget had only the final measurement's calls left",
-	}[s]
 }
