@@ -128,7 +128,7 @@ func (l *labeller) run(ctx context.Context, req Request) (err error) {
 	if req.Batch {
 		detail = "The batch service charges about half of that."
 	}
-	if err := s.Agree(ctx, calls, s.MeanCall(tokens, calls), detail, true); err != nil {
+	if err := s.Agree(ctx, calls, tokens/max(calls, 1), detail, true); err != nil {
 		return err
 	}
 	if req.Batch {

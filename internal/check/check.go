@@ -185,9 +185,7 @@ func (k *checker) run(ctx context.Context) error {
 		k.result.Labels = append(k.result.Labels, check)
 	}
 	if k.req.Injection {
-		runner := s.Model.Runner
-		runner.Series = measure.CheckSeries(k.finished)
-		k.result.Injection, err = inject(ctx, runner, k.prompt, verdicts)
+		k.result.Injection, err = inject(ctx, s.Model.Runner.In(measure.CheckSeries(k.finished)), k.prompt, verdicts)
 		if err != nil {
 			return err
 		}
@@ -231,7 +229,7 @@ func (k *checker) agree(ctx context.Context, contenders []compare.Contender) err
 	if k.req.Injection {
 		work[0].Calls += min(len(k.rows), injectedRows)
 	}
-	return k.session.Consent.Get(ctx, work, "", roles.Quote(work...).Calls > judging.UnaskedCalls)
+	return k.session.Consent.Get(ctx, work, "", false)
 }
 
 // measure makes passes that neither the fit nor a finished check has made, and notes their cost.

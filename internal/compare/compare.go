@@ -214,7 +214,7 @@ func (c *contest) agree(ctx context.Context, rows []corpus.Row) error {
 		work = append(work, contender.Work(rows, 1))
 	}
 	consent := judging.Consent{Host: c.host, Budget: c.budget, Yes: c.req.Common.Yes, Command: c.result.Command}
-	return consent.Get(ctx, work, "", c.req.AlwaysConfirm || roles.Quote(work...).Calls > judging.UnaskedCalls)
+	return consent.Get(ctx, work, "", c.req.AlwaysConfirm)
 }
 
 func (c *contest) logOpenings() error {

@@ -87,8 +87,7 @@ func (c Contender) Measure(ctx context.Context, rows []corpus.Row, series measur
 }
 
 func (c Contender) judge(ctx context.Context, phase string, rows []corpus.Row, series measure.Series, passes int) (measure.Verdicts, error) {
-	runner := c.Model.Runner
-	runner.Series = series
+	runner := c.Model.Runner.In(series)
 	if c.fitted != nil {
 		verdicts, err := c.judgeFitted(ctx, runner, phase, rows, measure.Exactly(passes))
 		if errors.Is(err, judge.ErrFieldRefused) {
@@ -122,8 +121,7 @@ func (c Contender) judgeFitted(ctx context.Context, runner measure.Runner, phase
 	if err != nil || stoodIn == nil {
 		return own, err
 	}
-	runner.Series = measure.Fitting // in which the fit has stored their replies
-	stoodIn, err = runner.Complete(ctx, phase, stoodIn, schedule)
+	stoodIn, err = runner.In(measure.Fitting).Complete(ctx, phase, stoodIn, schedule) // the fit has stored those replies
 	return append(own, stoodIn...), err
 }
 

@@ -13,20 +13,6 @@ import (
 	"github.com/judgefit/judgefit/internal/run"
 )
 
-// storedRows returns the two sides of the run's split.
-func (d *deployment) storedRows() (corpus.Train, corpus.Holdout, error) {
-	stored, err := d.run.Folder.Load(d.run.Config)
-	if err != nil {
-		return nil, nil, err
-	}
-	train, holdout := stored.Sides()
-	if len(train) == 0 {
-		return nil, nil, problem.New(problem.Failed, "the changed judge has to be measured, and %s has no rows", d.run.Folder.Path("")).
-			Try("run the fit again here; its rows are kept out of git")
-	}
-	return train, holdout, nil
-}
-
 // changed reports whether what is to ship would send any other request than the final measurement did.
 func (d *deployment) changed() (bool, error) {
 	was := d.measured().Prompt
@@ -39,7 +25,7 @@ func (d *deployment) changed() (bool, error) {
 	case was.Hash() == now.Hash() && was.Evidence.Filter() == now.Evidence.Filter():
 		return false, nil
 	}
-	train, holdout, err := d.storedRows()
+	train, holdout, err := d.run.Sides()
 	if err != nil {
 		return false, err
 	}
@@ -59,10 +45,6 @@ type measurement struct {
 
 // remeasure measures the changed judge, and keeps the result in memory if it passes the gate.
 func (d *deployment) remeasure(ctx context.Context) error {
-	prompt, err := judge.Compile(d.judge)
-	if err != nil {
-		return err
-	}
 	endpoint, err := d.openModel(ctx)
 	if err != nil {
 		return err
@@ -71,19 +53,17 @@ func (d *deployment) remeasure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if d.judge.Form, err = m.FormFor(ctx, prompt); err != nil {
+	prompt, err := m.Adapt(ctx, d.judge)
+	if err != nil {
 		return err
 	}
-	if prompt, err = judge.Compile(d.judge); err != nil {
-		return err
-	}
-	measured, err := d.run.Remeasure(ctx, m.Runner, prompt, m.Endpoint.Final())
+	d.judge.Form = prompt.Form
+	measured, err := m.Remeasure(ctx, d.run, prompt)
 	if err != nil {
 		return err
 	}
 	changed := d.run.With(measured)
 	next := changed.Config
-	next.Final.CostPerThousand = m.Calls.Estimate(1000, measured.TypicalCall())
 	if next.Final.Model != d.run.Config.Final.Model {
 		next.DataNote += " The judge was then measured with " + next.Final.Model + ", which was sent row text too."
 	}
@@ -97,7 +77,7 @@ func (d *deployment) remeasure(ctx context.Context) error {
 
 // recordMeasurement makes the changed judge the run's, and keeps a copy of the config that it supersedes.
 func (d *deployment) recordMeasurement() error {
-	train, holdout, err := d.storedRows()
+	train, holdout, err := d.run.Sides()
 	if err != nil {
 		return err
 	}

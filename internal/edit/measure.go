@@ -8,15 +8,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/judgefit/judgefit/internal/compare"
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/fit"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/measure"
-	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/report"
+	"github.com/judgefit/judgefit/internal/roles"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/stats"
 	"github.com/judgefit/judgefit/internal/writer"
@@ -54,7 +55,9 @@ func (e *editing) measure(ctx context.Context, session *judging.Session, prompt 
 		return nil, err
 	}
 	c := &candidate{}
-	c.train, c.holdout = stored.Sides()
+	if c.train, c.holdout, err = e.current.Sides(); err != nil {
+		return nil, err
+	}
 	rows := slices.Concat([]corpus.Row(c.train), c.holdout)
 	if err := checkLines(e.current.Prompt, prompt, rows); err != nil {
 		return nil, err
@@ -64,9 +67,11 @@ func (e *editing) measure(ctx context.Context, session *judging.Session, prompt 
 	if len(c.holdout) > 0 && rewordsDraft(e.current.Prompt, prompt) {
 		config.UnseenDescribesJudge = false
 	}
-	calls := len(c.holdout) * measure.Calls(prompt.Framing, config.Settings.Passes())
+	contender := compare.Fitted("", prompt, session.Model)
+	work := []roles.Work{contender.Work(c.holdout, config.Settings.Passes())}
+	onTrain := contender.Work(c.train, max(config.Settings.Runs, 1))
 	if config.UnseenDescribesJudge {
-		calls += len(c.train) * measure.Calls(prompt.Framing, max(config.Settings.Runs, 1))
+		work = append(work, onTrain)
 	}
 	unborrowed, err := withoutBorrowed(e.current.Prompt, prompt)
 	if err != nil {
@@ -74,16 +79,12 @@ func (e *editing) measure(ctx context.Context, session *judging.Session, prompt 
 	}
 	borrows := len(c.holdout) == 0 && unborrowed.Hash() != prompt.Hash()
 	if borrows && unborrowed.Hash() != e.current.Prompt.Hash() {
-		calls *= 2
+		work = append(work, onTrain)
 	}
-	tokens := 0
-	for _, row := range stored.Rows {
-		tokens += model.Tokens(row.Payload)
-	}
-	if err := session.Agree(ctx, calls, session.MeanCall(tokens, len(rows)), "", e.req.Propose || calls > judging.UnaskedCalls); err != nil {
+	if err := session.Consent.Get(ctx, work, "", e.req.Propose); err != nil {
 		return nil, err
 	}
-	c.measured, err = base.Remeasure(ctx, session.Model.Runner, prompt, session.Model.Endpoint.Final())
+	c.measured, err = session.Model.Remeasure(ctx, &base, prompt)
 	warning := readRowsWarning
 	if err == nil && borrows {
 		warning = rewordedWarning
@@ -93,9 +94,7 @@ func (e *editing) measure(ctx context.Context, session *judging.Session, prompt 
 		return nil, err
 	}
 	c.run = base.With(c.measured)
-	next := c.run.Config
-	next.Final.CostPerThousand = session.Model.Calls.Estimate(1000, c.measured.TypicalCall())
-	next.Calls = session.Budget.Spent()
+	c.run.Config.Calls = session.Budget.Spent()
 	e.compare(c, stored)
 	c.follow(e.current.Config, warning)
 	e.result.Previous, e.result.Warnings = e.current.Config.ShortID(), []string{warning}
@@ -170,13 +169,10 @@ func (c *candidate) follow(previous *run.Config, warning string) {
 	}}
 }
 
-// save writes the whole run under runs/, and config.json last. The same edit again takes its own place.
+// save writes the whole run under runs/, and config.json last.
 func (c *candidate) save(previous *run.Finished) error {
 	r, config, verdicts := c.run, c.run.Config, c.measured.OfJudge()
 	r.Folder = previous.Folder.Aside(config)
-	if same, err := previous.Folder.Judge(config.ID); err == nil {
-		r.Folder = same.Folder
-	}
 	err := errors.Join(
 		r.Folder.SaveRows(config, r.Prompt, c.train, c.holdout),
 		r.Folder.SavePrompt(config.BestVersion, r.Prompt),

@@ -40,11 +40,11 @@ func withoutBorrowed(was, now *judge.Prompt) (*judge.Prompt, error) {
 // noBetterThan measures the edit once more without its borrowed lines, and takes the verdicts that
 // score lower. The stand-ins to keep are those without them.
 func noBetterThan(ctx context.Context, base *run.Finished, m *roles.Model, whole *run.Measurement, unborrowed *judge.Prompt) (*run.Measurement, error) {
-	fair, err := base.Remeasure(ctx, m.Runner, unborrowed, whole.Final)
+	fair, err := m.Remeasure(ctx, base, unborrowed)
 	if err != nil {
 		return nil, err
 	}
-	fair.Prompt = whole.Prompt
+	fair.Prompt, fair.Final = whole.Prompt, whole.Final
 	for i, scorer := range base.Config.Scorers() {
 		if measure.Compare(scorer, i, fair.OfJudge(), whole.OfJudge(), measure.Verdict.First).Gain >= 0 {
 			continue

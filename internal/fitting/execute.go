@@ -80,7 +80,7 @@ func (c *command) finish(ctx context.Context, j *job) (*run.Finished, error) {
 	switch {
 	case j.current == nil:
 	case slices.ContainsFunc(finished.Config.Labels, worseThanPrevious):
-		finished.Folder = j.aside(finished.Config)
+		finished.Folder = j.folder.Aside(finished.Config)
 	default:
 		c.host.Events.Notice("The earlier run, " + j.current.Config.ShortID() + ", is moved under " + j.folder.Path("runs") + ".")
 		if err := j.folder.Retire(j.current.Config); err != nil {
@@ -144,12 +144,4 @@ func (c *command) keepCurrent(j *job) *run.Finished {
 
 func worseThanPrevious(l run.Label) bool {
 	return l.AgainstPrevious != nil && l.AgainstPrevious.Worse()
-}
-
-// aside is the folder for a run that does not become current. The same run again takes its own place.
-func (j *job) aside(c *run.Config) run.Folder {
-	if same, err := j.folder.Judge(c.ID); err == nil {
-		return same.Folder
-	}
-	return j.folder.Aside(c)
 }

@@ -25,12 +25,6 @@ type outcome struct {
 	fittedOn *corpus.Assignment
 }
 
-func (j *job) finalRunner() measure.Runner {
-	runner := j.judge.Runner
-	runner.Series = measure.Final
-	return runner
-}
-
 // measure opens the holdout, once the winner is fixed, and runs the baselines. Those that
 // decide nothing are left out when the limits do not reach to them.
 func (j *job) measure(ctx context.Context, fitted *fit.Result) (o *outcome, err error) {
@@ -103,7 +97,7 @@ func (j *job) runBaselines(ctx context.Context, o *outcome) (err error) {
 	const phase = "Measuring the baselines on the holdout"
 	rows := o.measured.Holdout.Rows()
 	if o.fitted.Best != o.fitted.Start {
-		if o.start, err = j.finalRunner().Judge(ctx, phase, o.fitted.Start.Prompt, rows, nil); err != nil {
+		if o.start, err = j.judge.Runner.In(measure.Final).Judge(ctx, phase, o.fitted.Start.Prompt, rows, nil); err != nil {
 			return err
 		}
 	}
@@ -114,7 +108,7 @@ func (j *job) runBaselines(ctx context.Context, o *outcome) (err error) {
 	if err != nil {
 		return err
 	}
-	o.plain, err = j.finalRunner().Judge(ctx, phase, plain, rows, nil)
+	o.plain, err = j.judge.Runner.In(measure.Final).Judge(ctx, phase, plain, rows, nil)
 	return err
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/compare"
-	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/report"
@@ -64,7 +63,7 @@ func (c *command) compare(ctx context.Context, j *job, finished *run.Finished) e
 		return nil
 	}
 	// Its replies are stored.
-	own, err := finished.Remeasure(ctx, j.judge.Runner, finished.Prompt, j.judge.Endpoint.Final())
+	own, err := j.judge.Remeasure(ctx, finished, finished.Prompt)
 	if err != nil {
 		return excuse("other judges", err)
 	}
@@ -92,16 +91,11 @@ func (c *command) compare(ctx context.Context, j *job, finished *run.Finished) e
 
 // measureOn measures the judge on another model, and keeps that as a run which is not the current one.
 func (j *job) measureOn(ctx context.Context, finished *run.Finished, m *roles.Model) (entry measure.Entry, err error) {
-	definition := finished.Prompt.Definition
-	definition.Form, err = m.FormFor(ctx, finished.Prompt)
+	prompt, err := m.Adapt(ctx, finished.Prompt.Definition)
 	if err != nil {
 		return entry, err
 	}
-	prompt, err := judge.Compile(definition)
-	if err != nil {
-		return entry, err
-	}
-	measured, err := finished.Remeasure(ctx, m.Runner, prompt, m.Endpoint.Final())
+	measured, err := m.Remeasure(ctx, finished, prompt)
 	if err != nil {
 		return entry, err
 	}

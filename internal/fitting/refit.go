@@ -183,6 +183,6 @@ func (j *job) previousVerdicts(ctx context.Context) (measure.Verdicts, error) {
 	if err != nil {
 		return nil, err
 	}
-	onHoldout, err := j.finalRunner().Judge(ctx, phase, previous.Prompt, j.split.Holdout, nil)
+	onHoldout, err := j.judge.Runner.In(measure.Final).Judge(ctx, phase, previous.Prompt, j.split.Holdout, nil)
 	return slices.Concat(onTrain, onHoldout), err
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/judgefit/judgefit/internal/roles"
 )
 
-// UnaskedCalls is the most calls that a command makes without a yes, unless it always asks.
-const UnaskedCalls = 1000
+// unaskedCalls is the most calls that a command makes without a yes, unless it always asks.
+const unaskedCalls = 1000
 
 // Consent gets the user's yes to a command's cost.
 type Consent struct {
@@ -23,9 +23,9 @@ type Consent struct {
 	Command string
 }
 
-// Get says what all of a command's work will cost and, if confirm is set and it is not
-// free, gets a yes. The budget is then held to that quote.
-func (c Consent) Get(ctx context.Context, work []roles.Work, detail string, confirm bool) error {
+// Get says what all of a command's work will cost and gets a yes, unless it is free, or
+// small and always is not set. The budget is then held to that quote.
+func (c Consent) Get(ctx context.Context, work []roles.Work, detail string, always bool) error {
 	quote := roles.Quote(work...)
 	if quote.Calls == 0 {
 		return nil
@@ -33,7 +33,8 @@ func (c Consent) Get(ctx context.Context, work []roles.Work, detail string, conf
 	interview := c.Host.Interview
 	c.Budget.HoldTo(quote, quote, interview)
 	forecast := costForecast(work, quote, detail)
-	if c.Yes || !confirm || quote.Cost != nil && *quote.Cost == 0 {
+	small, free := quote.Calls <= unaskedCalls, quote.Cost != nil && *quote.Cost == 0
+	if c.Yes || free || small && !always {
 		c.Host.Events.Notice(forecast)
 		return nil
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/judgefit/judgefit/internal/host"
 	"github.com/judgefit/judgefit/internal/judge"
-	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/model/catalog"
 	"github.com/judgefit/judgefit/internal/origin"
 	"github.com/judgefit/judgefit/internal/phrase"
@@ -118,14 +117,10 @@ func (s *Session) ReadSource(ctx context.Context) (*origin.Source, error) {
 	return src, s.Host.Interview.Unanswered(s.Consent.Command+" --backend "+s.Host.Backend, err)
 }
 
-// MeanCall is a call whose row has the mean of these tokens.
-func (s *Session) MeanCall(tokens, rows int) model.Request {
-	return s.Run.Prompt.Request(strings.Repeat("word", tokens/max(rows, 1)))
-}
-
-// Agree is Consent.Get for calls to the session's own model.
-func (s *Session) Agree(ctx context.Context, calls int, like model.Request, detail string, confirm bool) error {
-	return s.Consent.Get(ctx, []roles.Work{{Model: s.Model, Calls: calls, Like: like}}, detail, confirm)
+// Agree is Consent.Get for calls to the session's own judge, on rows of that many tokens each.
+func (s *Session) Agree(ctx context.Context, calls, tokens int, detail string, always bool) error {
+	like := s.Run.Prompt.Request(strings.Repeat("word", tokens))
+	return s.Consent.Get(ctx, []roles.Work{{Model: s.Model, Calls: calls, Like: like}}, detail, always)
 }
 
 // Explain turns the errors that a fit handles itself into ones that a person can act on.

@@ -12,7 +12,7 @@ import (
 	"github.com/judgefit/judgefit/internal/judge"
 )
 
-// Runner is a judge's model, ready to be called. A copy can be given another Series or Width.
+// Runner is a judge's model, ready to be called.
 type Runner struct {
 	Model judge.Judge
 	// Width gives the number of calls that the model takes at once.
@@ -20,6 +20,12 @@ type Runner struct {
 	// Progress, if not nil, hears how many of a phase's rows are done.
 	Progress func(phase string, done, total int)
 	Series   Series
+}
+
+// In returns a copy whose passes are of that series.
+func (r Runner) In(series Series) Runner {
+	r.Series = series
+	return r
 }
 
 // Series is a set of passes that shares no reply with another. Within a series, the same

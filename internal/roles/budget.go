@@ -136,6 +136,27 @@ func (m *Model) FormFor(ctx context.Context, prompt *judge.Prompt) (form judge.F
 	return form, err
 }
 
+// Adapt compiles a judge in the form in which the model will answer it.
+func (m *Model) Adapt(ctx context.Context, d judge.Definition) (*judge.Prompt, error) {
+	prompt, err := judge.Compile(d)
+	if err != nil {
+		return nil, err
+	}
+	if d.Form, err = m.FormFor(ctx, prompt); err != nil {
+		return nil, err
+	}
+	return judge.Compile(d)
+}
+
+// Remeasure measures the prompt on this model and the run's rows, and prices it.
+func (m *Model) Remeasure(ctx context.Context, r *run.Finished, prompt *judge.Prompt) (*run.Measurement, error) {
+	measured, err := r.Remeasure(ctx, m.Runner, prompt, m.Endpoint.Final())
+	if err == nil {
+		measured.Final.CostPerThousand = m.Calls.Estimate(1000, measured.TypicalCall())
+	}
+	return measured, err
+}
+
 type noCalls struct{}
 
 func (noCalls) Estimate(int, model.Request) *float64 { return new(0.0) }

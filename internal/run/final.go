@@ -92,8 +92,7 @@ func (m *Measurement) JudgeHoldout(ctx context.Context, runner measure.Runner, f
 	if err != nil {
 		return err
 	}
-	runner.Series = measure.Final
-	m.Holdout, err = runner.Judge(ctx, "Measuring the judge on the holdout", m.Prompt, measure.Shuffled(holdout), measure.Exactly(c.Settings.Passes()))
+	m.Holdout, err = runner.In(measure.Final).Judge(ctx, "Measuring the judge on the holdout", m.Prompt, measure.Shuffled(holdout), measure.Exactly(c.Settings.Passes()))
 	return err
 }
 
@@ -120,18 +119,15 @@ func (m *Measurement) Finish(ctx context.Context, runner measure.Runner, c *Conf
 // Remeasure measures a changed judge, or the same judge on another model, on the run's own rows.
 // Each stand-in gets the same change. It writes nothing but the holdout log; see With and Record.
 func (r *Finished) Remeasure(ctx context.Context, runner measure.Runner, prompt *judge.Prompt, final *Final) (*Measurement, error) {
-	stored, err := r.Folder.Load(r.Config)
+	train, holdout, err := r.Sides()
 	if err != nil {
 		return nil, err
 	}
-	train, holdout := stored.Sides()
 	standIns, err := r.StandIns(train)
 	m := &Measurement{Prompt: prompt, Final: final, Described: r.Config.UnseenDescribesJudge && len(standIns) == len(train)}
 	switch {
 	case err != nil:
 		return nil, err
-	case len(train) == 0:
-		return nil, problem.New(problem.Failed, "the changed judge has to be measured, and %s has no rows", r.Folder.Path("")).Try("run the fit again here; its rows are kept out of git")
 	case len(holdout) == 0 && !m.Described:
 		return nil, problem.New(problem.Gate, "every row of this run has shaped its judge, so none can measure a changed one").Try("run the fit again, which cross-validates it")
 	}

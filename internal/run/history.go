@@ -44,8 +44,11 @@ func archiveName(c *Config) string {
 // Retire moves a run's own files under runs/.
 func (f Folder) Retire(c *Config) error { return f.Archive(archiveName(c), ownFiles...) }
 
-// Aside is where a run is written that is not to become the current one.
+// Aside is where a run is written that is not to become the current one. The same run again takes its own place.
 func (f Folder) Aside(c *Config) Folder {
+	if same, err := f.Judge(c.ID); err == nil {
+		return same.Folder
+	}
 	return Folder{f.Home().Sub(path.Join(runsDir, archiveName(c)))}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/store"
 	"github.com/judgefit/judgefit/internal/writer"
 )
@@ -86,14 +87,18 @@ func (f Folder) HasRows() bool {
 	return err == nil
 }
 
-// Sides returns the rows on each side of the split.
-func (r *Run) Sides() (train corpus.Train, holdout corpus.Holdout) {
-	for _, row := range r.Rows {
+// Sides returns the run's rows on each side of the split, for measuring a changed judge.
+func (r *Finished) Sides() (train corpus.Train, holdout corpus.Holdout, err error) {
+	if !r.Folder.HasRows() {
+		return nil, nil, problem.New(problem.Failed, "the changed judge has to be measured, and %s has no rows", r.Folder.Path("")).Try("run the fit again here; its rows are kept out of git")
+	}
+	err = store.ReadLines(r.Folder.Store, RowsFile, func(line RowLine) {
+		row := line.row(r.Config.Labels)
 		if row.Holdout {
 			holdout = append(holdout, row.Row)
 		} else {
 			train = append(train, row.Row)
 		}
-	}
-	return train, holdout
+	})
+	return train, holdout, err
 }

@@ -62,7 +62,7 @@ func (p *picker) run(ctx context.Context) error {
 	}
 	calls := len(pool) + secondLookPasses*min(secondLookRows*teach, len(pool))
 	detail := fmt.Sprintf("The judge reads %d of the %d unlabelled rows, which --pool changes, and the least sure of them again if need be.", len(pool), s.result.Unlabelled)
-	if err := s.session.Agree(ctx, calls, s.session.MeanCall(tokens, len(pool)), detail, calls > judging.UnaskedCalls); err != nil {
+	if err := s.session.Agree(ctx, calls, tokens/max(len(pool), 1), detail, false); err != nil {
 		return err
 	}
 	pool, err = p.firstLook(ctx, pool)
