@@ -41,7 +41,7 @@ func bindJudgeFlags(cmd *cobra.Command, req *judging.Request) {
 	settings.BindModels(cmd.Flags(), &req.Flags.Models)
 	cmd.Flags().Lookup("model").Usage = "another model than the one that the judge was fitted with"
 	settings.BindColumns(cmd.Flags(), &req.Flags.Options)
-	takeFitFlags(cmd, &req.Flags, "spelling")
+	settings.BindSome(cmd.Flags(), &req.Flags, "spelling")
 	settings.BindQueue(cmd.Flags(), &req.Flags.Datadog)
 }
 

@@ -9,6 +9,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -171,4 +172,12 @@ func (in *invocation) action(act func(ctx context.Context, args []string) (outpu
 		}
 		in.output, in.err = act(cmd.Context(), args)
 	}
+}
+
+// noArgs is cobra.NoArgs, without calling the stray word a command.
+func noArgs(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("%s takes only flags, and %q is not one", cmd.Name(), args[0])
+	}
+	return nil
 }

@@ -33,6 +33,6 @@ judgefit demo --model builtin`,
 		}),
 	}
 	settings.BindModels(cmd.Flags(), &req.Models)
-	takeFitFlags(cmd, &req.Settings, "writer-model", "max-iterations", "runs", "candidates", "exhaustive")
+	settings.BindSome(cmd.Flags(), &req.Settings, "writer-model", "max-iterations", "runs", "candidates", "exhaustive")
 	return cmd
 }

@@ -12,7 +12,7 @@ import (
 
 func exportCommand(in *invocation) *cobra.Command {
 	var req export.Request
-	var settings settings.Settings
+	var given settings.Settings
 	cmd := &cobra.Command{
 		Use:   "export --format FORMAT -o DIR",
 		Short: "Write the judge for another tool",
@@ -23,7 +23,7 @@ judgefit export --format mlflow -o scorers
 judgefit export --format datadog -o datadog --ml-app support-bot --eval-name reply_is_correct --pass-when true`,
 		Args: noArgs,
 		Run: in.action(func(ctx context.Context, _ []string) (output, error) {
-			req.Dir, req.Datadog = in.dir, settings.Datadog
+			req.Dir, req.Datadog = in.dir, given.Datadog
 			result, err := in.app.Export(ctx, req)
 			if err != nil {
 				return output{}, err
@@ -33,7 +33,7 @@ judgefit export --format datadog -o datadog --ml-app support-bot --eval-name rep
 	}
 	cmd.Flags().StringVar(&req.Format, "format", "", "the target: "+strings.Join(export.Formats, ", "))
 	cmd.Flags().StringVarP(&req.Output, "output", "o", "", "the `DIR` to write the files into")
-	takeFitFlags(cmd, &settings, "pass-when", "eval-name", "ml-app", "sampling", "placeholder")
+	settings.BindSome(cmd.Flags(), &given, "pass-when", "eval-name", "ml-app", "sampling", "placeholder")
 	// Both flags are defined just above.
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(export.Formats, cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.MarkFlagDirname("output")

@@ -41,7 +41,7 @@ judgefit inspect "Support review" --backend api`,
 		}),
 	}
 	settings.BindLabels(cmd.Flags(), &given)
-	takeFitFlags(cmd, &given, "framing", "output-path")
+	settings.BindSome(cmd.Flags(), &given, "framing", "output-path")
 	settings.BindColumns(cmd.Flags(), &given.Options)
 	settings.BindQueue(cmd.Flags(), &given.Datadog)
 	return cmd

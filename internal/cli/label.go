@@ -49,7 +49,7 @@ judgefit label replies.csv --port 8800 --no-open`,
 	flags.StringVar(&req.Reviewer, "reviewer", "", "the `NAME` to save your answers under (default: the page asks)")
 	flags.IntVar(&req.Port, "port", 0, "the port to listen on, on this machine only (default: any free one)")
 	flags.BoolVar(&noOpen, "no-open", false, "print the page's address, and start no browser")
-	takeFitFlags(cmd, &req.Settings, "label", "type", "spelling", "tolerance", "empty-is-none")
+	settings.BindSome(cmd.Flags(), &req.Settings, "label", "type", "spelling", "tolerance", "empty-is-none")
 	flags.Lookup("label").Usage = "the label to work on, old or new (default: the page asks)"
 	settings.BindColumns(flags, &req.Options)
 	settings.BindQueue(flags, &req.Datadog)

@@ -7,12 +7,14 @@ import (
 	"strings"
 
 	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/host"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/measure"
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
+	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/roles"
 	"github.com/judgefit/judgefit/internal/trace"
 	"github.com/judgefit/judgefit/internal/written"
@@ -37,6 +39,21 @@ func Fitted(name string, prompt *judge.Prompt, m *roles.Model) Contender {
 // Written is a contender whose prompt somebody wrote by hand. Its model must not be Local.
 func Written(name string, prompt *written.Prompt, m *roles.Model) Contender {
 	return Contender{Name: name, Model: m, written: prompt}
+}
+
+// ReadEvaluator reads a Datadog evaluator, and binds its prompt to rows like these. backend is the one to assume, or empty.
+func ReadEvaluator(ctx context.Context, h *host.Host, backend, name string, rows []corpus.Row, terms written.Terms) (*publish.Existing, *written.Prompt, error) {
+	h.AssumeBackend(backend)
+	client, err := h.Datadog(ctx, "")
+	if err != nil {
+		return nil, nil, err
+	}
+	evaluator, err := publish.Read(ctx, client, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	prompt, err := written.FromEvaluator(evaluator, corpus.Contents(rows), terms)
+	return evaluator, prompt, err
 }
 
 // prompt is what both kinds have in common.

@@ -13,14 +13,10 @@ func (r *Request) Bind(fs *pflag.FlagSet) {
 	fs.StringArrayVar(&r.Models, "model", r.Models, "a `MODEL` to run the current judge on or, with no fitted judge, the prompts (repeatable)")
 	fs.StringArrayVar(&r.Runs, "run", r.Runs, "the `ID` of an earlier judge of this folder (repeatable)")
 
-	ofFit := pflag.NewFlagSet("", pflag.ContinueOnError)
-	settings.BindFit(ofFit, &r.Common.Flags)
 	shared := pflag.NewFlagSet("", pflag.ContinueOnError)
 	shared.SortFlags = false
 	settings.BindLabels(shared, &r.Common.Flags)
-	for _, name := range []string{"answer", "margin", "framing", "metric", "pass-when"} {
-		shared.AddFlag(ofFit.Lookup(name))
-	}
+	settings.BindSome(shared, &r.Common.Flags, "answer", "margin", "framing", "metric", "pass-when")
 	settings.BindScoring(shared, &r.Common.Flags)
 	settings.BindColumns(shared, &r.Common.Flags.Options)
 	settings.BindModels(shared, &r.Common.Flags.Models)

@@ -11,7 +11,6 @@ import (
 	"github.com/judgefit/judgefit/internal/model/catalog"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
-	"github.com/judgefit/judgefit/internal/publish"
 	"github.com/judgefit/judgefit/internal/roles"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/settings"
@@ -243,16 +242,7 @@ func (c *contest) addEvaluator(ctx context.Context, name string) error {
 	if c.current != nil {
 		used = c.current.Config.BackendUsed
 	}
-	c.host.AssumeBackend(used)
-	client, err := c.host.Datadog(ctx, "")
-	if err != nil {
-		return err
-	}
-	evaluator, err := publish.Read(ctx, client, name)
-	if err != nil {
-		return err
-	}
-	prompt, err := written.FromEvaluator(evaluator, corpus.Contents(c.unseen.Corpus.Rows), c.terms)
+	evaluator, prompt, err := ReadEvaluator(ctx, c.host, used, name, c.unseen.Corpus.Rows, c.terms)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,9 @@
 package compare
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"maps"
 	"slices"
 
@@ -86,13 +84,6 @@ func (c *contest) readingSettings() (settings.Settings, *run.Label) {
 func (c *contest) readSource(ctx context.Context, reading settings.Settings) (*origin.Source, error) {
 	h := c.host
 	h.Backend, h.ProjectID = cmp.Or(h.Backend, reading.Backend), reading.ProjectID
-	if _, held := h.Stdin.(*bytes.Reader); !held && slices.Contains(reading.Sources, "-") {
-		data, err := io.ReadAll(h.Stdin)
-		if err != nil {
-			return nil, err
-		}
-		h.Stdin = bytes.NewReader(data) // it is read again
-	}
 	src, err := origin.Read(ctx, h, reading)
 	var unread []string
 	if unknown, ok := errors.AsType[*source.ColumnsError](err); ok {

@@ -131,15 +131,6 @@ func (e *editing) read(ctx context.Context, loaded *run.Finished) (string, error
 	return string(data), err
 }
 
-// command repeats the edit with no question asked.
-func (e *editing) command() string {
-	args := []string{"edit"}
-	if from := e.req.From + e.draft; from != "" {
-		args = append(args, "--from", from)
-	}
-	return settings.CommandLine(args, bindLimits(e.req.Models), bindLimits(settings.Models{}), e.req.Dir) + " --yes"
-}
-
 func (e *editing) try(ctx context.Context, text string) error {
 	prompt, err := edited(e.current.Prompt, text)
 	if err != nil || prompt == nil {

@@ -100,16 +100,7 @@ func (c *command) openEvaluator(ctx context.Context, j *job, terms *written.Term
 			return nil, nil
 		}
 	}
-	c.host.AssumeBackend("")
-	client, err := c.host.Datadog(ctx, "")
-	if err != nil {
-		return nil, err
-	}
-	evaluator, err := publish.Read(ctx, client, name)
-	if err != nil {
-		return nil, err
-	}
-	prompt, err := written.FromEvaluator(evaluator, corpus.Contents(j.corpus.Rows), *terms)
+	evaluator, prompt, err := compare.ReadEvaluator(ctx, c.host, "", name, j.corpus.Rows, *terms)
 	if err != nil {
 		return nil, err
 	}

@@ -89,6 +89,11 @@ func BindScoring(fs *pflag.FlagSet, s *Settings) {
 func BindModels(fs *pflag.FlagSet, m *Models) {
 	fs.StringVar(&m.Model, "model", m.Model, "PROVIDER/ID (anthropic, openai, bedrock, vertex, azure, gemini, ollama, claude-cli), datadog/PROVIDER/ID or builtin")
 	fs.StringVar(&m.BaseURL, "base-url", m.BaseURL, "the `URL` of an OpenAI-compatible server, for openai/ID")
+	BindLimits(fs, m)
+}
+
+// BindLimits defines the flags that limit spending.
+func BindLimits(fs *pflag.FlagSet, m *Models) {
 	fs.IntVar(&m.Concurrency, "concurrency", m.Concurrency, "the most calls at once (default: the provider's limit, found as it goes)")
 	fs.IntVar(&m.MaxCalls, "max-calls", m.MaxCalls, "a hard limit on model calls")
 	fs.Float64Var(&m.MaxCost, "max-cost", m.MaxCost, "a hard limit on cost, in US dollars")
@@ -111,4 +116,13 @@ func BindPublish(fs *pflag.FlagSet, d *Datadog) {
 	fs.Var(&d.PassWhen, "pass-when", "the passing side: a value, >=N, <=N or none; LABEL=SIDE with several labels (repeatable)")
 	fs.Var(pairs[string]{to: &d.Placeholders}, "placeholder", "where the evaluator finds a file's column, as `COLUMN=PATH`")
 	fs.BoolVar(&d.Replace, "replace", d.Replace, "replace a disabled evaluator of the same name")
+}
+
+// BindSome defines the named flags of fit, with the same meaning and help.
+func BindSome(fs *pflag.FlagSet, s *Settings, names ...string) {
+	all := pflag.NewFlagSet("", pflag.ContinueOnError)
+	BindFit(all, s)
+	for _, name := range names {
+		fs.AddFlag(all.Lookup(name))
+	}
 }
