@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"strings"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"github.com/judgefit/judgefit/internal/compare"
@@ -69,49 +67,13 @@ func printComparisons(p *printer, r *fitting.Result) {
 	p.warnings(r.Unfinished)
 }
 
-// printTable shows judges side by side or, in a narrow window, one under another. Then it says how they stand.
+// printTable shows judges side by side, and says how they stand.
 func printTable(p *printer, t measure.Table) {
 	head, lines := report.ComparisonCells(t)
-	aligned := alignColumns(append([][]string{head}, lines...))
-	if p.width() == 0 || ansi.StringWidth(aligned[0]) <= p.width() {
-		p.line(faint, aligned[0])
-		for _, line := range aligned[1:] {
-			p.line(plain, line)
-		}
-	} else {
-		printStacked(p, head, lines)
-	}
+	p.table(head, lines)
 	p.text(faint, "  "+report.ComparisonKey(t))
 	for _, finding := range report.Findings(t) {
 		p.blank()
 		p.text(plain, finding)
 	}
-}
-
-func printStacked(p *printer, head []string, lines [][]string) {
-	for _, line := range lines {
-		p.text(strong, line[0])
-		var fields []field
-		for i, cell := range line[1:] {
-			fields = append(fields, field{head[i+1], cell})
-		}
-		p.fields(faint, fields...)
-	}
-}
-
-func alignColumns(lines [][]string) []string {
-	widths := make([]int, len(lines[0]))
-	for _, line := range lines {
-		for i, cell := range line {
-			widths[i] = max(widths[i], ansi.StringWidth(oneLine(cell)))
-		}
-	}
-	aligned := make([]string, len(lines))
-	for n, line := range lines {
-		for i, cell := range line {
-			aligned[n] += "  " + oneLine(cell) + strings.Repeat(" ", widths[i]-ansi.StringWidth(oneLine(cell)))
-		}
-		aligned[n] = strings.TrimRight(aligned[n], " ")
-	}
-	return aligned
 }

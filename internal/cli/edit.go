@@ -77,7 +77,7 @@ func printChanges(p *printer, r *edit.Result) {
 		} else if c.Worse() {
 			finding = "The edit is measurably worse."
 		}
-		p.printf("The difference is %+.2f (95%% interval %+.2f to %+.2f). %s", c.Difference, c.Interval[0], c.Interval[1], finding)
+		p.printf("The difference is %s. %s", change(c.Difference, c.Interval), finding)
 		printChangedRows(p, "It mends", c.Mended)
 		printChangedRows(p, "It breaks", c.Broken)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/fitting"
+	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/report"
 	"github.com/judgefit/judgefit/internal/run"
 	"github.com/judgefit/judgefit/internal/settings"
@@ -99,11 +100,7 @@ func printFit(p *printer, result *fitting.Result) {
 }
 
 func printVerdict(p *printer, c *run.Config) {
-	names := make([]string, len(c.Labels))
-	for i, l := range c.Labels {
-		names[i] = oneLine(l.Schema.Name)
-	}
-	p.heading("The judge for " + strings.Join(names, ", "))
+	p.heading("The judge for " + oneLine(strings.Join(label.Names(c.Schemas()), ", ")))
 	verdict := report.Verdict(c)
 	p.text(accent, "  "+verdict[0])
 	for _, sentence := range verdict[1 : len(verdict)-1] {

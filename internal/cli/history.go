@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"github.com/judgefit/judgefit/internal/history"
@@ -58,7 +57,7 @@ func printHistory(p *printer, judges []history.Judge) {
 		p.text(plain, "No fit has finished in this folder.")
 		return
 	}
-	lines := [][]string{{"Judge", "Date", "From", "Label", "Score", "Rows", "Model", "Published as"}}
+	var lines [][]string
 	for _, j := range judges {
 		id := j.ID
 		if j.Current {
@@ -72,19 +71,7 @@ func printHistory(p *printer, judges []history.Judge) {
 			id, j.Date.Local().Format("2006-01-02 15:04"), j.Origin, j.Label, j.Metric.Title() + " " + historyScore(j), phrase.Int(j.Rows), j.Model, cmp.Or(strings.Join(names, ", "), "-"),
 		})
 	}
-	aligned := alignColumns(lines)
-	widest := 0
-	for _, line := range aligned {
-		widest = max(widest, ansi.StringWidth(line))
-	}
-	if p.width() > 0 && widest > p.width() {
-		printStacked(p, lines[0], lines[1:])
-	} else {
-		p.line(faint, aligned[0])
-		for _, line := range aligned[1:] {
-			p.line(plain, line)
-		}
-	}
+	p.table([]string{"Judge", "Date", "From", "Label", "Score", "Rows", "Model", "Published as"}, lines)
 	if len(judges) > 1 {
 		p.blank()
 		p.text(faint, "Each score is from that judge's own rows. To set two side by side, run judgefit compare SOURCE --run ID.")

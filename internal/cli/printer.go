@@ -177,6 +177,42 @@ func (p *printer) fields(s style, fields ...field) {
 	}
 }
 
+// table prints lines in columns or, in a narrow window, one under another.
+func (p *printer) table(head []string, lines [][]string) {
+	all := append([][]string{head}, lines...)
+	widths, total := make([]int, len(head)), 0
+	for i := range head {
+		for _, line := range all {
+			widths[i] = max(widths[i], ansi.StringWidth(oneLine(line[i])))
+		}
+		total += 2 + widths[i]
+	}
+	if p.width() > 0 && total > p.width() {
+		p.stack(head, lines)
+		return
+	}
+	look := faint
+	for _, line := range all {
+		var text string
+		for i, cell := range line {
+			text += "  " + oneLine(cell) + strings.Repeat(" ", widths[i]-ansi.StringWidth(oneLine(cell)))
+		}
+		p.line(look, strings.TrimRight(text, " "))
+		look = plain
+	}
+}
+
+func (p *printer) stack(head []string, lines [][]string) {
+	for _, line := range lines {
+		p.text(strong, line[0])
+		var fields []field
+		for i, cell := range line[1:] {
+			fields = append(fields, field{head[i+1], cell})
+		}
+		p.fields(faint, fields...)
+	}
+}
+
 func (p *printer) warnings(warnings []string) {
 	for _, warning := range warnings {
 		p.item(caution, "warning: ", warning)

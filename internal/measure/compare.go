@@ -33,12 +33,6 @@ func (c Comparison) Better() bool { return c.paired.Better() }
 // Worse reports whether After is measurably worse.
 func (c Comparison) Worse() bool { return c.paired.Worse() }
 
-// WorstLoss is how much worse After could be; see stats.Paired.WorstLoss.
-func (c Comparison) WorstLoss() float64 { return c.paired.WorstLoss() }
-
-// RowsToSettle is about how many labelled rows would decide; see stats.Paired.RowsToSettle.
-func (c Comparison) RowsToSettle(margin float64) int { return c.paired.RowsToSettle(margin) }
-
 // Compare compares the answers that answer picks, Verdict.First or Verdict.Vote, on the label at index i.
 func Compare(scorer stats.Scorer, i int, before, after Verdicts, answer Answer) Comparison {
 	others := make(map[string]Verdict, len(after))

@@ -124,9 +124,9 @@ func standing(scorer stats.Scorer, i int, e Entry) Standing {
 }
 
 func (s *Standing) compare(c Comparison, margin float64) {
-	s.Difference, s.DifferenceCI, s.WorstLoss = new(c.Difference), new(c.Interval), new(c.WorstLoss())
+	s.Difference, s.DifferenceCI, s.WorstLoss = new(c.Difference), new(c.Interval), new(c.paired.WorstLoss())
 	s.Gained, s.Lost = len(c.Gained), len(c.Lost)
-	s.WithinMargin = c.WorstLoss() <= margin
+	s.WithinMargin = c.paired.WorstLoss() <= margin
 	switch {
 	case c.Better():
 		s.Outcome = Better
@@ -136,7 +136,7 @@ func (s *Standing) compare(c Comparison, margin float64) {
 		s.Outcome, s.LabelsToSettle = Undecided, new(0)
 	default:
 		s.Outcome = Undecided
-		totals := slices.DeleteFunc([]int{c.RowsToSettle(margin), c.RowsToSettle(0)}, func(rows int) bool { return rows == 0 })
+		totals := slices.DeleteFunc([]int{c.paired.RowsToSettle(margin), c.paired.RowsToSettle(0)}, func(rows int) bool { return rows == 0 })
 		if len(totals) > 0 {
 			s.LabelsToSettle = new(max(1, slices.Min(totals)-len(c.Before)))
 		}

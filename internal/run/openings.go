@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/judgefit/judgefit/internal/corpus"
+	"github.com/judgefit/judgefit/internal/label"
 )
 
 // Opening is one entry of holdout_log.json: a judge that was measured on the holdout.
@@ -34,10 +35,7 @@ func (f Folder) OpenHoldout(c *Config, o Opening, holdout corpus.Holdout) (reuse
 	o.Fingerprints = strings.Join(rows, " ")
 	sum := sha256.Sum256([]byte(o.Fingerprints))
 	o.Time, o.Run, o.Holdout, o.Rows = time.Now().UTC(), c.ID, hex.EncodeToString(sum[:8]), len(rows)
-	for _, l := range c.Labels {
-		o.Labels = append(o.Labels, l.Schema.Name)
-	}
-
+	o.Labels = label.Names(c.Schemas())
 	top, logged := Folder{f.Top()}, false
 	var log []Opening
 	if err := top.readMemory(openingsFile, &log); err != nil {
