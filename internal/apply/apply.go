@@ -60,20 +60,11 @@ type Result struct {
 	Answered   int                   `json:"answered"`
 	Unanswered map[judge.Failure]int `json:"unanswered,omitempty"`
 	Labels     []Shares              `json:"labels,omitempty"`
-	Batch      *BatchCounts          `json:"batch,omitempty"`
+	Batch      *model.BatchStatus    `json:"batch,omitempty"`
 	Calls      model.Totals          `json:"calls"`
 	Warnings   []string              `json:"warnings,omitempty"`
 	// Command resumes the work, or collects its batches, with no question asked.
 	Command string `json:"command"`
-}
-
-// BatchCounts is model.BatchStatus, with the names that it has in JSON.
-type BatchCounts struct {
-	Stored    int `json:"answered"`
-	Pending   int `json:"pending"`
-	Submitted int `json:"submitted"`
-	Failed    int `json:"failed"`
-	Unsent    int `json:"held_back"`
 }
 
 // Run writes the verdicts to a file, in the source's order. Run again, it pays for no
@@ -195,7 +186,7 @@ func (l *labeller) batch(ctx context.Context, client *model.Client) error {
 	if err != nil {
 		return err
 	}
-	l.result.Status, l.result.Batch = "pending", new(BatchCounts(status))
+	l.result.Status, l.result.Batch = "pending", &status
 	if status.Failed > 0 && status.Pending == 0 {
 		events.Notice(fmt.Sprintf("%d rows failed in several batches, and are sent directly, at the full price.", status.Failed))
 	}

@@ -25,10 +25,7 @@ judgefit export --format datadog -o datadog --ml-app support-bot --eval-name rep
 		Run: in.action(func(ctx context.Context, _ []string) (output, error) {
 			req.Dir, req.Datadog = in.dir, given.Datadog
 			result, err := in.app.Export(ctx, req)
-			if err != nil {
-				return output{}, err
-			}
-			return output{result: result, text: func(p *printer) { printExport(p, result) }}, nil
+			return whole(result, err, printExport)
 		}),
 	}
 	cmd.Flags().StringVar(&req.Format, "format", "", "the target: "+strings.Join(export.Formats, ", "))

@@ -26,6 +26,14 @@ type output struct {
 	resume string
 }
 
+// whole is the output of a use case that has a result only if it succeeds.
+func whole[R any](result R, err error, text func(*printer, R)) (output, error) {
+	if err != nil {
+		return output{}, err
+	}
+	return output{result: result, text: func(p *printer) { text(p, result) }}, nil
+}
+
 // ending is how a command that did not succeed is reported.
 type ending struct {
 	Status run.Status `json:"status"`

@@ -23,10 +23,7 @@ func historyCommand(in *invocation) *cobra.Command {
 		Args:    noArgs,
 		Run: in.action(func(context.Context, []string) (output, error) {
 			result, err := in.app.History(in.dir)
-			if err != nil {
-				return output{}, err
-			}
-			return output{result: result, text: func(p *printer) { printHistory(p, result.Judges) }}, nil
+			return whole(result, err, printHistory)
 		}),
 	}
 }
@@ -42,23 +39,20 @@ func useCommand(in *invocation) *cobra.Command {
 				return output{}, problem.New(problem.Usage, "use takes the id of one judge").Try("%s lists them", settings.Command(in.dir, "history"))
 			}
 			j, err := in.app.Use(in.dir, args[0])
-			if err != nil {
-				return output{}, err
-			}
-			return output{result: j, text: func(p *printer) {
+			return whole(j, err, func(p *printer, j *history.Judge) {
 				p.printf("The current judge is %s, on %s. Its %s is %s. Nothing has changed in Datadog.", j.ID, j.Model, j.Metric.Title(), historyScore(*j))
-			}}, nil
+			})
 		}),
 	}
 }
 
-func printHistory(p *printer, judges []history.Judge) {
-	if len(judges) == 0 {
+func printHistory(p *printer, r *history.Result) {
+	if len(r.Judges) == 0 {
 		p.text(plain, "No fit has finished in this folder.")
 		return
 	}
 	var lines [][]string
-	for _, j := range judges {
+	for _, j := range r.Judges {
 		id := j.ID
 		if j.Current {
 			id += " (current)"
@@ -72,7 +66,7 @@ func printHistory(p *printer, judges []history.Judge) {
 		})
 	}
 	p.table([]string{"Judge", "Date", "From", "Label", "Score", "Rows", "Model", "Published as"}, lines)
-	if len(judges) > 1 {
+	if len(r.Judges) > 1 {
 		p.blank()
 		p.text(faint, "Each score is from that judge's own rows. To set two side by side, run judgefit compare SOURCE --run ID.")
 	}

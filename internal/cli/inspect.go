@@ -34,10 +34,7 @@ judgefit inspect "Support review" --backend api`,
 			}
 			given.Sources = args
 			found, err := in.app.Inspect(ctx, given)
-			if err != nil {
-				return output{}, err
-			}
-			return output{result: found, text: func(p *printer) { printInspection(p, found) }}, nil
+			return whole(found, err, printInspection)
 		}),
 	}
 	settings.BindLabels(cmd.Flags(), &given)

@@ -39,10 +39,7 @@ judgefit label replies.csv --port 8800 --no-open`,
 				}
 			})
 			_ = os.Remove(forward) // if there is one, its address is of no use now
-			if err != nil {
-				return output{}, err
-			}
-			return output{result: result, text: func(p *printer) { printSitting(p, result) }}, nil
+			return whole(result, err, printSitting)
 		}),
 	}
 	flags := cmd.Flags()

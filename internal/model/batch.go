@@ -58,11 +58,11 @@ type BatchResult struct {
 
 // BatchStatus counts the requests given to Batch by where they stand.
 type BatchStatus struct {
-	Stored    int // a Call answers these for free
-	Pending   int // at the provider; call Batch again later
-	Submitted int // those of Pending that were sent just now
-	Failed    int // failed in several batches; a Call tries these directly, at the full price
-	Unsent    int // held back by the limits on calls or cost
+	Stored    int `json:"answered"`  // a Call answers these for free
+	Pending   int `json:"pending"`   // at the provider; call Batch again later
+	Submitted int `json:"submitted"` // those of Pending that were sent just now
+	Failed    int `json:"failed"`    // failed in several batches; a Call tries these directly, at the full price
+	Unsent    int `json:"held_back"` // held back by the limits on calls or cost
 }
 
 // batchRecord is a line of the batch log. It is written before the batch is sent, so that
