@@ -39,6 +39,18 @@ func (j *job) forecast() fit.Forecast {
 	f, disputed := j.plan.Forecast(j.split.Train, len(j.split.Holdout)), len(j.disputedSample())*measure.Calls(j.plan.Framing, 1)
 	f.Expected.Judge += disputed
 	f.Highest.Judge += disputed
+	keepsPrevious := j.plan.Earlier != nil && !j.plan.Earlier.Revise
+	if j.previous == nil || keepsPrevious || !j.judge.Endpoint.Measured(j.previous.Config.Final) {
+		return f
+	}
+	// The previous judge answers every row too. Most of those replies are stored, but not in a checkout.
+	previous := len(j.corpus.Rows) * measure.Calls(j.plan.Framing, 1)
+	f.Highest.Judge += previous
+	if !j.folder.HasRows() {
+		f.Expected.Judge += previous
+		f.Least += previous
+		f.Final += previous
+	}
 	return f
 }
 

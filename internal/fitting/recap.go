@@ -84,6 +84,8 @@ func (j *job) startInWords() string {
 		return "the finished run " + j.current.Config.ShortID() + ", which has these rows and settings, so nothing is fitted again; --fresh drafts anew"
 	case j.previous == nil:
 		return ""
+	case j.plan.Earlier == nil && j.plan.Rubric != "":
+		return "your rubric, which is compared with the current judge, " + j.previous.Config.ShortID()
 	case j.plan.Earlier == nil:
 		return "a new draft, which is compared with the current judge, " + j.previous.Config.ShortID()
 	case j.plan.Earlier.Revise:
