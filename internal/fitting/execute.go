@@ -37,7 +37,7 @@ func (c *command) execute(ctx context.Context, j *job) error {
 	}
 	switch {
 	case !finished.IsCurrent():
-		err = problem.New(problem.Gate, "the new judge is measurably worse than the current one, which stays").
+		err = problem.New(problem.Gate, "%s", j.whyPreviousStays(j.config.Labels)).
 			Try("its report is in %s; to take it all the same, run %s", j.folder.Path(""), settings.Command(j.folder.Home().Path(""), "use", finished.Config.ShortID()))
 	case c.intake.Publishing():
 		c.intake.Settings, err = c.publisher.Publish(ctx, c.settings(), finished, j.budget, c.req.Dir, c.req.Yes)
@@ -79,7 +79,7 @@ func (c *command) finish(ctx context.Context, j *job) (*run.Finished, error) {
 	}
 	switch {
 	case j.current == nil:
-	case slices.ContainsFunc(finished.Config.Labels, worseThanPrevious):
+	case j.whyPreviousStays(finished.Config.Labels) != "":
 		finished.Folder = j.folder.Aside(finished.Config)
 	default:
 		c.host.Events.Notice("The earlier run, " + j.current.Config.ShortID() + ", is moved under " + j.folder.Path("runs") + ".")
@@ -142,6 +142,22 @@ func (c *command) keepCurrent(j *job) *run.Finished {
 	return j.current
 }
 
-func worseThanPrevious(l run.Label) bool {
-	return l.AgainstPrevious != nil && l.AgainstPrevious.Worse()
+// whyPreviousStays is empty when a judge with these scores may take the current one's place.
+func (j *job) whyPreviousStays(labels []run.Label) string {
+	if j.previous == nil {
+		return ""
+	}
+	compared := false
+	for _, l := range labels {
+		if l.AgainstPrevious != nil && l.AgainstPrevious.Worse() {
+			return "the new judge is measurably worse than the current one, which stays"
+		}
+		compared = compared || l.AgainstPrevious != nil
+	}
+	// With no rows to compare them on, a judge that fails the gate does not unseat one that passed it.
+	was := j.previous.Config
+	if weak := run.Gate(labels); weak != nil && !compared && !was.InSample() && run.Gate(was.Labels) == nil {
+		return weak.Error() + ", so the current one stays"
+	}
+	return ""
 }

@@ -85,9 +85,9 @@ func (j *job) startInWords() string {
 	case j.previous == nil:
 		return ""
 	case j.plan.Earlier == nil && j.plan.Rubric != "":
-		return "your rubric, which is compared with the current judge, " + j.previous.Config.ShortID()
+		return "your rubric, in place of the current judge, " + j.previous.Config.ShortID() + ", unless that proves better"
 	case j.plan.Earlier == nil:
-		return "a new draft, which is compared with the current judge, " + j.previous.Config.ShortID()
+		return "a new draft, in place of the current judge, " + j.previous.Config.ShortID() + ", unless that proves better"
 	case j.plan.Earlier.Revise:
 		return "the judge of run " + j.base.Config.ShortID() + ", which the writer brings up to date"
 	}
