@@ -195,3 +195,18 @@ func TestALabelMadeOnThePageTakesNoColumnOfText(t *testing.T) {
 		equal(t, ratings(read(t, opts, path), name)[:7], "true; -")
 	}
 }
+
+func TestACopyOfTheLabelInTheInputIsWithheldUnderAnyName(t *testing.T) {
+	data := readText(t, Options{}, sixty("", func(i int) string {
+		return fmt.Sprintf(`{"input":{"q":"q%d","premium":%t,"review":{"is_good":%t}},"output":"a","ok":%[3]t}`, i, i%2 == 0, i%3 != 0)
+	}))
+	equal(t, data.Rows[0].Content.Input, `{"q":"q0","premium":true,"review":{}}`)
+	holds(t, fmt.Sprint(data.Warnings), `"is_good"`)
+}
+
+func TestRepliesThatAreComparedAreNoLeak(t *testing.T) {
+	data := readText(t, Options{ContextColumns: []string{"reply_a", "reply_b"}}, sixty("prompt,reply_a,reply_b,winner\n", func(i int) string {
+		return fmt.Sprintf("q%d,%s %[1]d,Perhaps this %[1]d,%[3]s", i, pick(i%2 == 0, "Here it is", "Sorry I cannot"), pick(i%2 == 0, "A", "B"))
+	}))
+	equal(t, roles(data), "prompt:input reply_a:context reply_b:context winner:label")
+}

@@ -13,8 +13,10 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/source/platform"
 	"github.com/judgefit/judgefit/internal/source/table"
 	"github.com/judgefit/judgefit/internal/trace"
+	"github.com/tidwall/gjson"
 )
 
 const (
@@ -35,12 +37,13 @@ type leakTest struct {
 }
 
 // withholdLeaks names each column that gives a label away, and takes it from the judge.
-// The input and output are the thing being judged, and are never suspected.
+// The input and output, or two replies that are compared, are the thing being judged, and are never suspected.
 func (p *layout) withholdLeaks(rows []trace.Row, lines []line) {
 	samples := make([][]int, len(p.labels))
 	for n, l := range p.labels {
 		samples[n] = sampleRated(rows, l.Name)
 	}
+	p.withholdCopies(rows, samples)
 	withheld := map[string]bool{}
 	guard := func(c *trace.Column, cell func(row int) string) {
 		why := p.leak(table.Key(c.Name), rows, samples, cell)
@@ -60,7 +63,8 @@ func (p *layout) withholdLeaks(rows []trace.Row, lines []line) {
 	for i, c := range p.roles {
 		// Naming an unused column is a courtesy, not worth comparing it with hundreds of labels.
 		suspect := c.Role == trace.RoleContext || c.Role == trace.RoleUnused && c.Why == "" && len(p.labels) <= 20
-		if suspect && p.grid.columns[i].filled > 0 {
+		isComparedReply := p.grid.columns[i].roleByName() == trace.RoleOutput && p.output == absent && c.IsText && p.hasTwin(i)
+		if suspect && !isComparedReply && p.grid.columns[i].filled > 0 {
 			guard(&p.roles[i], func(row int) string { return lines[row].cell(i) })
 		}
 	}
@@ -77,6 +81,35 @@ func (p *layout) withholdLeaks(rows []trace.Row, lines []line) {
 	if len(withheld) > 0 {
 		for i := range rows {
 			rows[i].Content.Fields = slices.DeleteFunc(rows[i].Content.Fields, func(f trace.Field) bool { return withheld[f.Name] })
+		}
+	}
+}
+
+// withholdCopies takes out of the input's JSON each field that repeats a label under a name of its own.
+func (p *layout) withholdCopies(rows []trace.Row, samples [][]int) {
+	for n, l := range p.labels {
+		values, fields := make([]label.Value, len(samples[n])), map[string][]string{}
+		for at, i := range samples[n] {
+			values[at] = rows[i].Ratings[l.Name][0].Value
+			platform.WithoutFields(rows[i].Content.Input, func(key string, value gjson.Result, repeated bool) bool {
+				if fields[key] == nil && len(fields) < table.MaxColumns {
+					fields[key] = make([]string, len(values))
+				}
+				if fields[key] != nil && !repeated && value.Type != gjson.JSON {
+					fields[key][at] = value.String()
+				}
+				return false
+			})
+		}
+		for key, cells := range fields {
+			e := leakTest{label: l, values: values, cells: cells}
+			if l.Type == label.Text || !e.determines(func(i int) string { return cells[i] }) || !e.agrees() {
+				continue
+			}
+			p.redactor.names[squash(key)] = true
+			for i := range rows {
+				p.redactor.content(&rows[i].Content)
+			}
 		}
 	}
 }

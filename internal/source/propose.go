@@ -182,7 +182,7 @@ func (p *layout) proposeRoles() {
 	}
 }
 
-// hasTwin reports whether another unused text column has the same name but for a last letter
+// hasTwin reports whether another column of text has the same name but for a last letter
 // or digit, as conversation_a and conversation_b do.
 func (p *layout) hasTwin(i int) bool {
 	stem := func(i int) string {
@@ -192,7 +192,7 @@ func (p *layout) hasTwin(i int) bool {
 		}
 		return strings.Join(words[:len(words)-1], "_")
 	}
-	return stem(i) != "" && slices.ContainsFunc(p.unusedText, func(other int) bool { return other != i && stem(other) == stem(i) })
+	return stem(i) != "" && slices.ContainsFunc(slices.Concat(p.unusedText, p.context), func(other int) bool { return other != i && stem(other) == stem(i) })
 }
 
 // ColumnsError is a file in which no column is known to hold the text to judge.
@@ -258,7 +258,7 @@ func (o Options) WithRole(name string, role trace.Role) Options {
 }
 
 // describing matches the names of columns that say what a row is about, and not how good it is.
-var describing = regexp.MustCompile(`(^|_)(channel|topic|lang|language|locale|region|country|source|domain|product|team|tier|plan|turn|type)$`)
+var describing = regexp.MustCompile(`(^|_)(channel|queue|department|market|segment|topic|lang|language|locale|region|country|source|domain|product|team|tier|plan|turn|type)$`)
 
 // LabelRank says how much a label looks like the one that reviewers were asked for: a
 // verdict ranks above a class, and a class above a channel or a topic.
