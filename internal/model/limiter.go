@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/judgefit/judgefit/internal/retry"
@@ -13,21 +14,27 @@ const (
 	firstWidth = 8
 	// MaxWidth is the most calls that a Client ever has in flight.
 	MaxWidth = 256
-	// growth is how many places a round of replies adds, once the provider has refused a call.
-	growth = 2
+	// A limit is a new peak at this many times the last one.
+	clearRise = 1.25
 )
 
 // limiter finds how many calls a provider takes at once, and admits them in order of arrival.
-// The limit doubles with each round of replies until the first refusal, and then creeps up.
-// Each refusal takes one off. Refusals come back at once, so the limit drops to the
-// provider's capacity and no further.
+//
+// Each refusal takes one off the limit. Refusals come back at once, so it drops to the
+// provider's capacity and no further. Each reply adds one, which outweighs refusals that have
+// nothing to do with our load. When a whole width of refusals passes with no new peak, the
+// capacity is found, and each round of replies adds only one. Should the limit then sink
+// below firstWidth, the search starts again.
 type limiter struct {
-	mu             sync.Mutex
-	limit, ceiling float64
-	refused        bool
-	inFlight       int
-	waiting        []chan struct{}
-	resume         time.Time // nothing is admitted before it
+	// calls counts those that have begun, whether they wait, are in flight or are backing off.
+	calls atomic.Int64
+
+	mu                   sync.Mutex
+	limit, peak, ceiling float64
+	refusals             float64 // since the peak
+	inFlight             int
+	waiting              []chan struct{}
+	resume               time.Time // nothing is admitted before it
 }
 
 func newLimiter(slots, concurrency int) *limiter {
@@ -90,14 +97,18 @@ func (l *limiter) release() { l.update(func() { l.inFlight-- }) }
 func (l *limiter) replied(queued bool, pause time.Duration) {
 	l.update(func() {
 		l.pause(pause)
-		if queued || float64(2*l.inFlight) < l.limit { // an unused limit proves nothing
+		if queued || float64(2*l.calls.Load()) < l.limit { // an unused limit proves nothing
 			return
 		}
-		step := 1.0
-		if l.refused {
-			step = min(step, growth/l.limit)
+		capacityFound := l.refusals > l.peak+firstWidth
+		if capacityFound && l.limit >= firstWidth {
+			l.limit = min(l.limit+1/l.limit, l.ceiling)
+			return
 		}
-		l.limit = min(l.limit+step, l.ceiling)
+		l.limit = min(l.limit+1, l.ceiling)
+		if l.limit > l.peak*clearRise || l.limit < firstWidth {
+			l.peak, l.refusals = l.limit, 0
+		}
 	})
 }
 
@@ -108,7 +119,8 @@ func (l *limiter) refuse(wait time.Duration) {
 		if l.limit < 2 {
 			l.pause(wait)
 		}
-		l.limit, l.refused = max(l.limit-1, 1), true
+		l.limit = max(l.limit-1, 1)
+		l.refusals++
 	})
 }
 

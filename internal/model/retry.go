@@ -39,6 +39,9 @@ func (c *Client) ask(ctx context.Context, call call) (Reply, error) {
 	defer cancel(nil)
 	defer context.AfterFunc(c.alive, func() { cancel(context.Cause(c.alive)) })()
 
+	c.limiter.calls.Add(1)
+	defer c.limiter.calls.Add(-1)
+
 	attempted := c.lead(ctx, call.Request)
 	var s streak
 	for lastChance := false; ; {

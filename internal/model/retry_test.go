@@ -53,9 +53,9 @@ func TestAThirdOfAttemptsFail(t *testing.T) {
 		names  []string
 		within time.Duration
 	}{
-		{[]string{"429"}, 8 * time.Minute},
+		{[]string{"429"}, 30 * time.Second},
 		{[]string{"5xx", "reset"}, 10 * time.Second},
-		{[]string{"429", "5xx", "reset", "hang"}, 20 * time.Minute},
+		{[]string{"429", "5xx", "reset", "hang"}, 3 * time.Minute},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			p := flaky(1, c.names...)
