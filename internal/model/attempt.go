@@ -75,7 +75,7 @@ func (c *Client) accept(call call, reply Reply, began time.Time) (Reply, error) 
 			call.key = spareKey()
 		}
 	}
-	reply.Usage = c.billed(call.Request, reply)
+	reply.Usage = billed(reply, c.likelyUsage(call.Request), c.outputLimit(call.Request))
 	if c.wantsRoom(call.Request, reply) {
 		call.key = spareKey() // the next attempt's reply is the one to keep
 	}

@@ -69,11 +69,13 @@ type BatchStatus struct {
 // a kill at any moment leaves enough to find it again.
 type batchRecord struct {
 	Submission
-	Model  string   `json:"model"`
-	URL    string   `json:"url"`
-	ID     string   `json:"id,omitempty"`
-	Bytes  int      `json:"bytes"`
-	Worst  float64  `json:"worst_cost"`
+	Model string  `json:"model"`
+	URL   string  `json:"url"`
+	ID    string  `json:"id,omitempty"`
+	Bytes int     `json:"bytes"`
+	Worst float64 `json:"worst_cost"`
+	// Likely is what the longest of its requests is thought to use, for a server that does not say.
+	Likely Usage    `json:"likely_usage,omitzero"`
 	Keys   []string `json:"keys,omitempty"` // until it has ended
 	Ended  bool     `json:"ended,omitempty"`
 	Failed []string `json:"failed,omitempty"`
@@ -237,6 +239,7 @@ func (b *batchRun) keep(r *batchRecord, result BatchResult) error {
 	if _, stored, err := b.stored(result.Key); stored || err != nil {
 		return fatalIf(err)
 	}
+	result.Reply.Usage = billed(result.Reply, r.Likely, b.outputLimit(b.withRoom(Request{})))
 	cost := b.price.cost(result.Reply.Usage)
 	if cost != nil {
 		*cost *= batchFactor
@@ -291,6 +294,9 @@ func (b *batchRun) add(ctx context.Context, key string, req Request, status *Bat
 	b.lines, b.next.Keys = append(b.lines, line), append(b.next.Keys, key)
 	b.next.Bytes += len(line)
 	b.next.Worst += worst.cost
+	if likely := b.likelyUsage(req); likely.Input > b.next.Likely.Input {
+		b.next.Likely = likely
+	}
 	b.pending[hash], b.committed = struct{}{}, b.committed.plus(worst)
 	status.Pending++
 	status.Submitted++

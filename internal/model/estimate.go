@@ -88,8 +88,9 @@ func (c *Client) likelyUsage(req Request) Usage {
 }
 
 // billed is a reply's usage, with our estimate for each count that the server left out.
-func (c *Client) billed(req Request, reply Reply) Usage {
-	u, likely := reply.Usage, c.likelyUsage(req)
+// A reply that was cut off is taken to have reached outputLimit.
+func billed(reply Reply, likely Usage, outputLimit int) Usage {
+	u := reply.Usage
 	if reply.Stop != Done && reply.Stop != CutOff {
 		return u // a request that is turned away is not billed
 	}
@@ -99,7 +100,7 @@ func (c *Client) billed(req Request, reply Reply) Usage {
 	switch {
 	case u.Output > 0:
 	case reply.Stop == CutOff:
-		u.Output = c.outputLimit(req)
+		u.Output = outputLimit
 	default:
 		u.Output = max(Tokens(reply.Text), likely.Output)
 	}

@@ -111,3 +111,12 @@ func limitedBatch(t *testing.T, open Open) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
+
+func batchWithoutUsage(t *testing.T, open Open) {
+	p, folder := small(open(t, Serve(t, modeltest.Options{NoUsage: true}).URL)), t.TempDir()
+	expect(t, p, folder, model.Limits{}, model.BatchStatus{Pending: 11, Submitted: 10})
+	expect(t, p, folder, model.Limits{}, model.BatchStatus{Stored: 11})
+	if used := start(t, p, folder, "", model.Limits{}).meter.Run().Usage; used.Input < batchRows*model.Tokens(Request(0).System) {
+		t.Errorf("%d requests are counted as %d tokens", batchRows, used.Input)
+	}
+}

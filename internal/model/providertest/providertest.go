@@ -103,6 +103,7 @@ func URL(p model.Provider) string { return p.(interface{ Traits() model.Traits }
 func RunBatches(t *testing.T, open Open) {
 	t.Run("batch", func(t *testing.T) { batch(t, open) })
 	t.Run("batch whose id is lost", func(t *testing.T) { lostBatch(t, open) })
+	t.Run("batch with no usage", func(t *testing.T) { batchWithoutUsage(t, open) })
 	t.Run("batch within limits", func(t *testing.T) { limitedBatch(t, open) })
 }
 
