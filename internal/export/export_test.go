@@ -2,6 +2,7 @@ package export
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/evidence"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
@@ -207,6 +209,23 @@ func TestStrictModeIsAskedForOnlyWhereItTakesTheClasses(t *testing.T) {
 		c.Final.Model = "openai/m"
 		if got := endpointOf(c.Final, spec.Prompt).Strict; got != want {
 			t.Errorf("%s: strict is %t", class, got)
+		}
+	}
+}
+
+func TestACorrectorThatIsWorseThanTheAppIsNoEvaluator(t *testing.T) {
+	spec, c := fitted(t, defaultMap(flatRow), "note", label.Schema{Name: "ok", Type: label.Boolean})
+	c.Judge = &spec.Prompt.Definition
+	c.Labels[0].Score.BeatsConstant = true
+	c.Labels[0].AgainstApp = &stats.Paired{Metric: stats.Accuracy, Before: 0.9, After: 0.7, Difference: -0.2}
+	for _, format := range Formats {
+		result, err := Run(t.Context(), &ask.Interview{}, &run.Finished{Config: c, Prompt: spec.Prompt}, Request{Format: format, Output: t.TempDir()})
+		said := fmt.Sprint(err)
+		if format == JSON && err == nil {
+			said = fmt.Sprint(result.Warnings)
+		}
+		if !strings.Contains(said, "worse than the application's own label") {
+			t.Errorf("%s: got %s", format, said)
 		}
 	}
 }
