@@ -199,6 +199,18 @@ func TestMCPFitsAndPublishes(t *testing.T) {
 		t.Errorf("want another name asked for, got %s", r.text)
 	}
 
+	datadog.AddEvaluator("taken", false)
+	taken["replace"] = true
+	sent := len(datadog.Requests())
+	if r := a.call("publish", taken, "needs_answers"); !slices.Equal(r.asked(), []string{"confirm_cost", "confirm_publish"}) {
+		t.Errorf("want consent to scoring the old evaluator asked for, got %s", r.text)
+	}
+	for _, request := range datadog.Requests()[sent:] {
+		if strings.HasSuffix(request.Path, "/inference") {
+			t.Fatal("a model was paid with nothing confirmed")
+		}
+	}
+
 	args["confirm_publish"] = true
 	a.call("publish", args, "published")
 	var stored struct{ Target struct{ Enabled *bool } }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -10,6 +12,7 @@ import (
 	"github.com/judgefit/judgefit/internal/model"
 	"github.com/judgefit/judgefit/internal/model/modeltest"
 	"github.com/judgefit/judgefit/internal/model/providertest"
+	"github.com/tidwall/gjson"
 )
 
 var quickFit = []string{"--max-iterations", "1", "--runs", "1"}
@@ -141,4 +144,36 @@ func TestUnreadableRepliesStopEarlyAndAreAskedAgain(t *testing.T) {
 	mended.Store(true)
 	w.exits(0, fitFile)
 	providertest.Equal(t, "rows unanswered", w.config().Labels[0].Unseen.RowsUnanswered, 0)
+}
+
+func TestTheReplyLimitThatWasMeasuredShips(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		server      modeltest.Options
+		least, most int64
+	}{
+		"a long thinker":           {modeltest.Options{Thinks: 12_000}, 12_000, 40_000},
+		"a model with a low limit": {modeltest.Options{MostTokens: 6000}, 1000, 6000},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c.server.Answer = answer
+			w := newWorld(t, "anthropic", c.server)
+			w.exits(0, fitFile, quickFit...)
+			for format, place := range map[string][2]string{
+				"json":    {"judge.json", "endpoint.max_tokens"},
+				"datadog": {"evaluator_config.json", "data.attributes.llm_judge_config.inference_params.max_tokens"},
+			} {
+				args := []string{"export", "--format", format, "-o", format, "--pass-when", "true"}
+				if format == "datadog" {
+					args = append(args, "--ml-app", "shop", "--eval-name", "ok")
+				}
+				w.exits(0, args)
+				data, err := os.ReadFile(filepath.Join(w.dir, format, place[0]))
+				if limit := gjson.GetBytes(data, place[1]).Int(); limit < c.least || limit > c.most {
+					t.Errorf("the %s export's limit is %d (%v), want %d to %d", format, limit, err, c.least, c.most)
+				}
+			}
+		})
+	}
 }

@@ -152,7 +152,7 @@ func (a *Answers) sides(labels []run.Label) (sides []publish.Side, err error) {
 }
 
 // Spec is the evaluator for a judge of these labels, as the answers stand.
-func (a *Answers) Spec(labels []run.Label, d judge.Definition, route publish.Route, temperature *float64) (publish.Spec, error) {
+func (a *Answers) Spec(labels []run.Label, d judge.Definition, route publish.Route, final *run.Final) (publish.Spec, error) {
 	sides, err := a.sides(labels)
 	if err != nil {
 		return publish.Spec{}, err
@@ -160,6 +160,7 @@ func (a *Answers) Spec(labels []run.Label, d judge.Definition, route publish.Rou
 	prompt, err := judge.Compile(d)
 	return publish.Spec{
 		Name: a.name(labels), MLApp: a.Settings.MLApp, Sampling: a.Settings.Sampling,
-		Prompt: prompt, Sides: sides, Route: route, Temperature: temperature,
+		Prompt: prompt, Sides: sides, Route: route,
+		Temperature: final.Temperature, MaxTokens: final.MaxTokens, SchemaInWords: final.SchemaInWords,
 	}, err
 }

@@ -201,7 +201,7 @@ func (p *Publisher) checkWritable(ctx context.Context, s settings.Settings, labe
 	if err != nil {
 		return err
 	}
-	spec, err := p.answers(s).Spec(labels, d, route, nil)
+	spec, err := p.answers(s).Spec(labels, d, route, &run.Final{})
 	if err != nil {
 		return err
 	}

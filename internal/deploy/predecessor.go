@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/compare"
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/datadog"
@@ -96,6 +97,9 @@ func (d *deployment) measureExisting(ctx context.Context, existing *publish.Exis
 		return entry, err
 	}
 	contender := compare.Written("the old "+existing.Name, prompt, m)
+	if err := d.agreeToScore(ctx, contender.Work(rows, 1), existing.Name); err != nil {
+		return entry, err
+	}
 	if c.Rows.Holdout > 0 {
 		if _, err := compare.LogOpenings(d.run.Folder, c, rows, contender); err != nil {
 			return entry, err
@@ -105,4 +109,16 @@ func (d *deployment) measureExisting(ctx context.Context, existing *publish.Exis
 		return entry, err
 	}
 	return contender.Measure(ctx, rows, measure.Final, 1)
+}
+
+// agreeToScore quotes the calls that score the old evaluator. Without a yes none is made, and publishing goes on.
+func (d *deployment) agreeToScore(ctx context.Context, work roles.Work, name string) error {
+	if !d.request.Yes && !d.host.Interview.Attended() {
+		return fmt.Errorf("that takes %s to %s, which --yes agrees to", phrase.Count(work.Calls, "call"), work.Model.Endpoint.Name)
+	}
+	err := d.consent().Get(ctx, []roles.Work{work}, "They score the old "+name+".", true)
+	if errors.Is(err, ask.ErrDeclined) {
+		return errors.New("you chose not to measure it")
+	}
+	return err
 }

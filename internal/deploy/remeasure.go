@@ -6,8 +6,10 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/judgefit/judgefit/internal/compare"
 	"github.com/judgefit/judgefit/internal/corpus"
 	"github.com/judgefit/judgefit/internal/judge"
+	"github.com/judgefit/judgefit/internal/judging"
 	"github.com/judgefit/judgefit/internal/problem"
 	"github.com/judgefit/judgefit/internal/roles"
 	"github.com/judgefit/judgefit/internal/run"
@@ -53,6 +55,9 @@ func (d *deployment) remeasure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := d.quoteRemeasuring(ctx, m); err != nil {
+		return err
+	}
 	prompt, err := m.Adapt(ctx, d.judge)
 	if err != nil {
 		return err
@@ -73,6 +78,31 @@ func (d *deployment) remeasure(ctx context.Context) error {
 	d.remeasured = &measurement{changed, measured}
 	d.host.Events.Notice(d.describeScore())
 	return nil
+}
+
+// quoteRemeasuring says what the measurement will cost, and holds it to that. The user has asked for it already.
+func (d *deployment) quoteRemeasuring(ctx context.Context, m *roles.Model) error {
+	train, holdout, err := d.run.Sides()
+	if err != nil {
+		return err
+	}
+	prompt, err := judge.Compile(d.judge)
+	if err != nil {
+		return err
+	}
+	c, changed := d.run.Config, compare.Fitted("", prompt, m)
+	if m.Endpoint.Measured(c.Final) {
+		m.Calls.Assume(c.Calls)
+	}
+	work := []roles.Work{changed.Work(holdout, c.Settings.Passes())}
+	if c.UnseenDescribesJudge {
+		work = append(work, changed.Work(train, max(c.Settings.Runs, 1)))
+	}
+	return d.consent().Get(ctx, work, "They measure the changed judge.", false)
+}
+
+func (d *deployment) consent() judging.Consent {
+	return judging.Consent{Host: d.host, Budget: d.budget, Yes: d.request.Yes, Command: d.command()}
 }
 
 // recordMeasurement makes the changed judge the run's, and keeps a copy of the config that it supersedes.

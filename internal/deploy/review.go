@@ -84,7 +84,7 @@ func (d *deployment) spec(ctx context.Context) (publish.Spec, error) {
 	if err != nil {
 		return publish.Spec{}, err
 	}
-	return d.answers.Spec(d.run.Config.Labels, d.judge, route, final.Temperature)
+	return d.answers.Spec(d.run.Config.Labels, d.judge, route, final)
 }
 
 // settle asks all that a fit asks about its evaluator before it starts.

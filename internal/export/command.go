@@ -55,7 +55,7 @@ func Run(ctx context.Context, interview *ask.Interview, r *run.Finished, req Req
 	}
 	result := &Result{Format: req.Format}
 	if err := run.Gate(r.Config.Labels); err != nil {
-		if req.Format == Datadog {
+		if req.Format != JSON { // which only describes the judge, and holds its score
 			return nil, err
 		}
 		result.Warnings = append(result.Warnings, phrase.Sentence(err.Error()))
@@ -91,7 +91,7 @@ func settle(ctx context.Context, answers *deploy.Answers, c *run.Config, format 
 	}
 	route := publish.RouteOf(c.Final.Model)
 	route.MeasuredAt = c.Final.URL
-	return answers.Spec(c.Labels, d, route, c.Final.Temperature)
+	return answers.Spec(c.Labels, d, route, c.Final)
 }
 
 // askEvaluator asks for all of an evaluator's settings, and returns the evidence with its placeholders.

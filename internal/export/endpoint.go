@@ -1,6 +1,8 @@
 package export
 
 import (
+	"cmp"
+
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/model/catalog"
 	"github.com/judgefit/judgefit/internal/model/wire"
@@ -18,6 +20,8 @@ type endpoint struct {
 	MaxTokens int `json:"max_tokens,omitempty"`
 	// Strict is set where OpenAI's strict mode takes the schema.
 	Strict bool `json:"strict"`
+	// SchemaInWords is set where the server takes no schema.
+	SchemaInWords bool `json:"schema_in_words,omitempty"`
 
 	changes []string
 }
@@ -35,15 +39,18 @@ func endpointOf(final *run.Final, p *judge.Prompt) *endpoint {
 	if base == "" {
 		return nil
 	}
-	e := &endpoint{API: api, URL: api.URL(base, id), Model: id, KeyVariable: provider.KeyVariable, Strict: wire.Strict(p.Schema)}
+	e := &endpoint{API: api, URL: api.URL(base, id), Model: id, KeyVariable: provider.KeyVariable, Strict: wire.Strict(p.Schema), SchemaInWords: final.SchemaInWords}
 	switch {
 	case api != catalog.ChatCompletions:
-		e.MaxTokens = p.MaxTokens() + wire.AnthropicThinking
+		e.MaxTokens = cmp.Or(final.MaxTokens, p.MaxTokens()+wire.AnthropicThinking)
 	case provider.KeyVariable == catalog.OwnKeyVariable || final.BaseURL != "":
 		e.KeyVariable = catalog.OwnKeyVariable
 		e.changes = []string{"The length of the reply, and whether the model thinks, are left to the server. judgefit set a limit, and turned thinking off on llama-server."}
 	default:
 		e.changes = []string{"The reply has no limit on its length. judgefit set one."}
+	}
+	if final.SchemaInWords {
+		e.changes = append(e.changes, "The measured server took no JSON schema, so the system message holds it.")
 	}
 	if indirect {
 		e.changes = append(e.changes, "The judge was measured as "+final.Model+". The export calls that model at its provider's own API, where its defaults may differ.")

@@ -30,8 +30,10 @@ type Pass struct {
 	// Swapped marks a pairwise judge's pass on the two outputs in each other's place. Labels
 	// are in terms of the row's own order, but Raw and Reasoning are as the model wrote them.
 	Swapped bool
-	// Temperature is what was sent, and nil when none was.
-	Temperature *float64
+	// Temperature, MaxTokens and SchemaInWords are those of the model.Reply.
+	Temperature   *float64
+	MaxTokens     int
+	SchemaInWords bool
 	// Usage and Seconds are what the pass took, with its retry.
 	Usage   model.Usage
 	Seconds float64
@@ -146,6 +148,6 @@ func (p *Prompt) fromReply(reply model.Reply) Pass {
 	if pass.Failure == "" {
 		pass = p.Read(reply.Text)
 	}
-	pass.Temperature = reply.Temperature
+	pass.Temperature, pass.MaxTokens, pass.SchemaInWords = reply.Temperature, reply.MaxTokens, reply.SchemaInWords
 	return pass
 }

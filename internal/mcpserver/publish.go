@@ -72,6 +72,9 @@ func (s *questionRecorder) Ask(_ context.Context, q ask.Question) ([]string, err
 		return nil, ask.ErrDeclined
 	}
 	s.open = append(s.open, q)
+	if q.Flag == "" && slices.Equal(q.Proposal, []string{"yes"}) { // --yes, which agrees to a cost
+		return []string{"no"}, nil
+	}
 	return q.Proposal, nil
 }
 

@@ -140,7 +140,7 @@ func (r *reply) addFit(result *fitting.Result) {
 		FidelityGap: c.FidelityGap, Evaluator: c.Evaluator, Dir: result.Dir, Report: filepath.Join(result.Dir, run.MarkdownFile),
 	}
 	for _, l := range c.Labels {
-		s := l.Score
+		s := l.Leading()
 		judge.Scores = append(judge.Scores, score{l.Schema.Name, s.Metric, s.Deployable, s.DeployableCI, s.Constant, s.RowsScored})
 	}
 	for _, compared := range report.Comparisons(c) {

@@ -45,6 +45,10 @@ type Reply struct {
 	Usage Usage  `json:"usage"`
 	// Temperature is what was sent, and nil when none was.
 	Temperature *float64 `json:"temperature,omitempty"`
+	// MaxTokens is the limit on the reply, where the model needed or took another than the usual one, and else 0.
+	MaxTokens int `json:"max_tokens,omitempty"`
+	// SchemaInWords is set where the server enforces no schema, so that the system message held it.
+	SchemaInWords bool `json:"schema_in_words,omitempty"`
 	// Seconds is how long the provider took. It is 0 for a batch's reply.
 	Seconds float64 `json:"seconds,omitempty"`
 	// Pause is how long the provider's rate headers ask every call to wait. It passes

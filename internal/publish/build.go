@@ -30,6 +30,7 @@ const (
 	promptPath      = "llm_judge_config.prompt_template"
 	parsingPath     = "llm_judge_config.parsing_type"
 	temperaturePath = "llm_judge_config.inference_params.temperature"
+	scopePath       = "target.eval_scope"
 	filterPath      = "target.filter"
 	providerPath    = "llm_provider.integration_provider"
 	modelPath       = "llm_provider.model_name"
@@ -47,6 +48,10 @@ type Spec struct {
 	Route Route
 	// Temperature is what the measured calls were sent, and nil when they were sent none.
 	Temperature *float64
+	// MaxTokens is the measured limit on a reply, and 0 if that was the usual one.
+	MaxTokens int
+	// SchemaInWords is set where the measured server enforced no schema.
+	SchemaInWords bool
 }
 
 // Build returns the evaluator, with its schema in the form that its provider most likely takes.
@@ -57,7 +62,7 @@ func (s Spec) build(wrapped bool) datadog.Evaluator {
 	e := datadog.Evaluator{"eval_name": s.Name, "category": "Custom"}
 	e.Set("target.application_name", s.MLApp)
 	e.Set("target.enabled", false)
-	e.Set("target.eval_scope", p.Evidence.Scope)
+	e.Set(scopePath, p.Evidence.Scope)
 	e.Set("target.sampling_percentage", cmp.Or(s.Sampling, DefaultSampling))
 	setText(e, filterPath, p.Evidence.Filter())
 	s.Route.set(e)
@@ -66,7 +71,7 @@ func (s Spec) build(wrapped bool) datadog.Evaluator {
 		map[string]any{"role": "system", "content": p.System},
 		map[string]any{"role": "user", "content": p.Template()},
 	})
-	e.Set("llm_judge_config.inference_params.max_tokens", datadog.EvaluatorTokens)
+	e.Set("llm_judge_config.inference_params.max_tokens", cmp.Or(s.MaxTokens, datadog.EvaluatorTokens))
 	e.Set(temperaturePath, *cmp.Or(s.Temperature, new(providersTemperature)))
 	schema := p.Schema
 	if p.Typed() {
@@ -145,6 +150,7 @@ func (s Spec) Gaps() []string {
 	}
 	first := p.Labels[0]
 	add(s.Temperature == nil, "The judge was measured with no temperature. Datadog demands one, so the evaluator has %v, which is the providers' default.", providersTemperature)
+	add(s.SchemaInWords, "The measured server took no JSON schema, so the judge was given it in words. The evaluator sends the schema itself, which its model may refuse.")
 	add(s.HasTypedConfidence() && !s.Route.wraps(), "Datadog's typed output cannot require the confidence, so the evaluator may leave it out. The measured schema required it.")
 	add(p.Typed() && first.Type == label.Categorical, "The schema lists the classes as Datadog's constants, where the measured one had an enum of the same classes.")
 	add(p.Typed() && first.Scale != nil, "The schema gives the score as a number with bounds. The measured one had the bounds in words only.")

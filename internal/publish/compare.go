@@ -16,10 +16,10 @@ func Same(theirs, ours datadog.Evaluator) bool {
 	return theirs != nil && ours != nil && len(differences(theirs, ours)) == 0
 }
 
-// SameJudge reports whether both send the same messages and schema to the same model, whatever traffic they score.
+// SameJudge reports whether both send the same messages and schema to the same model. The scope and the filter count, since they pick the span that is read.
 func SameJudge(theirs, ours datadog.Evaluator) bool {
 	return !slices.ContainsFunc(differences(theirs, ours), func(path string) bool {
-		return slices.Contains([]string{promptPath, schemaPath, providerPath, modelPath, temperaturePath}, path)
+		return slices.Contains([]string{promptPath, schemaPath, providerPath, modelPath, temperaturePath, scopePath, filterPath}, path)
 	})
 }
 
@@ -49,7 +49,7 @@ func behaviour(e datadog.Evaluator) map[string]any {
 	for _, criterion := range typedOutputs[key].criteria {
 		paths = append(paths, criteriaPath+"."+criterion)
 	}
-	settings := map[string]any{"target.eval_scope": scopeOf(e), providerPath: providerOf(e), promptPath: e.Prompt()}
+	settings := map[string]any{scopePath: scopeOf(e), providerPath: providerOf(e), promptPath: e.Prompt()}
 	for _, path := range paths {
 		settings[path] = plain(e.Get(path))
 	}
@@ -76,7 +76,7 @@ func covers(stored, sent any) bool {
 
 func providerOf(e datadog.Evaluator) string { return datadog.Spellings(e.Text(providerPath))[0] }
 
-func scopeOf(e datadog.Evaluator) string { return cmp.Or(e.Text("target.eval_scope"), "span") }
+func scopeOf(e datadog.Evaluator) string { return cmp.Or(e.Text(scopePath), "span") }
 
 // plain is v as JSON gives it back, with an empty text or list as nil.
 func plain(v any) (out any) {
@@ -102,7 +102,7 @@ func over(theirs, ours datadog.Evaluator) datadog.Evaluator {
 		}
 	}
 	owned := []string{
-		"eval_name", "target.application_name", "target.enabled", "target.eval_scope", filterPath, "target.sampling_percentage",
+		"eval_name", "target.application_name", "target.enabled", scopePath, filterPath, "target.sampling_percentage",
 		promptPath, parsingPath, "llm_judge_config.inference_params", schemaPath, criteriaPath, functionPath,
 	}
 	if scopeOf(ours) == "span" {

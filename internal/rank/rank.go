@@ -154,7 +154,8 @@ func rareClasses(candidates []Candidate, labels []Label) (classes []*class) {
 func ByDoubt(candidates []Candidate) []int {
 	order, sureness := make([]int, len(candidates)), make([]float64, len(candidates))
 	for i, c := range candidates {
-		if order[i], sureness[i] = i, c.confidence(); c.doubt() == Disputed {
+		order[i], sureness[i] = i, c.confidence()
+		if c.doubt() == Disputed {
 			sureness[i] -= 1000
 		}
 	}

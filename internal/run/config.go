@@ -196,6 +196,10 @@ type Final struct {
 	// Model is the model that was measured, and Temperature what it was sent, if any.
 	Model       string   `json:"model"`
 	Temperature *float64 `json:"temperature"`
+	// MaxTokens is the limit on a reply, where the model needed or took another than the usual one.
+	MaxTokens int `json:"max_tokens,omitempty"`
+	// SchemaInWords is set where the server enforced no schema, so that the system message held it.
+	SchemaInWords bool `json:"schema_in_words,omitempty"`
 	// URL is where its requests went, and BaseURL the --base-url that sent them there, if any.
 	URL     string `json:"url,omitempty"`
 	BaseURL string `json:"base_url,omitempty"`

@@ -204,6 +204,8 @@ func (f *Final) describe(scored measure.Verdicts, labels int) {
 			}
 			if pass.Failure == "" {
 				f.Temperature = pass.Temperature
+				f.MaxTokens = max(f.MaxTokens, pass.MaxTokens)
+				f.SchemaInWords = f.SchemaInWords || pass.SchemaInWords
 			}
 		}
 	}

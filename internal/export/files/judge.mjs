@@ -15,6 +15,10 @@ const { endpoint } = judge;
 const ANTHROPIC_VERSION = '2026-10-21';
 const TRANSPORT_TRIES = 4;
 const TIMEOUT_MS = 600_000;
+// For a server that cannot enforce a schema.
+const SCHEMA_IN_WORDS = `\n\nReply with one JSON object, and nothing else, that follows this JSON Schema:\n${JSON.stringify(judge.schema)}`;
+const system = judge.system + (endpoint.schema_in_words ? SCHEMA_IN_WORDS : '');
+const ifEnforced = (format) => (endpoint.schema_in_words ? undefined : format);
 
 function userMessage(output, context) {
   const names = new Map(Object.entries(context.config?.vars ?? {}));
@@ -39,10 +43,10 @@ function converseBody(user) {
   const inferenceConfig = { maxTokens: endpoint.max_tokens, temperature: judge.temperature ?? undefined };
   const jsonSchema = { name: judge.schema_name, schema: JSON.stringify(judge.schema) };
   return {
-    system: [{ text: judge.system }],
+    system: [{ text: system }],
     messages: [{ role: 'user', content: [{ text: user }] }],
     inferenceConfig,
-    outputConfig: { textFormat: { type: 'json_schema', structure: { jsonSchema } } },
+    outputConfig: ifEnforced({ textFormat: { type: 'json_schema', structure: { jsonSchema } } }),
   };
 }
 
@@ -52,21 +56,15 @@ function requestBody(user) {
   if (judge.temperature !== null) body.temperature = judge.temperature;
   if (endpoint.api.startsWith('anthropic')) {
     body.max_tokens = endpoint.max_tokens;
-    body.system = [{ type: 'text', text: judge.system, cache_control: { type: 'ephemeral' } }];
+    body.system = [{ type: 'text', text: system, cache_control: { type: 'ephemeral' } }];
     body.messages = [{ role: 'user', content: [{ type: 'text', text: user }] }];
-    body.output_config = { format: { type: 'json_schema', schema: judge.schema } };
+    body.output_config = ifEnforced({ format: { type: 'json_schema', schema: judge.schema } });
   } else {
-    body.messages = [{ role: 'system', content: judge.system }, { role: 'user', content: user }];
+    body.messages = [{ role: 'system', content: system }, { role: 'user', content: user }];
     const wrapped = { name: judge.schema_name, strict: endpoint.strict, schema: judge.schema };
-    body.response_format = { type: 'json_schema', json_schema: wrapped };
+    body.response_format = ifEnforced({ type: 'json_schema', json_schema: wrapped });
   }
   return body;
-}
-
-// For a server that cannot enforce a schema.
-function schemaInWords({ response_format: _, messages: [system, user], ...rest }) {
-  const content = `${system.content}\n\nReply with one JSON object, and nothing else, that follows this JSON Schema:\n${JSON.stringify(judge.schema)}`;
-  return { ...rest, messages: [{ ...system, content }, user] };
 }
 
 // Errors give the status alone, since a response or a header error may quote the key.
@@ -80,10 +78,7 @@ async function post(body) {
     const options = { method: 'POST', headers, body: JSON.stringify(body), signal, redirect: 'manual' };
     const response = await fetch(endpoint.url, options).catch(() => null);
     if (response?.ok) return response.json();
-    const said = (await response?.text().catch(() => '')) ?? '';
-    if (body.response_format && [400, 422].includes(response?.status) && /response_format|json_schema/.test(said)) {
-      return post(schemaInWords(body));
-    }
+    await response?.body?.cancel();
     const transient = !response || [408, 429].includes(response.status) || response.status >= 500;
     if (!transient || tries === TRANSPORT_TRIES) {
       const outcome = response ? `answered HTTP ${response.status}` : 'could not be reached';

@@ -51,6 +51,15 @@ def user_message(values: dict[str, Any]) -> str:
     return "".join(parts)
 
 
+def system_message() -> str:
+    """Return the rubric, with the schema in words for a server that cannot enforce one."""
+    if not ENDPOINT.get("schema_in_words"):
+        return str(JUDGE["system"])
+    schema = json.dumps(JUDGE["schema"], ensure_ascii=False, separators=(",", ":"))
+    asked = "Reply with one JSON object, and nothing else, that follows this JSON Schema:"
+    return f"{JUDGE['system']}\n\n{asked}\n{schema}"
+
+
 def converse_body(user: str) -> dict[str, Any]:
     inference = {"maxTokens": ENDPOINT["max_tokens"]}
     if JUDGE["temperature"] is not None:
@@ -58,7 +67,7 @@ def converse_body(user: str) -> dict[str, Any]:
     schema = {"name": JUDGE["schema_name"], "schema": json.dumps(JUDGE["schema"])}
     text_format = {"type": "json_schema", "structure": {"jsonSchema": schema}}
     return {
-        "system": [{"text": JUDGE["system"]}],
+        "system": [{"text": system_message()}],
         "messages": [{"role": "user", "content": [{"text": user}]}],
         "inferenceConfig": inference,
         "outputConfig": {"textFormat": text_format},
@@ -74,27 +83,17 @@ def request_body(user: str) -> dict[str, Any]:
     if JUDGE["temperature"] is not None:
         body["temperature"] = JUDGE["temperature"]
     if ENDPOINT["api"].startswith("anthropic"):
-        cached = {"type": "text", "text": JUDGE["system"], "cache_control": {"type": "ephemeral"}}
+        cached = {"type": "text", "text": system_message(), "cache_control": {"type": "ephemeral"}}
         body["system"], body["max_tokens"] = [cached], ENDPOINT["max_tokens"]
         body["messages"] = [{"role": "user", "content": [{"type": "text", "text": user}]}]
         body["output_config"] = {"format": {"type": "json_schema", "schema": JUDGE["schema"]}}
     else:
-        system = {"role": "system", "content": JUDGE["system"]}
+        system = {"role": "system", "content": system_message()}
         body["messages"] = [system, {"role": "user", "content": user}]
         strict = ENDPOINT["strict"]
         wrapped = {"name": JUDGE["schema_name"], "strict": strict, "schema": JUDGE["schema"]}
         body["response_format"] = {"type": "json_schema", "json_schema": wrapped}
     return body
-
-
-def schema_in_words(body: dict[str, Any]) -> dict[str, Any]:
-    """For a server that cannot enforce a schema."""
-    system, user = body["messages"]
-    schema = json.dumps(JUDGE["schema"], ensure_ascii=False, separators=(",", ":"))
-    asked = "Reply with one JSON object, and nothing else, that follows this JSON Schema:"
-    system = {**system, "content": f"{system['content']}\n\n{asked}\n{schema}"}
-    rest = {key: value for key, value in body.items() if key != "response_format"}
-    return {**rest, "messages": [system, user]}
 
 
 def authorize(request: requests.PreparedRequest) -> requests.PreparedRequest:
@@ -108,6 +107,9 @@ def authorize(request: requests.PreparedRequest) -> requests.PreparedRequest:
 
 def post(body: dict[str, Any]) -> Any:
     """Errors give the status alone, since a response or a header error may quote the key."""
+    if ENDPOINT.get("schema_in_words"):
+        formats = ("response_format", "output_config", "outputConfig")
+        body = {key: value for key, value in body.items() if key not in formats}
     url, outcome, pause = ENDPOINT["url"], "", 0
     for tries in range(TRANSPORT_TRIES):
         time.sleep(pause)
@@ -121,9 +123,6 @@ def post(body: dict[str, Any]) -> Any:
         except (requests.RequestException, ValueError):
             outcome = "could not be reached"
             continue
-        about_schema = "response_format" in response.text or "json_schema" in response.text
-        if "response_format" in body and response.status_code in (400, 422) and about_schema:
-            return post(schema_in_words(body))
         outcome = f"answered HTTP {response.status_code}"
         if response.status_code in (401, 403):
             outcome += f"; check {ENDPOINT['key_variable']}"

@@ -83,18 +83,16 @@ func newProvider(id string, base *url.URL, client *wire.Client, more ...option.R
 func (p *provider) Traits() model.Traits { return p.traits }
 
 func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
-	var message *sdk.Message
-	var res *http.Response
-	err := p.adapter.Send(req, func(o wire.Options) (err error) {
-		message, err = p.messages.New(ctx, p.params(req, o), option.WithResponseInto(&res)) //nolint:bodyclose // the SDK closes it
-		return err
-	})
-	if err != nil {
-		return p.http.Outcome(err)
-	}
-	reply, err := read(message)
-	reply.Pause = wire.Pause(res.Header, reply.Usage)
-	return reply, err
+	return p.http.Outcome(p.adapter.Send(req, func(o wire.Options) (model.Reply, error) {
+		var res *http.Response
+		message, err := p.messages.New(ctx, p.params(req, o), option.WithResponseInto(&res)) //nolint:bodyclose // the SDK closes it
+		if err != nil {
+			return model.Reply{}, err
+		}
+		reply, err := read(message)
+		reply.Pause = wire.Pause(res.Header, reply.Usage)
+		return reply, err
+	}))
 }
 
 // params sets no temperature, which this version of the API rejects, and leaves thinking

@@ -72,7 +72,7 @@ func (p batching) Collect(ctx context.Context, id string, visit func(model.Batch
 		case "succeeded":
 			result.Reply, err = read(&line.Result.Message)
 		case "errored":
-			result.Reply, err = p.http.Outcome(wire.ParseError(http.StatusBadRequest, []byte(line.Result.Error.RawJSON())))
+			result.Reply, err = p.http.Outcome(model.Reply{}, wire.ParseError(http.StatusBadRequest, []byte(line.Result.Error.RawJSON())))
 		default:
 			continue
 		}

@@ -27,19 +27,11 @@ type response struct {
 }
 
 func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
-	var sent wire.Options
-	var res response
-	err := p.adapter.Send(req, func(o wire.Options) error {
-		sent = o
-		return p.post(ctx, request(req, o), &res)
-	})
-	if err != nil {
-		return p.http.Outcome(err)
-	}
+	return p.http.Outcome(p.adapter.Send(req, func(o wire.Options) (model.Reply, error) { return p.post(ctx, request(req, o)) }))
+}
+
+func (res response) reply() (model.Reply, error) {
 	reply := model.Reply{Usage: model.Usage(res.Usage)}
-	if !sent.NoTemperature {
-		reply.Temperature = new(0.0)
-	}
 	switch res.StopReason {
 	case "":
 		return model.Reply{}, model.Failf(model.Retry, "the server's response is not a finished message")
@@ -78,20 +70,21 @@ func request(req model.Request, o wire.Options) object {
 	return body
 }
 
-func (p *provider) post(ctx context.Context, body object, into *response) error {
-	data, err := json.Marshal(body)
-	if err != nil {
-		return err
-	}
+func (p *provider) post(ctx context.Context, body object) (model.Reply, error) {
+	data, _ := json.Marshal(body) // plain data
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, p.url, bytes.NewReader(data))
 	if err != nil {
-		return err
+		return model.Reply{}, err
 	}
 	req.Header.Set("Content-Type", "application/json")
 	res, err := p.http.Do(req)
 	if err != nil {
-		return err
+		return model.Reply{}, err
 	}
 	defer res.Body.Close()
-	return json.NewDecoder(res.Body).Decode(into)
+	var decoded response
+	if err := json.NewDecoder(res.Body).Decode(&decoded); err != nil {
+		return model.Reply{}, err
+	}
+	return decoded.reply()
 }

@@ -107,10 +107,12 @@ func (p *provider) command(ctx context.Context, temp string, req model.Request) 
 	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), marksASession),
 		"CLAUDE_CODE_DISABLE_ATTACHMENTS=1", // or @path in a row is replaced by that file
 		"CLAUDE_CODE_MAX_RETRIES=0",
-		fmt.Sprint("CLAUDE_CODE_MAX_OUTPUT_TOKENS=", req.MaxTokens+thinkingTokens+req.ExtraRoom),
+		fmt.Sprint("CLAUDE_CODE_MAX_OUTPUT_TOKENS=", outputLimit(req)),
 	)
 	return cmd, nil
 }
+
+func outputLimit(req model.Request) int { return req.MaxTokens + thinkingTokens + req.ExtraRoom }
 
 // marksASession matches the variable by which claude knows that it runs inside another, and refuses to.
 func marksASession(variable string) bool { return strings.HasPrefix(variable, "CLAUDECODE=") }

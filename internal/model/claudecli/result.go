@@ -50,6 +50,9 @@ func (p *provider) read(req model.Request, stdout []byte, stderr string, exit er
 		return model.Reply{}, model.Failf(model.Rejected, "claude gave no result: %s", said).Try("check that claude -p works")
 	}
 	reply := model.Reply{Usage: model.Usage(r.Usage)}
+	if req.ExtraRoom > 0 {
+		reply.MaxTokens = outputLimit(req)
+	}
 	answered := r.Subtype == "success" && !r.IsError
 	switch {
 	case r.StopReason == "refusal" && strings.Contains(r.Text, "reasoning_extraction"):
@@ -98,5 +101,5 @@ func (p *provider) explain(r result) (model.Reply, error) {
 	case e.Status == 0:
 		return model.Reply{}, model.Failf(model.Retry, "%s", said)
 	}
-	return wire.NewClient("claude's login", p.key).Outcome(e)
+	return wire.NewClient("claude's login", p.key).Outcome(model.Reply{}, e)
 }

@@ -220,6 +220,9 @@ func failure(err error, said *wire.ServiceError, account dd.Account) *model.Fail
 
 func reply(c dd.Completion, sent dd.Inference) model.Reply {
 	r := model.Reply{Stop: model.Done, Temperature: sent.Temperature, Usage: model.Usage{Input: c.InputTokens, Output: c.OutputTokens}}
+	if limit := max(sent.MaxTokens, sent.MaxCompletionTokens); limit < dd.EvaluatorTokens {
+		r.MaxTokens = limit
+	}
 	switch strings.ToLower(c.FinishReason) {
 	case "length", "max_tokens", "max_output_tokens":
 		r.Stop = model.CutOff

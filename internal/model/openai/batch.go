@@ -143,7 +143,7 @@ func (p batching) readResults(ctx context.Context, file string, visit func(model
 
 func (p batching) readResult(status int, body []byte) (model.Reply, error) {
 	if status != http.StatusOK {
-		return p.http.Outcome(wire.ParseError(status, body))
+		return p.http.Outcome(model.Reply{}, wire.ParseError(status, body))
 	}
 	return read(body)
 }

@@ -18,29 +18,20 @@ import (
 )
 
 func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
-	var sent wire.Options
-	var body []byte
-	var res *http.Response
-	err := p.adapter.Send(req, func(o wire.Options) error {
-		sent = o
+	return p.http.Outcome(p.adapter.Send(req, func(o wire.Options) (model.Reply, error) {
 		// The reply is read as it came, since servers stray from the SDK's types.
-		return p.api.Post(ctx, "chat/completions", p.params(req, o), &body, option.WithResponseInto(&res))
-	})
-	if err != nil {
-		return p.http.Outcome(err)
-	}
-	reply, err := read(body)
-	if err != nil {
+		var body []byte
+		var res *http.Response
+		if err := p.api.Post(ctx, "chat/completions", p.params(req, o), &body, option.WithResponseInto(&res)); err != nil {
+			return model.Reply{}, err
+		}
+		reply, err := read(body)
+		if p.ollama && wasCut(req, reply.Usage.Prompt()) {
+			reply.Stop, reply.Text = model.TooLong, ""
+		}
+		reply.Pause = wire.Pause(res.Header, reply.Usage)
 		return reply, err
-	}
-	if !sent.NoTemperature {
-		reply.Temperature = new(0.0)
-	}
-	if p.ollama && wasCut(req, reply.Usage.Prompt()) {
-		reply.Stop, reply.Text = model.TooLong, ""
-	}
-	reply.Pause = wire.Pause(res.Header, reply.Usage)
-	return reply, nil
+	}))
 }
 
 func (p *provider) params(req model.Request, o wire.Options) sdk.ChatCompletionNewParams {

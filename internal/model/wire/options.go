@@ -41,6 +41,8 @@ func (o Options) System(req model.Request) string {
 
 // Adapter learns which Options a server takes. It is safe for concurrent use.
 type Adapter struct {
+	usualThinking int
+
 	mu      sync.Mutex
 	learned Options
 	// mostThinking is the most room that the server has not refused, or -1 before any refusal.
@@ -48,7 +50,9 @@ type Adapter struct {
 }
 
 // NewAdapter starts from what the server is known to take.
-func NewAdapter(known Options) *Adapter { return &Adapter{learned: known, mostThinking: -1} }
+func NewAdapter(known Options) *Adapter {
+	return &Adapter{usualThinking: known.Thinking, learned: known, mostThinking: -1}
+}
 
 // Options returns those to try first for a request.
 func (a *Adapter) Options(req model.Request) Options {
@@ -62,14 +66,22 @@ func (a *Adapter) Options(req model.Request) Options {
 	return o
 }
 
-// Send repeats send for as long as the server turns down an option. Such refusals are not billed.
-func (a *Adapter) Send(req model.Request, send func(Options) error) error {
+// Send repeats send for as long as the server turns down an option. Such refusals are not
+// billed. It notes in the reply how the request was sent.
+func (a *Adapter) Send(req model.Request, send func(Options) (model.Reply, error)) (model.Reply, error) {
 	for o := a.Options(req); ; {
-		err := send(o)
-		refusal, ok := errors.AsType[*ServiceError](err)
-		if !ok || !a.adapt(&o, req, refusal) {
-			return err
+		reply, err := send(o)
+		if refusal, ok := errors.AsType[*ServiceError](err); ok && a.adapt(&o, req, refusal) {
+			continue
 		}
+		if !o.NoTemperature {
+			reply.Temperature = new(0.0)
+		}
+		if o.Thinking != a.usualThinking {
+			reply.MaxTokens = req.MaxTokens + o.Thinking
+		}
+		reply.SchemaInWords = req.Schema != nil && o.Format != JSONSchema
+		return reply, err
 	}
 }
 

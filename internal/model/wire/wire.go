@@ -112,9 +112,12 @@ func (c *Client) Do(req *http.Request) (*http.Response, error) {
 	return nil, e
 }
 
-// Outcome reads the error of an attempt as a Provider must return it: a Reply if it is
-// the service's answer to this request, and otherwise a Failure.
-func (c *Client) Outcome(err error) (model.Reply, error) {
+// Outcome is an attempt's result as a Provider must return it. An error becomes a Reply if
+// it is the service's answer to this request, and otherwise a Failure.
+func (c *Client) Outcome(reply model.Reply, err error) (model.Reply, error) {
+	if err == nil {
+		return reply, nil
+	}
 	if e, ok := errors.AsType[*ServiceError](err); ok && e.Stop() != "" {
 		return model.Reply{Stop: e.Stop()}, nil
 	}

@@ -35,7 +35,7 @@ func TestOutcome(t *testing.T) {
 		{status: 502, body: "bad\r\n\x1b[2Jgateway", kind: model.Retry, message: "HTTP 502: bad [2Jgateway"},
 		{status: 529, kind: model.Overloaded},
 	} {
-		reply, err := NewClient("KEY", "").Outcome(ParseError(c.status, []byte(c.body)))
+		reply, err := NewClient("KEY", "").Outcome(model.Reply{}, ParseError(c.status, []byte(c.body)))
 		f, _ := errors.AsType[*model.Failure](err)
 		switch {
 		case reply.Stop != c.stop:
