@@ -33,7 +33,7 @@ var (
 )
 
 // firstSeed is past the seeds that the climb was tuned on, and that the tests use.
-const firstSeed = 1000
+const firstSeed = 2000
 
 // calls compares the calls, the true quality and the quoted score of the default loop and the plain one.
 // An argument gives another number of seeds than 100.

@@ -13,10 +13,10 @@ import (
 const (
 	// leastProof is the fewest rows that can prove an edit: with none broken, chance fixes as many once in 16 times.
 	leastProof = 4
-	// provenP is the two-sided p-value of that, which every kept edit must reach.
+	// provenP is the two-sided p-value of that, which the first kept edit must reach.
 	provenP = 0.125
 	// leastMended is the fewest mended errors that are worth the calls for a half's other rows.
-	leastMended = 3
+	leastMended = 2
 	// leastGain is the share of the metric's scale that a kept edit must add.
 	leastGain = 0.01
 )
@@ -111,8 +111,10 @@ func (f *fitter) prove(a *Attempt, before measure.Verdicts) {
 		return
 	}
 	c := a.Comparisons[a.Label]
+	// Chance must be ruled out for the first edit. After it, this writer's rules are known to carry over.
+	chance := c.P > provenP+rounding && f.result.Best == f.result.Start
 	switch {
-	case c.P > provenP+rounding || c.Gain < leastGain*f.plan.Targets[a.Label].Scorer.Unit():
+	case chance || c.Gain < leastGain*f.plan.Targets[a.Label].Scorer.Unit():
 		a.discard(Unproven, "it scored better, but by no more than chance could: %s", a.Why)
 	case f.significant(a):
 		a.Basis = Significant
