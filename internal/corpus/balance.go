@@ -224,6 +224,9 @@ func (b *Balance) warn(sizes map[string]int) {
 	if len(b.ClassesBelowFloor) > 0 {
 		add("%s", stats.FloorWarning(b.ClassesBelowFloor))
 	}
+	if share := b.unseenShare(sizes); share >= notableUnseenShare {
+		add("several answers occur only once, so about %.0f%% of new rows may need one that no labelled row has. The score leaves such rows out, and a judge fitted on a file cannot give such an answer", 100*share)
+	}
 	if contested := b.Excluded[Contested]; contested > 0 {
 		add("reviewers disagree on %d of %d rows; leaving those out makes the test easier than live traffic. judgefit label settles them, and --disputed majority counts them", contested, contested+b.Usable)
 	}
@@ -236,6 +239,22 @@ func (b *Balance) warn(sizes map[string]int) {
 	if b.AppLabels > 0 && b.AppLabels < b.Usable {
 		add("the app's output does not read as a label on %d of %d rows", b.Usable-b.AppLabels, b.Usable)
 	}
+}
+
+const notableUnseenShare = 0.03
+
+// unseenShare is the Good–Turing estimate of the share of new rows whose class or option no row has shown.
+func (b Balance) unseenShare(sizes map[string]int) float64 {
+	once := 0
+	for _, rows := range sizes {
+		if rows == 1 {
+			once++
+		}
+	}
+	if once < 2 {
+		return 0
+	}
+	return min(1, float64(once)/float64(b.Usable))
 }
 
 // History says in sentences which labels are not simply as the reviewers first gave them.

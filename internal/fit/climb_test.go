@@ -23,7 +23,7 @@ func TestTheClimbKeepsOnlyWhatUnreadRowsProve(t *testing.T) {
 		calls int
 	}{
 		"a rule that carries over": {&world{drafts: []string{draft}, changes: []string{"fix 0 4 8 1 2 3 5 6 7 9"}}, "baseline within_noise → v1 all_correct", 60},
-		"a rule for a few rows":    {&world{drafts: []string{draft}, changes: []string{"fix 0 1"}}, "baseline unproven no_change → v0 no_edit_proved", 45},
+		"a rule for a few rows":    {&world{drafts: []string{draft}, changes: []string{"fix 0"}}, "baseline unproven no_change → v0 no_edit_proved", 45},
 		"a rule that breaks rows": {
 			&world{drafts: []string{draft}, changes: []string{"fix 0 4 8 1 2 3 5 6 7 9; break 10 11 13 14 15 17"}}, "baseline audit_failed no_change → v0 no_edit_proved", 60,
 		},
