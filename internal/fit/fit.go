@@ -108,7 +108,10 @@ func Fit(ctx context.Context, plan Plan, models Models, train corpus.Train, obse
 	if plan.Exhaustive {
 		improve = f.loopExhaustively
 	}
-	f.result.StopReason, err = improve(ctx)
+	f.result.StopReason = StopIterations
+	if plan.MaxIterations > 0 {
+		f.result.StopReason, err = improve(ctx)
+	}
 	if errors.Is(err, model.ErrBudget) {
 		f.result.StopReason = StopBudget
 	} else if err != nil {

@@ -99,7 +99,10 @@ func (c *command) open(ctx context.Context, j *job, judgeModel, writerModel role
 	if j.plan.Candidates > 1 && !j.plan.Exhaustive {
 		j.warnings = append(j.warnings, "--candidates has no effect without --exhaustive, so this fit tries one edit at a time.")
 	}
-	j.plan.NoPlain = j.judge.Local()
+	if j.judge.Local() {
+		// Word counts cannot read a question, and their draft has counted all that there is.
+		j.plan.NoPlain, j.plan.MaxIterations = true, 0
+	}
 	if err := c.placeInHistory(j); err != nil {
 		return err
 	}

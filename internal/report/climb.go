@@ -26,6 +26,9 @@ func climbSection(r *run.Run) section {
 	if why := c.StopReason.Explain(); why != "" {
 		text += " It stopped because " + why + "."
 	}
+	if tried == 0 && c.StopReason == fit.StopIterations {
+		text = "No edit was asked for, so the judge is " + c.BestVersion + "."
+	}
 	if c.StopReason == fit.StopEdited {
 		text = "This judge is an edit by hand of the previous one."
 	}
