@@ -74,7 +74,7 @@ type fitted struct {
 	program, dir string
 	model        *modeltest.Server
 	run          *run.Run
-	// sent is judgefit's last request about each row, which is the final measurement's.
+	// sent is judgefit's request about each row with the judge that ships. A fit also tries others.
 	sent map[int]modeltest.Received
 }
 
@@ -116,7 +116,9 @@ func (f *fitted) fit(t *testing.T) {
 	}
 	f.sent = map[int]modeltest.Received{}
 	for _, req := range f.model.Requests() {
-		f.sent[rowOf(req.Request)] = req
+		if req.System == finished.Prompt.System {
+			f.sent[rowOf(req.Request)] = req
+		}
 	}
 }
 
