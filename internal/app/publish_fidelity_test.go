@@ -1,4 +1,4 @@
-package app
+package app_test
 
 import (
 	"bytes"
@@ -16,6 +16,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers/legacy"
 
+	"github.com/judgefit/judgefit/internal/app/apptest"
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/datadog/datadogtest"
 	"github.com/judgefit/judgefit/internal/evidence/template"
@@ -25,25 +26,25 @@ var updateEvaluators = flag.Bool("update-evaluators", false, "rewrite the golden
 
 // shipsWhatWasMeasured checks that on each labelled row the evaluator would send the very messages that the local judge was sent.
 func (r *rig) shipsWhatWasMeasured(e datadog.Evaluator, rows int) {
-	r.Helper()
+	r.T.Helper()
 	messages := e.Prompt()
-	r.want("roles", []string{messages[0].Role, messages[len(messages)-1].Role}, []string{"system", "user"})
+	r.Want("roles", []string{messages[0].Role, messages[len(messages)-1].Role}, []string{"system", "user"})
 	user, err := template.Parse(messages[1].Content)
-	r.must(err)
+	r.Must(err)
 	seen := map[string]bool{}
-	for _, row := range r.queue.Rows {
+	for _, row := range r.Queue.Rows {
 		if len(row.Annotations) == 0 {
 			continue
 		}
 		for _, root := range row.Roots(e.Text("target.eval_scope"), e.Text("target.filter")) {
 			live := user.Render(root)
 			seen[live] = true
-			if !slices.ContainsFunc(r.calls, func(c sentCall) bool { return c.User == live && c.System == messages[0].Content }) {
-				r.Fatalf("the local judge was never sent:\n%s\nits last message was:\n%s", live, r.calls[len(r.calls)-1].User)
+			if !slices.ContainsFunc(r.Calls, func(c apptest.Call) bool { return c.Request.User == live && c.Request.System == messages[0].Content }) {
+				r.T.Fatalf("the local judge was never sent:\n%s\nits last message was:\n%s", live, r.Calls[len(r.Calls)-1].Request.User)
 			}
 		}
 	}
-	r.want("distinct messages", len(seen), rows)
+	r.Want("distinct messages", len(seen), rows)
 }
 
 // awkwardReview has text that a careless template or encoder would change and, for a
@@ -91,11 +92,11 @@ func eachEvaluator(t *testing.T, prepare func(*rig), check func(r *rig, kind, sc
 	for kind, flags := range everyLabelType {
 		for scope, evidenceMap := range everyScope {
 			t.Run(kind+"/"+scope, func(t *testing.T) {
-				r := apiRig(t, awkwardReview(scope == "session"))
+				r := newRig(t, datadog.API, awkwardReview(scope == "session"))
 				if prepare != nil {
 					prepare(r)
 				}
-				check(r, kind, scope, r.published(r.fitLabels(flags+" --evidence "+r.file("map.json", evidenceMap))))
+				check(r, kind, scope, r.published(r.fitLabels(flags+" --evidence "+r.File("map.json", evidenceMap))))
 			})
 		}
 	}
@@ -104,7 +105,7 @@ func eachEvaluator(t *testing.T, prepare func(*rig), check func(r *rig, kind, sc
 func TestEveryTypeAndScopeShipsWhatWasMeasured(t *testing.T) {
 	t.Parallel()
 	eachEvaluator(t, nil, func(r *rig, kind, scope string, e datadog.Evaluator) {
-		r.want("scope", e.Text("target.eval_scope"), scope)
+		r.Want("scope", e.Text("target.eval_scope"), scope)
 		r.shipsWhatWasMeasured(e, 10)
 		if scope != "trace" && kind != "boolean" {
 			return
@@ -113,16 +114,16 @@ func TestEveryTypeAndScopeShipsWhatWasMeasured(t *testing.T) {
 		var system, body bytes.Buffer
 		encoder := json.NewEncoder(&system)
 		encoder.SetEscapeHTML(false)
-		r.must(encoder.Encode(e.Prompt()[0].Content))
-		r.must(json.Indent(&body, bytes.Replace(r.fake.Writes()[0].Body, bytes.TrimSpace(system.Bytes()), []byte(`"(the system message)"`), 1), "", "  "))
+		r.Must(encoder.Encode(e.Prompt()[0].Content))
+		r.Must(json.Indent(&body, bytes.Replace(r.Fake.Writes()[0].Body, bytes.TrimSpace(system.Bytes()), []byte(`"(the system message)"`), 1), "", "  "))
 		got, path := strings.TrimSpace(body.String())+"\n", filepath.Join("testdata", "evaluators", fmt.Sprintf("%s_%s.json", kind, scope))
 		if *updateEvaluators {
-			r.must(os.WriteFile(path, []byte(got), 0o600))
+			r.Must(os.WriteFile(path, []byte(got), 0o600))
 		}
 		want, err := os.ReadFile(path)
-		r.must(err)
+		r.Must(err)
 		if got != strings.ReplaceAll(string(want), "\r\n", "\n") {
-			r.Errorf("the write differs from %s (-update-evaluators rewrites it):\n%s", path, got)
+			r.T.Errorf("the write differs from %s (-update-evaluators rewrites it):\n%s", path, got)
 		}
 	})
 }
@@ -141,14 +142,14 @@ func TestWritesFitTheOpenAPIFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	// The fault makes the bare providers try both forms of the schema.
-	eachEvaluator(t, func(r *rig) { r.fake.Set(datadogtest.Faults{RefuseBare: true}) }, func(r *rig, _, _ string, _ datadog.Evaluator) {
-		for _, write := range r.fake.Writes() {
-			request, err := http.NewRequestWithContext(r.Context(), write.Method, write.Path, bytes.NewReader(write.Body))
-			r.must(err)
+	eachEvaluator(t, func(r *rig) { r.Fake.Set(datadogtest.Faults{RefuseBare: true}) }, func(r *rig, _, _ string, _ datadog.Evaluator) {
+		for _, write := range r.Fake.Writes() {
+			request, err := http.NewRequestWithContext(r.T.Context(), write.Method, write.Path, bytes.NewReader(write.Body))
+			r.Must(err)
 			request.Header.Set("Content-Type", "application/json")
 			route, parameters, err := router.FindRoute(request)
-			r.must(err)
-			r.must(openapi3filter.ValidateRequest(r.Context(), &openapi3filter.RequestValidationInput{
+			r.Must(err)
+			r.Must(openapi3filter.ValidateRequest(r.T.Context(), &openapi3filter.RequestValidationInput{
 				Request: request, PathParams: parameters, Route: route, Options: &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc},
 			}))
 		}

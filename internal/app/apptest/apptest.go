@@ -45,6 +45,7 @@ type Rig struct {
 	Script  func(Call) *model.Reply
 	Calls   []Call
 	Notices []string
+	Recaps  []*ask.Recap
 
 	mu sync.Mutex
 }
@@ -98,6 +99,8 @@ func New(t *testing.T, backend string, queue *datadogtest.Queue) *Rig {
 		OnEvent: func(e event.Event) {
 			if e.Notice != "" {
 				r.Notices = append(r.Notices, e.Notice)
+			} else if e.Recap != nil {
+				r.Recaps = append(r.Recaps, e.Recap)
 			}
 		},
 	}
@@ -132,14 +135,20 @@ func Tickets(from, to, nth int, labelled bool) string {
 // Fit fits a judge with these flags, on the simulated model unless they name another.
 func (r *Rig) Fit(flags string, sources ...string) error {
 	r.T.Helper()
+	_, err := r.FitResult(flags, sources...)
+	return err
+}
+
+// FitResult is Fit with its result.
+func (r *Rig) FitResult(flags string, sources ...string) (*fitting.Result, error) {
+	r.T.Helper()
 	s := settings.Defaults()
 	s.Model = "anthropic/simulated"
 	fs := pflag.NewFlagSet("", pflag.ContinueOnError)
 	settings.BindFit(fs, &s)
 	r.Must(fs.Parse(strings.Fields(flags)))
 	s.Sources = sources
-	_, err := r.App.Fit(r.T.Context(), fitting.Request{Settings: s, Dir: r.Dir, Yes: r.App.Asker == nil})
-	return err
+	return r.App.Fit(r.T.Context(), fitting.Request{Settings: s, Dir: r.Dir, Yes: r.App.Asker == nil})
 }
 
 // On is a request for this source, which agrees to the cost unless there is a person to ask.
