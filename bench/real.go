@@ -27,7 +27,7 @@ import (
 
 // trial is one data set on one model.
 type trial struct {
-	*bench
+	bench                                 *bench
 	set, label, question, framing, metric string
 	judge, writer, baseURL, python        string
 	fitRows, testRows                     int
@@ -87,7 +87,7 @@ func (r trial) path(name string) string { return filepath.Join(r.dir, name) }
 func (r trial) arms(ctx context.Context) ([]arm, error) {
 	args := []string{"fit", r.path("labels.jsonl"), "--dir", r.path("run"), "--label", r.label, "--framing", r.framing, "--metric", r.metric,
 		"--question", r.question, "--model", "openai/" + r.judge, "--writer-model", "openai/" + r.writer, "--base-url", r.baseURL, "--yes"}
-	if _, err := r.judgefit(ctx, nil, append(args, r.fitFlags...)...); err != nil {
+	if _, err := r.bench.judgefit(ctx, nil, append(args, r.fitFlags...)...); err != nil {
 		return nil, err
 	}
 	finished, err := run.Load(r.path("run"))
@@ -129,7 +129,7 @@ func (r trial) test(ctx context.Context, c *run.Config, d judge.Definition, pred
 	if err != nil {
 		return err
 	}
-	client, err := model.NewClient(provider, model.Options{Config: config, Replies: r.results, Meter: model.NewMeter(model.Limits{}, nil)})
+	client, err := model.NewClient(provider, model.Options{Config: config, Replies: r.bench.results, Meter: model.NewMeter(model.Limits{}, nil)})
 	if err != nil {
 		return err
 	}
@@ -173,7 +173,7 @@ func (r trial) print(ctx context.Context, arms []arm) error {
 	table("Set", "Judge", "Test "+r.metric+" (95% interval)", "Unanswered", "Calls to fit", "Tokens to fit", "The fit's own quote")
 	for _, a := range arms {
 		var scored score.Result
-		if _, err := r.judgefit(ctx, &scored, "score", "--corpus", r.path("test.jsonl"), "--label-field", r.label, "--pred", a.predictions, "--metric", r.metric); err != nil {
+		if _, err := r.bench.judgefit(ctx, &scored, "score", "--corpus", r.path("test.jsonl"), "--label-field", r.label, "--pred", a.predictions, "--metric", r.metric); err != nil {
 			return err
 		}
 		row(filepath.Base(r.set), a.name, withInterval(scored.Deployable, scored.DeployableCI), fmt.Sprint(scored.RowsUnanswered), fmt.Sprint(a.calls), fmt.Sprint(a.tokens), a.quoted)

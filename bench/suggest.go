@@ -1,14 +1,12 @@
 package main
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
+	"math"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -59,17 +57,11 @@ func suggestRows(ctx context.Context, b *bench, args []string) error {
 // allRows reads both files of a set.
 func (set skewedSet) allRows(datasets string) (rows []map[string]any, err error) {
 	for _, name := range []string{"labels.jsonl", "test.jsonl"} {
-		data, err := os.ReadFile(filepath.Join(datasets, set.name, name))
+		items, err := firstItems(filepath.Join(datasets, set.name, name), math.MaxInt)
 		if err != nil {
 			return nil, err
 		}
-		for line := range bytes.Lines(data) {
-			var r map[string]any
-			if err := json.Unmarshal(line, &r); err != nil {
-				return nil, err
-			}
-			rows = append(rows, r)
-		}
+		rows = append(rows, slices.Concat(items...)...)
 	}
 	return rows, nil
 }
@@ -84,22 +76,15 @@ func (b *bench) suggestOn(ctx context.Context, datasets string, set skewedSet, s
 		sizes[r[set.label]]++
 	}
 	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-	var data bytes.Buffer
 	rare := map[string]bool{}
-	for n, r := range rows {
-		if n >= labelled {
-			if 2*sizes[r[set.label]]*len(sizes) < len(rows) {
-				rare[fmt.Sprint(r["id"])] = true
-			}
-			r = maps.Clone(r)
-			delete(r, set.label)
+	for _, r := range rows[labelled:] {
+		if 2*sizes[r[set.label]]*len(sizes) < len(rows) {
+			rare[fmt.Sprint(r["id"])] = true
 		}
-		if err := json.NewEncoder(&data).Encode(r); err != nil {
-			return found{}, err
-		}
+		delete(r, set.label)
 	}
-	dir, path, err := b.scratch("rows.jsonl", data.Bytes())
-	if err != nil {
+	dir, path, err := b.scratch("rows.jsonl", nil)
+	if err := cmp.Or(err, writeJSONL(path, rows)); err != nil {
 		return found{}, err
 	}
 	shared := []string{path, "--dir", filepath.Join(dir, "run")}

@@ -6,14 +6,13 @@ import (
 	"github.com/judgefit/judgefit/internal/deploy"
 	"github.com/judgefit/judgefit/internal/export"
 	"github.com/judgefit/judgefit/internal/fitting"
+	"github.com/judgefit/judgefit/internal/host"
 	"github.com/judgefit/judgefit/internal/run"
 )
 
 // Publish makes a finished run's judge a disabled evaluator. The result is never nil.
 func (a *App) Publish(ctx context.Context, req deploy.Request) (*fitting.Result, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	result, err := a.publish(ctx, req)
+	result, err := withRun(ctx, a, req.Dir, req, republish)
 	result.EvaluatorWanted = true
 	if err != nil {
 		result.Status, result.Reason = run.StatusOf(err)
@@ -22,17 +21,7 @@ func (a *App) Publish(ctx context.Context, req deploy.Request) (*fitting.Result,
 	return result, err
 }
 
-func (a *App) publish(ctx context.Context, req deploy.Request) (*fitting.Result, error) {
-	if err := req.Check(); err != nil {
-		return &fitting.Result{}, err
-	}
-	r, err := run.Load(req.Dir)
-	if err != nil {
-		return &fitting.Result{}, err
-	}
-	defer r.Close()
-	h := a.host()
-	defer h.Close()
+func republish(ctx context.Context, h *host.Host, r *run.Finished, req deploy.Request) (*fitting.Result, error) {
 	spent, err := deploy.Republish(ctx, h, r, req)
 	result := fitting.Summarize(r.Config, r.Folder.Path(""))
 	result.Calls = spent
@@ -41,13 +30,5 @@ func (a *App) publish(ctx context.Context, req deploy.Request) (*fitting.Result,
 
 // Export writes a finished run's judge in another tool's form.
 func (a *App) Export(ctx context.Context, req export.Request) (*export.Result, error) {
-	if err := req.Check(); err != nil {
-		return nil, err
-	}
-	r, err := run.Load(req.Dir)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	return export.Run(ctx, a.host().Interview, r, req)
+	return withRun(ctx, a, req.Dir, req, export.Run)
 }

@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"sync"
 	"time"
 
@@ -28,7 +27,7 @@ const (
 // Config says how to reach Datadog.
 type Config struct {
 	Backend string
-	// Getenv reads the DD_ variables, and the PATH on which pup is found. Nil means os.Getenv.
+	// Getenv reads the DD_ variables, and the PATH on which pup is found.
 	Getenv func(string) string
 	// Notify hears what the user should know at once: a fallback, or a long wait for a
 	// rate limit. It may be nil, and may be called from any goroutine.
@@ -81,9 +80,6 @@ type link struct {
 
 // Open connects, and checks the credentials with one real call.
 func Open(ctx context.Context, config Config) (*Client, error) {
-	if config.Getenv == nil {
-		config.Getenv = os.Getenv
-	}
 	if config.Notify == nil {
 		config.Notify = func(string) {}
 	}

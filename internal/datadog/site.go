@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
 )
 
@@ -124,9 +125,5 @@ func (c credentials) scrub(text string) string {
 			text = strings.ReplaceAll(text, secret, "[hidden]")
 		}
 	}
-	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }), " ")
-	if runes := []rune(text); len(runes) > 400 {
-		return string(runes[:400]) + "…"
-	}
-	return text
+	return phrase.Line(text)
 }

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/deploy"
 	"github.com/judgefit/judgefit/internal/evidence"
+	"github.com/judgefit/judgefit/internal/host"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/phrase"
 	"github.com/judgefit/judgefit/internal/problem"
@@ -49,7 +49,7 @@ func (req Request) Check() error {
 }
 
 // Run writes the judge in another tool's form. It calls no model and no service, and changes nothing of the run.
-func Run(ctx context.Context, interview *ask.Interview, r *run.Finished, req Request) (*Result, error) {
+func Run(ctx context.Context, h *host.Host, r *run.Finished, req Request) (*Result, error) {
 	if r.Config.Builtin() {
 		return nil, problem.New(problem.Gate, "the built-in judge is not a language model, so it has no prompt to export").Try("fit again with a language model, named by --model")
 	}
@@ -60,9 +60,9 @@ func Run(ctx context.Context, interview *ask.Interview, r *run.Finished, req Req
 		}
 		result.Warnings = append(result.Warnings, phrase.Sentence(err.Error()))
 	}
-	answers := deploy.Reopen(interview, r.Config, req.Datadog)
-	spec, err := settle(ctx, answers, r.Config, req.Format, interview.Attended())
-	if err := interview.Unanswered(req.command(answers.Settings.Datadog), err); err != nil {
+	answers := deploy.Reopen(h.Interview, r.Config, req.Datadog)
+	spec, err := settle(ctx, answers, r.Config, req.Format, h.Interview.Attended())
+	if err := h.Interview.Unanswered(req.command(answers.Settings.Datadog), err); err != nil {
 		return nil, err
 	}
 	sideGiven := func(name string) bool { return answers.Settings.PassWhen.For(name, r.Config.Schemas()) != nil }

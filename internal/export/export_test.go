@@ -14,6 +14,7 @@ import (
 
 	"github.com/judgefit/judgefit/internal/ask"
 	"github.com/judgefit/judgefit/internal/evidence"
+	"github.com/judgefit/judgefit/internal/host"
 	"github.com/judgefit/judgefit/internal/judge"
 	"github.com/judgefit/judgefit/internal/label"
 	"github.com/judgefit/judgefit/internal/publish"
@@ -219,7 +220,7 @@ func TestACorrectorThatIsWorseThanTheAppIsNoEvaluator(t *testing.T) {
 	c.Labels[0].Score.BeatsConstant = true
 	c.Labels[0].AgainstApp = &stats.Paired{Metric: stats.Accuracy, Before: 0.9, After: 0.7, Difference: -0.2}
 	for _, format := range Formats {
-		result, err := Run(t.Context(), &ask.Interview{}, &run.Finished{Config: c, Prompt: spec.Prompt}, Request{Format: format, Output: t.TempDir()})
+		result, err := Run(t.Context(), &host.Host{Interview: &ask.Interview{}}, &run.Finished{Config: c, Prompt: spec.Prompt}, Request{Format: format, Output: t.TempDir()})
 		said := fmt.Sprint(err)
 		if format == JSON && err == nil {
 			said = fmt.Sprint(result.Warnings)

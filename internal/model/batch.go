@@ -84,7 +84,7 @@ type batchRecord struct {
 
 // batchRun is one call of Batch.
 type batchRun struct {
-	*Client
+	client  *Client
 	service Batcher
 	log     *store.Log
 
@@ -116,7 +116,7 @@ func (c *Client) Batch(ctx context.Context, dir *store.Store, sample int, reques
 	}
 	defer func() { err = errors.Join(err, log.Close()) }()
 	b := &batchRun{
-		Client: c, service: service, log: log, mostBytes: mostBatchBytes,
+		client: c, service: service, log: log, mostBytes: mostBatchBytes,
 		ids: map[string]bool{}, pending: map[uint64]struct{}{}, failures: map[string]int{},
 	}
 	if err := b.catchUp(ctx); err != nil {
@@ -145,7 +145,7 @@ func (b *batchRun) catchUp(ctx context.Context) error {
 	err := b.log.Each(func(tag string, value json.RawMessage) error {
 		var r struct{ Model, URL, ID string }
 		err := json.Unmarshal(value, &r)
-		if r.Model == b.name && r.URL == b.url {
+		if r.Model == b.client.name && r.URL == b.client.url {
 			tags, b.ids[r.ID] = append(tags, tag), true
 		}
 		return err
@@ -236,15 +236,15 @@ func (b *batchRun) keep(r *batchRecord, result BatchResult) error {
 		r.Failed = append(r.Failed, result.Key)
 		return nil
 	}
-	if _, stored, err := b.stored(result.Key); stored || err != nil {
+	if _, stored, err := b.client.stored(result.Key); stored || err != nil {
 		return fatalIf(err)
 	}
-	result.Reply.Usage = billed(result.Reply, r.Likely, b.outputLimit(b.withRoom(Request{})))
-	cost := b.price.cost(result.Reply.Usage)
+	result.Reply.Usage = billed(result.Reply, r.Likely, b.client.outputLimit(b.client.withRoom(Request{})))
+	cost := b.client.price.cost(result.Reply.Usage)
 	if cost != nil {
 		*cost *= batchFactor
 	}
-	return fatalIf(b.record(result.Key, Judge, result.Reply, cost))
+	return fatalIf(b.client.record(result.Key, Judge, result.Reply, cost))
 }
 
 // fatalIf marks trouble with our own files, which no retry of the service will mend.
@@ -257,16 +257,16 @@ func fatalIf(err error) error {
 
 // add sorts one request, and puts it in the next batch if it needs sending.
 func (b *batchRun) add(ctx context.Context, key string, req Request, status *BatchStatus) error {
-	e, stored, err := b.stored(key)
+	e, stored, err := b.client.stored(key)
 	if e.Stop == TooLong {
-		b.overflows.Store(key, true) // so that Call does not try it directly
+		b.client.overflows.Store(key, true) // so that Call does not try it directly
 	}
 	if err != nil || ctx.Err() != nil {
 		return errors.Join(err, ctx.Err())
 	}
 	hash := maphash.String(hashSeed, key)
 	_, pending := b.pending[hash]
-	worst := b.worstCase(req)
+	worst := b.client.worstCase(req)
 	worst.cost *= batchFactor
 	switch {
 	case stored:
@@ -278,7 +278,7 @@ func (b *batchRun) add(ctx context.Context, key string, req Request, status *Bat
 	case b.failures[key] >= mostBatchFailures:
 		status.Failed++
 		return nil
-	case !b.meter.fits(b.committed.plus(worst)):
+	case !b.client.meter.fits(b.committed.plus(worst)):
 		status.Unsent++
 		return nil
 	}
@@ -294,7 +294,7 @@ func (b *batchRun) add(ctx context.Context, key string, req Request, status *Bat
 	b.lines, b.next.Keys = append(b.lines, line), append(b.next.Keys, key)
 	b.next.Bytes += len(line)
 	b.next.Worst += worst.cost
-	if likely := b.likelyUsage(req); likely.Input > b.next.Likely.Input {
+	if likely := b.client.likelyUsage(req); likely.Input > b.next.Likely.Input {
 		b.next.Likely = likely
 	}
 	b.pending[hash], b.committed = struct{}{}, b.committed.plus(worst)
@@ -310,7 +310,7 @@ func (b *batchRun) submit(ctx context.Context) error {
 		return nil
 	}
 	b.next, b.lines = batchRecord{}, nil
-	r.Model, r.URL, r.Submission = b.name, b.url, Submission{rand.Text(), time.Now(), len(lines)}
+	r.Model, r.URL, r.Submission = b.client.name, b.client.url, Submission{rand.Text(), time.Now(), len(lines)}
 	if err := b.log.Put(r.Tag, r); err != nil {
 		return err
 	}
@@ -334,7 +334,7 @@ func (b *batchRun) submit(ctx context.Context) error {
 func (b *batchRun) persist(ctx context.Context, op func(context.Context) error) error {
 	var s streak
 	for {
-		timed, cancel := context.WithTimeout(ctx, cmp.Or(b.fixedTimeout, longestTimeout))
+		timed, cancel := context.WithTimeout(ctx, cmp.Or(b.client.fixedTimeout, longestTimeout))
 		err := op(timed)
 		cancel()
 		if err == nil || ctx.Err() != nil {
@@ -342,12 +342,12 @@ func (b *batchRun) persist(ctx context.Context, op func(context.Context) error) 
 		}
 		failure := asFailure(err)
 		if failure.Kind == Fatal || failure.Kind == Rejected {
-			return fmt.Errorf("the batch service of %s: %w", b.name, failure.Err)
+			return fmt.Errorf("the batch service of %s: %w", b.client.name, failure.Err)
 		}
 		if s.exhausted(retry.Fault) {
-			return b.down(failure)
+			return b.client.down(failure)
 		}
-		if err := b.backOff(ctx, &s, failure); err != nil {
+		if err := b.client.backOff(ctx, &s, failure); err != nil {
 			return err
 		}
 	}

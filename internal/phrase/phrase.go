@@ -110,3 +110,14 @@ func Shell(args ...string) string {
 	}
 	return strings.Join(words, " ")
 }
+
+// Line makes words from outside fit for an error: one short line, with no control character.
+func Line(text string) string {
+	const mostRunes = 400
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) })
+	line := []rune(strings.Join(words, " "))
+	if len(line) > mostRunes {
+		line = append(line[:mostRunes], '…')
+	}
+	return string(line)
+}

@@ -1,12 +1,13 @@
 package publish
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/judgefit/judgefit/internal/datadog"
 	"github.com/judgefit/judgefit/internal/evidence"
@@ -162,9 +163,8 @@ func bareSchema(e datadog.Evaluator) (schema json.RawMessage, wrapped bool) {
 		return nil, false
 	}
 	schema = marshal(e.Get(schemaPath))
-	var wrapper struct{ Schema json.RawMessage }
-	if json.Unmarshal(schema, &wrapper) == nil && wrapper.Schema != nil {
-		return wrapper.Schema, true
+	if inner := gjson.GetBytes(schema, "schema"); inner.Exists() {
+		return json.RawMessage(inner.Raw), true
 	}
 	return schema, false
 }
@@ -172,15 +172,8 @@ func bareSchema(e datadog.Evaluator) (schema json.RawMessage, wrapped bool) {
 // propertyOrder lists the keys of the reply, in the order in which a model fills them.
 func propertyOrder(e datadog.Evaluator) (keys []string) {
 	schema, _ := bareSchema(e)
-	var object struct{ Properties json.RawMessage }
-	_ = json.Unmarshal(schema, &object) // anything else has no properties
-	decoder := json.NewDecoder(bytes.NewReader(object.Properties))
-	_, err := decoder.Token()
-	for err == nil && decoder.More() {
-		token, _ := decoder.Token()
-		key, _ := token.(string)
-		keys = append(keys, key)
-		err = decoder.Decode(new(json.RawMessage))
+	for key := range gjson.GetBytes(schema, "properties").ForEach {
+		keys = append(keys, key.Str)
 	}
 	return keys
 }

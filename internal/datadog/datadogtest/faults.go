@@ -29,7 +29,6 @@ type Faults struct {
 	ContentExpired       bool // no route has content
 	NoInteractionContent bool // the first route has none, and the others do
 	ContentDown          bool // every route answers 500
-	NoTraffic            bool // a search by application finds nothing
 
 	Versioned      bool // every write of an evaluator is refused
 	RefuseWrapped  bool // an output schema in its {name, strict, schema} wrapper is refused
@@ -55,8 +54,8 @@ func (f *Faults) switches() map[string]*bool {
 	return map[string]*bool{
 		"reject-key": &f.RejectKey, "wrong-site": &f.WrongSite, "no-read": &f.NoRead, "no-write": &f.NoWrite,
 		"content-expired": &f.ContentExpired, "no-interaction-content": &f.NoInteractionContent,
-		"content-down": &f.ContentDown, "no-traffic": &f.NoTraffic,
-		"versioned": &f.Versioned, "refuse-wrapped": &f.RefuseWrapped, "refuse-bare": &f.RefuseBare,
+		"content-down": &f.ContentDown,
+		"versioned":    &f.Versioned, "refuse-wrapped": &f.RefuseWrapped, "refuse-bare": &f.RefuseBare,
 		"take-confidence": &f.TakeConfidence, "spec-spelling": &f.SpecSpelling, "keep-key-order": &f.KeepKeyOrder, "pending-draft": &f.PendingDraft,
 		"unlisted": &f.Unlisted, "drop-writes": &f.DropWrites,
 		"broken-account": &f.BrokenAccount, "no-working-account": &f.NoWorkingAccount, "refuse-temperature": &f.RefuseTemperature,
@@ -64,7 +63,7 @@ func (f *Faults) switches() map[string]*bool {
 	}
 }
 
-// ParseFaults reads names such as "no-traffic" and "versioned", for scripts and command
+// ParseFaults reads names such as "no-write" and "versioned", for scripts and command
 // lines. "rate-limited", "outages" and "timeouts" each spoil two requests.
 func ParseFaults(names ...string) (Faults, error) {
 	var f Faults

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -257,15 +258,11 @@ func (s *Server) toolEvaluator(a arguments) reply {
 	}
 	flat := s.asRead(name)
 	for _, section := range []string{"target", "llm_judge_config", "inference_params"} {
-		for key, value := range fieldsOf(flat[section]) {
-			flat[key] = value
-		}
+		maps.Copy(flat, fieldsOf(flat[section]))
 		delete(flat, section)
 	}
 	provider := fieldsOf(flat["llm_provider"])
-	for key, value := range move(flat, "temperature") {
-		provider[key] = value
-	}
+	maps.Copy(provider, move(flat, "temperature"))
 	flat["id"], flat["llm_provider"] = marshal(""), marshal(provider)
 	return ok(flat)
 }

@@ -3,6 +3,7 @@ package datadogtest
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,6 +14,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/spf13/pflag"
 )
 
 // pupStatusPath is where the fake pup learns whether it is signed in.
@@ -55,7 +58,7 @@ func pup(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if !loopback(base) {
 		return fail(2, "the fake pup needs DD_API_URL to be a fake on loopback")
 	}
-	words, flags, err := pupArguments(args)
+	words, method, input, err := pupArguments(args)
 	if err != nil {
 		return fail(2, "%v", err)
 	}
@@ -74,10 +77,10 @@ func pup(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if !signedIn {
 		return fail(1, "authentication required: run 'pup auth login'")
 	}
-	if flags["--input"] != "-" {
+	if input != "-" {
 		stdin = nil
 	}
-	status, body, err := pupRequest(flags["-X"], base+words[1], stdin)
+	status, body, err := pupRequest(method, base+words[1], stdin)
 	switch {
 	case err != nil:
 		return fail(1, "%v", err)
@@ -92,27 +95,17 @@ func pup(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return 0
 }
 
-// pupArguments insists on the flags without which the real pup's output depends on its
-// environment.
-func pupArguments(args []string) (words []string, flags map[string]string, err error) {
-	flags = map[string]string{"-X": http.MethodGet}
-	for i := 0; i < len(args); i++ {
-		switch arg := args[i]; {
-		case arg == "--no-agent":
-			flags[arg] = "true"
-		case (arg == "-o" || arg == "-X" || arg == "--input") && i+1 < len(args):
-			i++
-			flags[arg] = args[i]
-		case strings.HasPrefix(arg, "-"):
-			return nil, nil, fmt.Errorf("unexpected argument %q", arg)
-		default:
-			words = append(words, arg)
-		}
+// pupArguments insists on the flags without which the real pup's output depends on its environment.
+func pupArguments(args []string) (words []string, method, input string, err error) {
+	flags := pflag.NewFlagSet("pup", pflag.ContinueOnError)
+	noAgent, output := flags.Bool("no-agent", false, ""), flags.StringP("output", "o", "", "")
+	flags.StringVarP(&method, "method", "X", http.MethodGet, "")
+	flags.StringVar(&input, "input", "", "")
+	err = flags.Parse(args)
+	if err == nil && (!*noAgent || *output != "json") {
+		err = errors.New("the fake pup needs --no-agent -o json")
 	}
-	if flags["--no-agent"] == "" || flags["-o"] != "json" {
-		return nil, nil, fmt.Errorf("the fake pup needs --no-agent -o json")
-	}
-	return words, flags, nil
+	return flags.Args(), method, input, err
 }
 
 func loopback(address string) bool {

@@ -188,7 +188,7 @@ func (s *Server) find(f search) []*Span {
 		want = map[string]string{term[1]: term[2]} // a query makes the service ignore the other filters
 	}
 	traceID, spanID, mlApp, session := want["trace_id"], want["span_id"], want["ml_app"], want["session_id"]
-	if mlApp != "" && s.faults.NoTraffic || mlApp == "" && s.faults.ContentExpired {
+	if mlApp == "" && s.faults.ContentExpired {
 		return nil
 	}
 	fits := func(wanted, value string) bool { return wanted == "" || wanted == value }

@@ -62,7 +62,7 @@ func TestParseFaults(t *testing.T) {
 	if got, err := ParseFaults("versioned", "outages"); err != nil || got != (Faults{Versioned: true, Outages: 2}) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	if _, err := ParseFaults("slow"); err == nil || !strings.Contains(err.Error(), "no-traffic") {
+	if _, err := ParseFaults("slow"); err == nil || !strings.Contains(err.Error(), "no-write") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -31,23 +31,14 @@ func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply
 }
 
 func (res response) reply() (model.Reply, error) {
-	reply := model.Reply{Usage: model.Usage(res.Usage)}
-	switch res.StopReason {
-	case "":
+	if res.StopReason == "" {
 		return model.Reply{}, model.Failf(model.Retry, "the server's response is not a finished message")
-	case "max_tokens":
-		reply.Stop = model.CutOff
-	case "content_filtered", "guardrail_intervened", "refusal":
-		reply.Stop = model.Refused
-	case "model_context_window_exceeded":
-		reply.Stop = model.TooLong
-	default:
-		reply.Stop = model.Done
-		for _, block := range res.Output.Message.Content {
-			reply.Text += block.Text
-		}
 	}
-	return reply, nil
+	text := ""
+	for _, block := range res.Output.Message.Content {
+		text += block.Text
+	}
+	return wire.Reply(res.StopReason, text, model.Usage(res.Usage)), nil
 }
 
 func request(req model.Request, o wire.Options) object {

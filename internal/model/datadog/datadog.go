@@ -219,19 +219,10 @@ func failure(err error, said *wire.ServiceError, account dd.Account) *model.Fail
 }
 
 func reply(c dd.Completion, sent dd.Inference) model.Reply {
-	r := model.Reply{Stop: model.Done, Temperature: sent.Temperature, Usage: model.Usage{Input: c.InputTokens, Output: c.OutputTokens}}
+	r := wire.Reply(c.FinishReason, c.Content, model.Usage{Input: c.InputTokens, Output: c.OutputTokens})
+	r.Temperature = sent.Temperature
 	if limit := max(sent.MaxTokens, sent.MaxCompletionTokens); limit < dd.EvaluatorTokens {
 		r.MaxTokens = limit
-	}
-	switch strings.ToLower(c.FinishReason) {
-	case "length", "max_tokens", "max_output_tokens":
-		r.Stop = model.CutOff
-	case "refusal", "content_filter", "content_filtered", "safety", "guardrail_intervened":
-		r.Stop = model.Refused
-	case "model_context_window_exceeded":
-		r.Stop = model.TooLong
-	default:
-		r.Text = c.Content
 	}
 	return r
 }

@@ -31,13 +31,9 @@ func (s *Server) routeAnthropic(mux *http.ServeMux) {
 		}
 		s.complete(d)(w, r)
 	}))
-	mux.Handle("POST /v1/messages/batches", s.guard(d, func(w http.ResponseWriter, r *http.Request) {
+	mux.Handle("POST /v1/messages/batches", s.serveJSON(d, func(r *http.Request) (object, error) {
 		b, err := s.createAnthropicBatch(r)
-		if err != nil {
-			s.invalid(w, d, err)
-			return
-		}
-		writeJSON(w, http.StatusOK, d.describe(b))
+		return d.describe(b), err
 	}))
 	mux.Handle("GET /v1/messages/batches", s.serveBatchList(d, d.describe))
 	mux.Handle("GET /v1/messages/batches/{id}", s.withBatch(d, func(w http.ResponseWriter, b batch) {

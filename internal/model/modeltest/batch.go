@@ -99,6 +99,18 @@ func (s *Server) withBatch(d dialect, next func(http.ResponseWriter, batch)) htt
 	})
 }
 
+// serveJSON answers with what create makes of a request, or rejects it for its form.
+func (s *Server) serveJSON(d dialect, create func(*http.Request) (object, error)) http.HandlerFunc {
+	return s.guard(d, func(w http.ResponseWriter, r *http.Request) {
+		body, err := create(r)
+		if err != nil {
+			s.invalid(w, d, err)
+			return
+		}
+		writeJSON(w, http.StatusOK, body)
+	})
+}
+
 func (s *Server) serveBatchList(d dialect, describe func(batch) object) http.HandlerFunc {
 	return s.guard(d, func(w http.ResponseWriter, _ *http.Request) {
 		data := []object{}

@@ -24,21 +24,13 @@ type openAI struct {
 func (s *Server) routeOpenAI(mux *http.ServeMux) {
 	d := openAI{s.opts.Reasoning, s.opts.Llama, s.opts.NoUsage, &s.opts.Formats}
 	mux.Handle("POST "+chatPath, s.guard(d, s.complete(d)))
-	mux.Handle("POST /v1/files", s.guard(d, func(w http.ResponseWriter, r *http.Request) {
+	mux.Handle("POST /v1/files", s.serveJSON(d, func(r *http.Request) (object, error) {
 		id, err := s.upload(r)
-		if err != nil {
-			s.invalid(w, d, err)
-			return
-		}
-		writeJSON(w, http.StatusOK, object{"id": id, "object": "file", "purpose": "batch"})
+		return object{"id": id, "object": "file", "purpose": "batch"}, err
 	}))
-	mux.Handle("POST /v1/batches", s.guard(d, func(w http.ResponseWriter, r *http.Request) {
+	mux.Handle("POST /v1/batches", s.serveJSON(d, func(r *http.Request) (object, error) {
 		b, err := s.createOpenAIBatch(d, r)
-		if err != nil {
-			s.invalid(w, d, err)
-			return
-		}
-		writeJSON(w, http.StatusOK, d.describe(b))
+		return d.describe(b), err
 	}))
 	mux.Handle("GET /v1/batches", s.serveBatchList(d, d.describe))
 	mux.Handle("GET /v1/batches/{id}", s.withBatch(d, func(w http.ResponseWriter, b batch) {

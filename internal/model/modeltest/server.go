@@ -153,11 +153,9 @@ func (s *Server) Stats() Stats {
 }
 
 // Flaky returns an Options.Fault under which that share of all attempts fails, each with
-// one of the given faults, or by default a 429, a 5xx, a reset or a hang.
-func Flaky(seed uint64, share float64, faults ...Fault) func(int, model.Request) Fault {
-	if len(faults) == 0 {
-		faults = []Fault{RateLimit, ServerError, Reset, Hang}
-	}
+// a 429, a 5xx, a reset or a hang.
+func Flaky(seed uint64, share float64) func(int, model.Request) Fault {
+	faults := []Fault{RateLimit, ServerError, Reset, Hang}
 	var mu sync.Mutex
 	random := rand.New(rand.NewPCG(seed, 0))
 	return func(int, model.Request) Fault {

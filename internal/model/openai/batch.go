@@ -41,8 +41,7 @@ func (p batching) BatchLine(key string, req model.Request) ([]byte, error) {
 }
 
 func (p batching) Submit(ctx context.Context, sub model.Submission, lines [][]byte) (string, error) {
-	files, batches := p.services()
-	file, err := files.New(ctx, sdk.FileNewParams{
+	file, err := p.api.Files.New(ctx, sdk.FileNewParams{
 		File:         sdk.File(bytes.NewReader(bytes.Join(lines, nil)), "judgefit.jsonl", "application/jsonl"),
 		Purpose:      sdk.FilePurposeBatch,
 		ExpiresAfter: sdk.FileNewParamsExpiresAfter{Seconds: int64(inputLifetime.Seconds())},
@@ -50,7 +49,7 @@ func (p batching) Submit(ctx context.Context, sub model.Submission, lines [][]by
 	if err != nil {
 		return "", p.http.Failure(err)
 	}
-	batch, err := batches.New(ctx, sdk.BatchNewParams{
+	batch, err := p.api.Batches.New(ctx, sdk.BatchNewParams{
 		InputFileID: file.ID, Endpoint: endpoint, CompletionWindow: sdk.BatchNewParamsCompletionWindow24h,
 		Metadata: map[string]string{tagName: sub.Tag},
 	})
@@ -61,8 +60,7 @@ func (p batching) Submit(ctx context.Context, sub model.Submission, lines [][]by
 }
 
 func (p batching) Find(ctx context.Context, sub model.Submission) ([]string, error) {
-	_, batches := p.services()
-	list := batches.ListAutoPaging(ctx, sdk.BatchListParams{Limit: sdk.Int(100)})
+	list := p.api.Batches.ListAutoPaging(ctx, sdk.BatchListParams{Limit: sdk.Int(100)})
 	for list.Next() && list.Current().CreatedAt > sub.At.Add(-clockSkew).Unix() {
 		if list.Current().Metadata[tagName] == sub.Tag {
 			return []string{list.Current().ID}, nil
@@ -72,8 +70,7 @@ func (p batching) Find(ctx context.Context, sub model.Submission) ([]string, err
 }
 
 func (p batching) Collect(ctx context.Context, id string, visit func(model.BatchResult) error) (bool, error) {
-	_, batches := p.services()
-	batch, err := batches.Get(ctx, id)
+	batch, err := p.api.Batches.Get(ctx, id)
 	if err != nil {
 		return wire.NotFound(err), p.http.Failure(err)
 	}
@@ -107,8 +104,7 @@ func (p batching) whyFailed(batch *sdk.Batch) error {
 }
 
 func (p batching) readResults(ctx context.Context, file string, visit func(model.BatchResult) error) error {
-	files, _ := p.services()
-	res, err := files.Content(ctx, file)
+	res, err := p.api.Files.Content(ctx, file)
 	if err != nil {
 		return err
 	}
@@ -131,23 +127,15 @@ func (p batching) readResults(ctx context.Context, file string, visit func(model
 			continue
 		}
 		result := model.BatchResult{Key: line.Key, Failed: true}
-		if line.Response != nil {
-			result.Reply, err = p.readResult(line.Response.Status, line.Response.Body)
+		if res := line.Response; res != nil {
+			result.Reply, err = read(res.Body)
+			if res.Status != http.StatusOK {
+				result.Reply, err = p.http.Outcome(model.Reply{}, wire.ParseError(res.Status, res.Body))
+			}
 			result.Failed = err != nil
 		}
 		if err := visit(result); err != nil {
 			return err
 		}
 	}
-}
-
-func (p batching) readResult(status int, body []byte) (model.Reply, error) {
-	if status != http.StatusOK {
-		return p.http.Outcome(model.Reply{}, wire.ParseError(status, body))
-	}
-	return read(body)
-}
-
-func (p batching) services() (sdk.FileService, sdk.BatchService) {
-	return sdk.NewFileService(p.api.Options...), sdk.NewBatchService(p.api.Options...)
 }

@@ -81,14 +81,11 @@ func read(body []byte) (model.Reply, error) {
 	if !gjson.ValidBytes(body) || !choice.IsObject() || finish == "error" {
 		return model.Reply{}, model.Failf(model.Retry, "the server's response holds no completion")
 	}
-	reply := model.Reply{Usage: usage(gjson.GetBytes(body, "usage"))}
-	switch {
-	case message.Get("refusal").Str != "" || finish == "refusal" || strings.HasPrefix(finish, "content_filter"):
-		reply.Stop = model.Refused
-	case finish == "length":
-		reply.Stop = model.CutOff
-	default:
-		reply.Stop, reply.Text = model.Done, answer(message)
+	if message.Get("refusal").Str != "" {
+		finish = "refusal"
+	}
+	reply := wire.Reply(finish, answer(message), usage(gjson.GetBytes(body, "usage")))
+	if reply.Stop == model.Done {
 		reply.Usage.Output = cmp.Or(reply.Usage.Output, model.Tokens(message.Raw)) // with any thinking that it shows
 	}
 	return reply, nil

@@ -37,7 +37,7 @@ type provider struct {
 	id     string
 	traits model.Traits
 	http   *wire.Client
-	// api has its options and no services: the SDK's constructor would read the
+	// api is put together by hand: the SDK's constructor would read the
 	// environment, and send OPENAI_API_KEY to whatever server it is given.
 	api     sdk.Client
 	adapter *wire.Adapter
@@ -77,7 +77,7 @@ func Open(ctx context.Context, cfg model.Config) (model.Provider, error) {
 	host := base.Hostname()
 	if host == "api.openai.com" || strings.HasSuffix(host, ".api.openai.com") || strings.HasSuffix(host, ".openai.azure.com") {
 		known := wire.Options{NoTemperature: true, CompletionTokens: true, MarkCache: takesCacheMarks.MatchString(cfg.ID())}
-		return batching{hosted(cfg.ID(), base, client, known)}, nil
+		return batching{Hosted(cfg.ID(), base, client, known).(*provider)}, nil
 	}
 	p := newProvider(cfg.ID(), base, client)
 	if base.Port() == ollamaPort {
@@ -101,10 +101,6 @@ func OpenOllama(_ context.Context, cfg model.Config) (model.Provider, error) {
 
 // Hosted returns the provider of a cloud's Chat Completions endpoint, given what it is known to take.
 func Hosted(id string, base *url.URL, client *wire.Client, known wire.Options) model.Provider {
-	return hosted(id, base, client, known)
-}
-
-func hosted(id string, base *url.URL, client *wire.Client, known wire.Options) *provider {
 	p := newProvider(id, base, client)
 	known.Thinking = hostedThinking
 	p.adapter = wire.NewAdapter(known)
@@ -138,7 +134,8 @@ func newProvider(id string, base *url.URL, client *wire.Client) *provider {
 	client.Query = base.RawQuery // the SDK drops it
 	opts := []option.RequestOption{option.WithHTTPClient(client), option.WithBaseURL(base.String()), option.WithMaxRetries(0)}
 	return &provider{
-		id: id, http: client, api: sdk.Client{Options: opts}, adapter: wire.NewAdapter(wire.Options{Thinking: otherThinking}),
+		id: id, http: client, adapter: wire.NewAdapter(wire.Options{Thinking: otherThinking}),
+		api:    sdk.Client{Options: opts, Files: sdk.NewFileService(opts...), Batches: sdk.NewBatchService(opts...)},
 		traits: model.Traits{URL: base.String(), Thinking: otherThinking},
 	}
 }

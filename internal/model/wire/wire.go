@@ -14,11 +14,11 @@ import (
 	"regexp"
 	"strings"
 	"time"
-	"unicode"
 
 	"golang.org/x/oauth2"
 
 	"github.com/judgefit/judgefit/internal/model"
+	"github.com/judgefit/judgefit/internal/phrase"
 )
 
 // AnthropicThinking is added to the output limit of a request to Anthropic, by the provider
@@ -28,10 +28,7 @@ const AnthropicThinking = 8192
 // AnthropicVersion is the version of the Messages API that the SDK speaks.
 const AnthropicVersion = "2026-10-21"
 
-const (
-	mostBodyBytes    = 16 << 20
-	mostMessageRunes = 400
-)
+const mostBodyBytes = 16 << 20
 
 // Client sends requests for an SDK. It follows no redirect, and turns each unsuccessful
 // response into a *ServiceError before the SDK sees it: the SDKs lose the message, and at
@@ -151,11 +148,5 @@ func Scrub(text, key string) string {
 	if key != "" {
 		text = strings.ReplaceAll(text, key, "[key]")
 	}
-	text = keyLike.ReplaceAllString(text, "[key]")
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) })
-	line := []rune(strings.Join(words, " "))
-	if len(line) > mostMessageRunes {
-		line = append(line[:mostMessageRunes], '…')
-	}
-	return string(line)
+	return phrase.Line(keyLike.ReplaceAllString(text, "[key]"))
 }

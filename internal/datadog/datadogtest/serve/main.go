@@ -1,7 +1,7 @@
 // Serve starts a fake Datadog on loopback, with sample queues, a fake pup and a simulated
 // model, so that judgefit can be tried from queue to evaluator without an account:
 //
-//	go run ./internal/datadog/datadogtest/serve [-faults versioned,no-traffic] [-traces N]
+//	go run ./internal/datadog/datadogtest/serve [-faults versioned,no-write] [-traces N]
 //
 // It prints the environment to export in another shell, and serves until interrupted.
 package main
