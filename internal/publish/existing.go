@@ -18,8 +18,7 @@ import (
 
 // Existing is an organisation's evaluator, in the parts that it takes to run it as it is written.
 type Existing struct {
-	Name, MLApp string
-	Enabled     bool
+	Name string
 	// Model is the --model that takes the evaluator's own route. It is empty where Datadog itself serves the model.
 	Model string
 	// System is static, and User is a template.
@@ -61,7 +60,7 @@ func Read(ctx context.Context, client *datadog.Client, name string) (*Existing, 
 
 // ExistingOf takes an evaluator apart, or says why it cannot be run here as it is written.
 func ExistingOf(e datadog.Evaluator) (*Existing, error) {
-	x := &Existing{Name: e.Name(), MLApp: e.Text("target.application_name"), Enabled: e.Enabled(), Scope: scopeOf(e), Filter: e.Text(filterPath)}
+	x := &Existing{Name: e.Name(), Scope: scopeOf(e), Filter: e.Text(filterPath)}
 	if provider, err := datadog.ProviderName(e.Text(providerPath)); err == nil {
 		x.Model = Route{Provider: provider, Model: e.Text(modelPath)}.String()
 	}

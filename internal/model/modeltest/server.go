@@ -85,7 +85,6 @@ type Received struct {
 // Stats counts what a Server has seen.
 type Stats struct {
 	Answered int // requests that got a reply
-	Busy     int // requests turned away for want of a slot
 	Invalid  int // requests rejected for their form
 	Peak     int // the most requests that were open at once
 	Batches  int
@@ -256,7 +255,6 @@ func (s *Server) work(r *http.Request) bool {
 			select {
 			case s.slots <- struct{}{}:
 			default:
-				s.locked(func() { s.stats.Busy++ })
 				return false
 			}
 		}

@@ -162,25 +162,6 @@ func BenchmarkCall(b *testing.B) {
 	}
 }
 
-// BenchmarkSlots reports the share that is used of a server with 64 slots and 100 ms replies, from a cold start.
-func BenchmarkSlots(b *testing.B) {
-	const calls, slots, latency = 6400, 64, 100 * time.Millisecond
-	for name, opts := range map[string]modeltest.Options{
-		"429": {}, "429-retry-after": {RetryAfter: time.Second}, "queue": {Queue: true},
-	} {
-		b.Run(name, func(b *testing.B) {
-			opts.Slots, opts.Latency, opts.Forget = slots, latency, true
-			server := providertest.Serve(b, opts)
-			for b.Loop() {
-				providertest.CallAll(b, providertest.NewClient(b, open(b, server.URL)), calls)
-			}
-			b.ReportMetric(float64(b.N)*calls/slots*latency.Seconds()/b.Elapsed().Seconds(), "share")
-			b.ReportMetric(float64(server.Stats().Busy)/float64(b.N), "429s")
-			b.ReportMetric(float64(server.Stats().Peak), "peak")
-		})
-	}
-}
-
 func TestClassWithAQuotationMarkIsAsked(t *testing.T) {
 	p, req := open(t, providertest.Serve(t, modeltest.Options{}).URL).(batching), providertest.Request(1)
 	if !p.params(req, wire.Options{}).ResponseFormat.OfJSONSchema.JSONSchema.Strict.Value {

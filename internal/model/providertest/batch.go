@@ -38,7 +38,7 @@ func (s smallBatches) Submit(ctx context.Context, sub model.Submission, lines []
 func batchOnce(t *testing.T, p model.Provider, folder string, limits model.Limits) (model.BatchStatus, error) {
 	run := start(t, p, folder, "5s", limits)
 	defer run.end()
-	return run.Batch(t.Context(), run.dir, 0, func(yield func(model.Request, error) bool) {
+	return run.client.Batch(t.Context(), run.dir, 0, func(yield func(model.Request, error) bool) {
 		for i := 0; i <= batchRows && yield(Request(i%batchRows), nil); i++ {
 		}
 	})
@@ -76,7 +76,7 @@ func batch(t *testing.T, open Open) {
 	}
 
 	sent, run := len(server.Requests()), start(t, p, folder, "", none)
-	CallAll(t, run.Client, 8)
+	CallAll(t, run.client, 8)
 	const halfPrice = 8 * (1000 + 1.25*4 + 100*10) / 1e6 / 2
 	total := run.meter.Run()
 	Equal(t, "requests after the batch", len(server.Requests())-sent, 0)

@@ -190,10 +190,10 @@ func brokenResponses(t *testing.T, open Open) {
 
 // process is a Client with its run folder, as one process has them.
 type process struct {
-	*model.Client
-	dir   *store.Store
-	meter *model.Meter
-	end   func()
+	client *model.Client
+	dir    *store.Store
+	meter  *model.Meter
+	end    func()
 }
 
 func start(t testing.TB, provider model.Provider, folder, timeout string, limits model.Limits) process {
@@ -214,7 +214,7 @@ func start(t testing.TB, provider model.Provider, folder, timeout string, limits
 
 // NewClient returns a client of the provider with a fresh run folder and default settings.
 func NewClient(t testing.TB, provider model.Provider) *model.Client {
-	return start(t, provider, t.TempDir(), "", model.Limits{}).Client
+	return start(t, provider, t.TempDir(), "", model.Limits{}).client
 }
 
 // CallAll makes the first n Requests, twice the client's width at a time, and checks that each is echoed.
@@ -241,7 +241,7 @@ func CallAll(t testing.TB, client *model.Client, n int) {
 
 func flaky(t *testing.T, open Open) {
 	server := Serve(t, modeltest.Options{Fault: modeltest.Flaky(1, 1.0/3)})
-	CallAll(t, start(t, open(t, server.URL), t.TempDir(), "150ms", model.Limits{}).Client, 40)
+	CallAll(t, start(t, open(t, server.URL), t.TempDir(), "150ms", model.Limits{}).client, 40)
 }
 
 // thinker has three processes ask one row each of a model that thinks past the usual limit.
@@ -249,7 +249,7 @@ func thinker(t *testing.T, open Open) {
 	server, folder := Serve(t, modeltest.Options{Thinks: 12_000}), t.TempDir()
 	for i := range 3 {
 		run := start(t, open(t, server.URL), folder, "", model.Limits{})
-		reply, err := run.As(model.Judge).Call(t.Context(), Request(i), 0)
+		reply, err := run.client.As(model.Judge).Call(t.Context(), Request(i), 0)
 		must(t, err)
 		Equal(t, "text", reply.Text, Request(i).User)
 		Equal(t, "paid calls, one of them cut off", run.meter.Run().Judge, i+2)
