@@ -138,8 +138,8 @@ func (b *Bundle) forMLflow(j *portable) error {
 // addPrograms adds the files that call the model, and what they change.
 func (b *Bundle) addPrograms(j *portable, names []string, changes ...string) (err error) {
 	if j.Endpoint == nil {
-		return problem.New(problem.Usage, "the judge was measured as %s, which the export cannot call: it speaks OpenAI's and Anthropic's APIs", j.Model).
-			Try("use --format json and your own client, or fit again with another --model")
+		return problem.New(problem.Usage, "the judge was measured as %s, and only Datadog knows that model's address", j.Model).
+			Try("use --format json and your own client, or fit again with the provider's own --model, such as bedrock/ID")
 	}
 	b.Changes = slices.Concat([]string{"The model gets the messages, the schema and the temperature that were measured."}, j.Endpoint.changes, b.Changes, changes, []string{
 		"A reply counts only if it is the schema's JSON object, bare or in a code fence. judgefit also reads one inside prose, or with a class in another letter case.",
