@@ -23,14 +23,14 @@ import (
 func (c *command) settle(ctx context.Context) error {
 	given, earlier := c.req.Settings, run.Peek(c.req.Dir)
 	if earlier == nil || !given.Continues(earlier.Settings) {
-		return c.settleWith(ctx, given)
+		return c.settleWith(ctx, given, false)
 	}
 	inherited := given.Over(earlier.Settings)
 	if !origin.IsQueue(given) && earlier.Source.QueueID != "" && !slices.Equal(given.Sources, earlier.Settings.Sources) {
 		// A backend would turn the name of a missing file into a queue's.
 		inherited.Backend = given.Backend
 	}
-	err := c.settleWith(ctx, inherited)
+	err := c.settleWith(ctx, inherited, true)
 	kind, _ := problem.Of(err)
 	if c.intake.Chosen != nil || kind != problem.Usage || slices.Contains(given.Sources, "-") {
 		return err
@@ -40,12 +40,12 @@ func (c *command) settle(ctx context.Context) error {
 	if c.host.Connected() != nil {
 		given.Backend = c.host.Backend
 	}
-	return c.settleWith(ctx, given)
+	return c.settleWith(ctx, given, false)
 }
 
-func (c *command) settleWith(ctx context.Context, s settings.Settings) (err error) {
+func (c *command) settleWith(ctx context.Context, s settings.Settings, refit bool) (err error) {
 	c.host.Backend, c.host.ProjectID = s.Backend, s.ProjectID
-	c.intake, err = intake.Settle(ctx, c.host, s, c.openFolder)
+	c.intake, err = intake.Settle(ctx, c.host, s, refit, c.openFolder)
 	return err
 }
 

@@ -47,9 +47,13 @@ type intake struct {
 
 // Settle reads the source and asks what must be asked. It calls openFolder only for a
 // queue, whose content is kept there, so that a mistyped command leaves no folder behind.
-func Settle(ctx context.Context, h *host.Host, given settings.Settings, openFolder func() (run.Folder, error)) (Outcome, error) {
+// A refit is not offered the optional questions again.
+func Settle(ctx context.Context, h *host.Host, given settings.Settings, refit bool, openFolder func() (run.Folder, error)) (Outcome, error) {
 	in := &intake{host: h, settings: given, surveys: map[string]corpus.Balance{}}
 	judges, err := in.settle(ctx, openFolder)
+	if err == nil && !refit {
+		err = in.askMeaning(ctx)
+	}
 	return Outcome{Settings: in.settings, Source: in.source, Chosen: in.chosen, Judges: judges}, err
 }
 
@@ -131,7 +135,7 @@ func (in *intake) planJudges(ctx context.Context, toSplit bool) (judges []Judge,
 		}
 		judges = append(judges, j)
 	}
-	return judges, in.askMeaning(ctx)
+	return judges, nil
 }
 
 func (in *intake) askFraming(ctx context.Context) error {
