@@ -146,18 +146,14 @@ const (
 // plainOn returns pending verdicts of the plain question, which is shown the same evidence as
 // each row's stand-in. Rows that no score may rest on come last.
 func (f *fitter) plainOn(standIns measure.Verdicts) (measure.Verdicts, error) {
-	plain := slices.Clone(standIns)
-	prompts := map[*judge.Prompt]*judge.Prompt{}
-	for n, v := range plain {
-		if prompts[v.Prompt] == nil {
-			prompt, err := f.plan.PlainQuestion(v.Prompt.Evidence)
-			if err != nil {
-				return nil, err
-			}
-			prompts[v.Prompt] = prompt
-		}
-		plain[n].Prompt = prompts[v.Prompt]
-		plain[n].StandIn = f.plan.SearchesEvidence(f.rows)
+	plain, err := standIns.Under(func(standIn *judge.Prompt) (*judge.Prompt, error) { return f.plan.PlainQuestion(standIn.Evidence) })
+	if err != nil {
+		return nil, err
+	}
+	// Only the search for the evidence lets a row shape the plain question.
+	shaped := f.plan.SearchesEvidence(f.rows)
+	for n := range plain {
+		plain[n].StandIn = shaped
 	}
 	picked := plain.Where(func(v measure.Verdict) bool { return v.Row.Suggested })
 	return append(plain.Where(func(v measure.Verdict) bool { return !v.Row.Suggested }), picked...), nil

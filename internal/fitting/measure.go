@@ -124,7 +124,7 @@ func (j *job) score(o *outcome) *run.Finished {
 		l := &c.Labels[i]
 		against := func(baseline measure.Verdicts) *stats.Paired {
 			comparison := measure.Compare(l.Scorer, i, baseline, ours, measure.Verdict.First)
-			if !comparison.Before.Score(c.Scorers())[i].Measured {
+			if !l.Scorer.Summarize(comparison.Before.Observations(i)).Measured {
 				return nil
 			}
 			return comparison.Paired()

@@ -19,17 +19,23 @@ func Pending(prompt *judge.Prompt, rows []corpus.Row) Verdicts {
 
 // Edited returns pending verdicts on the same rows, each by its own judge with the change that turns from into to.
 func (vs Verdicts) Edited(from, to judge.Definition) (Verdicts, error) {
+	return vs.Under(func(prompt *judge.Prompt) (*judge.Prompt, error) { return judge.Compile(prompt.Edited(from, to)) })
+}
+
+// Under returns pending verdicts on the same rows, each by what replace makes of its own judge.
+// replace is called once for each judge.
+func (vs Verdicts) Under(replace func(*judge.Prompt) (*judge.Prompt, error)) (Verdicts, error) {
 	pending := make(Verdicts, len(vs))
-	edited := map[*judge.Prompt]*judge.Prompt{}
+	replaced := map[*judge.Prompt]*judge.Prompt{}
 	for n, v := range vs {
-		if edited[v.Prompt] == nil {
-			prompt, err := judge.Compile(v.Prompt.Edited(from, to))
+		if replaced[v.Prompt] == nil {
+			prompt, err := replace(v.Prompt)
 			if err != nil {
 				return nil, err
 			}
-			edited[v.Prompt] = prompt
+			replaced[v.Prompt] = prompt
 		}
-		pending[n] = Verdict{Row: v.Row, Prompt: edited[v.Prompt], StandIn: v.StandIn}
+		pending[n] = Verdict{Row: v.Row, Prompt: replaced[v.Prompt], StandIn: v.StandIn}
 	}
 	return pending, nil
 }
