@@ -53,10 +53,11 @@ func (c *command) settleWith(ctx context.Context, s settings.Settings, refit boo
 // that run or follows it, and what it starts from.
 func (c *command) placeInHistory(j *job) (err error) {
 	s := c.intake.Settings
-	if j.current != nil && j.sameLabels(j.current) && !s.Fresh && j.plan.Rubric == "" {
+	follows := j.current != nil && j.sameLabels(j.current)
+	if follows && !s.Fresh && j.plan.Rubric == "" {
 		j.plan = j.plan.WithRubric(j.current.Prompt.Rubric.Own)
 	}
-	if j.current != nil && j.sameLabels(j.current) && !j.judge.Local() {
+	if follows && !j.judge.Local() {
 		j.plan = j.plan.WithFixed(j.current.Prompt.Rubric)
 	}
 	j.inputs = j.identity()
@@ -65,7 +66,7 @@ func (c *command) placeInHistory(j *job) (err error) {
 		return nil
 	}
 	j.id = run.NextID(j.current.Config.ID, j.inputs)
-	if !j.sameLabels(j.current) {
+	if !follows {
 		return nil
 	}
 	j.previous, j.base = j.current, j.current

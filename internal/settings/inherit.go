@@ -3,9 +3,9 @@ package settings
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/judgefit/judgefit/internal/label"
+	"github.com/judgefit/judgefit/internal/model/catalog"
 )
 
 // Continues reports whether a fit with these settings goes on with an earlier one's task: it names no other labels.
@@ -37,7 +37,7 @@ func (s Settings) Over(earlier Settings) Settings {
 	}
 	if s.Model != "" && s.Model != e.Model {
 		e.WriterModel = ""
-		if provider(s.Model) != provider(e.Model) {
+		if catalog.Of(s.Model) != catalog.Of(e.Model) {
 			e.BaseURL = ""
 		}
 	}
@@ -52,9 +52,4 @@ func (s Settings) Over(earlier Settings) Settings {
 	}
 	merged.Notes = slices.DeleteFunc(merged.Notes, func(note string) bool { return note == "" })
 	return merged
-}
-
-func provider(model string) string {
-	name, _, _ := strings.Cut(model, "/")
-	return name
 }
